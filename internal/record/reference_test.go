@@ -1,0 +1,124 @@
+package record
+
+import (
+	"encoding/binary"
+	"regexp"
+	"strings"
+)
+
+// A reference parses a whole file in the plainest way. It returns the good
+// records, and whether they are all there is.
+type reference func(input string) (records []string, ok bool)
+
+// splitLines returns the lines of input with their delimiters.
+func splitLines(input, delim string) []string {
+	lines := strings.SplitAfter(input, delim)
+	if lines[len(lines)-1] == "" {
+		return lines[:len(lines)-1]
+	}
+	return lines
+}
+
+// text returns a line without its ending.
+func text(line, delim string) string {
+	line = strings.TrimSuffix(line, delim)
+	if delim == "\n" {
+		return strings.TrimSuffix(line, "\r")
+	}
+	return line
+}
+
+func countedReference(delim string, n int) reference {
+	return func(input string) (records []string, ok bool) {
+		lines := splitLines(input, delim)
+		for ; len(lines) >= n; lines = lines[n:] {
+			records = append(records, strings.Join(lines[:n], ""))
+		}
+		return records, len(lines) == 0
+	}
+}
+
+func startedReference(delim, pattern string) reference {
+	start := regexp.MustCompile(pattern)
+	return func(input string) (records []string, ok bool) {
+		for i, line := range splitLines(input, delim) {
+			if i == 0 || start.MatchString(text(line, delim)) {
+				records = append(records, "")
+			}
+			records[len(records)-1] += line
+		}
+		return records, true
+	}
+}
+
+func endedReference(delim, sentinel string) reference {
+	return func(input string) (records []string, ok bool) {
+		open := ""
+		for _, line := range splitLines(input, delim) {
+			if open += line; text(line, delim) == sentinel {
+				records, open = append(records, open), ""
+			}
+		}
+		return records, open == ""
+	}
+}
+
+func prefixedReference(input string) (records []string, ok bool) {
+	for input != "" {
+		r := strings.NewReader(input)
+		size, err := binary.ReadUvarint(r)
+		if err != nil || size > uint64(r.Len()) {
+			return records, false
+		}
+		end := len(input) - r.Len() + int(size)
+		records, input = append(records, input[:end]), input[end:]
+	}
+	return records, true
+}
+
+func fastqReference(input string) (records []string, ok bool) {
+	for lines := splitLines(input, "\n"); len(lines) > 0; lines = lines[4:] {
+		if rest := strings.Join(lines, ""); strings.Trim(rest, " \t\r\n") == "" {
+			return append(records, rest), true
+		}
+		if len(lines) < 4 || !strings.HasPrefix(strings.TrimPrefix(lines[0], bom), "@") || lines[2][0] != '+' {
+			return records, false
+		}
+		if !strings.HasSuffix(lines[3], "\n") && len(text(lines[3], "\n")) < len(text(lines[1], "\n")) {
+			return records, false
+		}
+		records = append(records, strings.Join(lines[:4], ""))
+	}
+	return records, true
+}
+
+// csvReference is the state machine of a lenient reader, a byte at a time.
+func csvReference(separators string) reference {
+	const fieldStart, unquoted, quoted, afterQuote = 0, 1, 2, 3
+	return func(input string) (records []string, ok bool) {
+		state, start := fieldStart, 0
+		for i := 0; i < len(input); i++ {
+			switch c := input[i]; {
+			case i == start && strings.HasPrefix(input[i:], bom):
+				i += len(bom) - 1
+			case state == quoted:
+				if c == '"' {
+					state = afterQuote
+				}
+			case c == '"' && state != unquoted:
+				state = quoted
+			case c == '\n':
+				records = append(records, input[start:i+1])
+				state, start = fieldStart, i+1
+			case c == '\r' || strings.IndexByte(separators, c) >= 0:
+				state = fieldStart
+			default:
+				state = unquoted
+			}
+		}
+		if start < len(input) && state != quoted {
+			records = append(records, input[start:])
+		}
+		return records, state != quoted
+	}
+}
