@@ -45,7 +45,7 @@ func (p Phase) valid() bool { return p >= 0 && int(p) < len(phaseNames) }
 
 // An Event tells a hook which worker it runs for.
 type Event struct {
-	Slot    int    // the worker's place, which its replacement keeps
+	Slot    int    // the worker's place, 1 to Workers, which its replacement keeps
 	Workers int    // the number of slots
 	PID     int    // the worker's process, or 0 before it has one
 	Exit    int    // the worker's exit status, in AfterExit
