@@ -30,6 +30,28 @@ func (s *Scanner) nextCSV(data []byte, atEOF bool) (int, error) {
 	}
 }
 
+// skimCSV measures the whole records at the front of data. It is nextCSV
+// without a cursor to keep, and it only counts the lines before the first quote.
+func (f *Format) skimCSV(data []byte) Extent {
+	quote := bytes.IndexByte(data, '"')
+	if quote < 0 {
+		return f.skimCounted(data)
+	}
+	found := f.skimCounted(data[:quote])
+	start, lines, quoted := found.Bytes, found.Lines, false
+	for {
+		n := bytes.IndexByte(data[start:], '\n')
+		if n < 0 {
+			return found
+		}
+		quoted = endsQuoted(data[start:start+n], quoted, f.opts.Comma)
+		start, lines = start+n+1, lines+1
+		if !quoted {
+			found = Extent{start, found.Records + 1, lines}
+		}
+	}
+}
+
 // endsQuoted reports whether line ends inside a quoted field, given whether it
 // starts in one.
 //

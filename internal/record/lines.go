@@ -47,6 +47,20 @@ func (s *Scanner) nextCounted(data []byte, atEOF bool) (int, error) {
 	return s.line, nil
 }
 
+// skimCounted measures the whole records at the front of data by counting a
+// one-byte delimiter, without visiting each.
+func (f *Format) skimCounted(data []byte) Extent {
+	lines := bytes.Count(data, f.delim)
+	records, spare := lines/f.lines, lines%f.lines
+	if records == 0 {
+		return Extent{}
+	}
+	for range spare + 1 {
+		data = data[:lastIndexByte(data, f.delim[0])]
+	}
+	return Extent{len(data) + 1, records, lines - spare}
+}
+
 // nextStarted finds a record that runs up to the next line that matches the
 // start pattern. Lines before the first match make a record of their own.
 func (s *Scanner) nextStarted(data []byte, atEOF bool) int {

@@ -85,25 +85,17 @@ func (s *Scanner) next(data []byte, atEOF bool) (size, lines int, err error) {
 	return size, lines, err
 }
 
-// skim measures some of the whole records at the front of data, perhaps none:
-// those that can be found by counting delimiters, without visiting each.
+// skim measures some of the whole records at the front of data, perhaps none.
+// It is the shortcut for formats that have a faster way than one call of next
+// for each record.
 func (f *Format) skim(data []byte) Extent {
-	if f.kind == csv {
-		if quote := bytes.IndexByte(data, '"'); quote >= 0 {
-			data = data[:quote]
-		}
-	} else if f.kind != counted || len(f.delim) > 1 {
-		return Extent{}
+	switch {
+	case f.kind == csv:
+		return f.skimCSV(data)
+	case f.kind == counted && len(f.delim) == 1:
+		return f.skimCounted(data)
 	}
-	lines := bytes.Count(data, f.delim)
-	records, spare := lines/f.lines, lines%f.lines
-	if records == 0 {
-		return Extent{}
-	}
-	for range spare + 1 {
-		data = data[:lastIndexByte(data, f.delim[0])]
-	}
-	return Extent{len(data) + 1, records, lines - spare}
+	return Extent{}
 }
 
 // Prefix measures the longest run of records at the front of whole that is
