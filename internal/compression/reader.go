@@ -1,0 +1,79 @@
+package compression
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+)
+
+const (
+	readSize = 256 << 10
+
+	// maxWindow bounds the memory that a zstd file can demand. It is the zstd
+	// command's own limit, and covers all its levels and plain --long.
+	maxWindow = 128 << 20
+)
+
+// errTruncated does not wrap io.ErrUnexpectedEOF, which callers of io.ReadFull
+// take for an ordinary short read.
+var errTruncated = errors.New("truncated")
+
+// NewReader returns the decompressed contents of r: all of its members, in order.
+//
+// Read returns io.EOF only after a complete file. Input that is empty,
+// truncated or corrupt gives another error, here or from Read. Decompression
+// runs on the caller's goroutine, and Close does not close r.
+func NewReader(k Kind, r io.Reader) (io.ReadCloser, error) {
+	if k == None {
+		return io.NopCloser(r), nil
+	}
+	src := bufio.NewReaderSize(r, readSize)
+	if _, err := src.Peek(1); errors.Is(err, io.EOF) {
+		return nil, fmt.Errorf("%v data is %w: the file is empty", k, errTruncated)
+	} else if err != nil {
+		return nil, err
+	}
+	if k == Gzip {
+		return &reader{kind: k, decoder: &gzipMembers{src: src}}, nil
+	}
+	frames, err := zstd.NewReader(src, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
+	if err != nil {
+		return nil, err
+	}
+	return &reader{kind: k, decoder: frames.IOReadCloser()}, nil
+}
+
+// A reader puts a decoder's errors into words, and repeats the first.
+type reader struct {
+	kind    Kind
+	decoder io.ReadCloser
+	err     error
+}
+
+func (r *reader) Read(p []byte) (n int, err error) {
+	if r.err == nil && len(p) > 0 {
+		n, err = r.decoder.Read(p)
+		r.err = r.explain(err)
+	}
+	return n, r.err
+}
+
+func (r *reader) Close() error { return r.decoder.Close() }
+
+func (r *reader) explain(err error) error {
+	switch {
+	case err == nil, errors.Is(err, io.EOF), errors.Is(err, errTruncated):
+		return err
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return fmt.Errorf("%v data is %w", r.kind, errTruncated)
+	case errors.Is(err, gzip.ErrHeader), errors.Is(err, zstd.ErrMagicMismatch):
+		return fmt.Errorf("found data that is not %v, despite the file's name", r.kind)
+	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
+		return fmt.Errorf("zstd data is corrupt or needs a window of over %d MiB (pipe it through zstd -dc --long=31)", maxWindow>>20)
+	}
+	return fmt.Errorf("decompressing %v data: %w", r.kind, err)
+}
