@@ -1,0 +1,114 @@
+// Package buffer holds the bytes that wait between input and output: in
+// counted memory whose pages may be lent to a pipe, or in a file.
+package buffer
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"sync/atomic"
+)
+
+// A Piece is a run of bytes in memory or in a file. It holds one reference to
+// its storage, which its owner must Release exactly once.
+type Piece struct {
+	data   []byte // nil if the bytes are in a file
+	file   *os.File
+	offset int64
+	size   int
+	block  *block // nil if the storage belongs to someone else
+}
+
+// A block is storage that pieces share.
+type block struct {
+	pool   *Pool
+	memory []byte
+	mapped bool     // memory is outside the Go heap
+	spool  *os.File // in place of memory
+	refs   atomic.Int32
+	lent   atomic.Bool
+}
+
+// Static returns a Piece of data, which must not change. It is not counted.
+func Static(data []byte) Piece { return Piece{data: data, size: len(data)} }
+
+// Range returns a Piece of a file that stays open as long as the Piece is used.
+func Range(file *os.File, offset int64, size int) Piece {
+	return Piece{file: file, offset: offset, size: size}
+}
+
+// Len returns the number of bytes.
+func (p Piece) Len() int { return p.size }
+
+// Bytes returns the bytes of a Piece in memory. They are valid until Release.
+func (p Piece) Bytes() []byte { return p.data }
+
+// File returns where the bytes are, or nil if they are in memory.
+func (p Piece) File() (file *os.File, offset int64) { return p.file, p.offset }
+
+// Slice returns bytes from to to, with a reference of its own.
+func (p Piece) Slice(from, to int) Piece {
+	if p.block != nil {
+		p.block.refs.Add(1)
+	}
+	if p.file == nil {
+		p.data = p.data[from:to]
+	}
+	p.offset += int64(from)
+	p.size = to - from
+	return p
+}
+
+// Hold returns the same bytes with a reference of its own.
+func (p Piece) Hold() Piece { return p.Slice(0, p.size) }
+
+// Release gives up the Piece.
+func (p Piece) Release() {
+	if p.block != nil && p.block.refs.Add(-1) == 0 {
+		p.block.pool.free(p.block)
+	}
+}
+
+// A Lender can take pages without copying them, if they never change again.
+type Lender interface {
+	Lend(p []byte) (int, error)
+}
+
+// WriteTo implements io.WriterTo. It lends large pieces to a Lender, and then
+// sees to it that their pages are never reused.
+func (p Piece) WriteTo(w io.Writer) (int64, error) {
+	if p.file != nil {
+		return p.writeFromFile(w)
+	}
+	write := w.Write
+	if lender, ok := w.(Lender); ok && p.block != nil && p.block.mapped && p.size >= small {
+		p.block.lent.Store(true)
+		write = lender.Lend
+	}
+	n, err := write(p.data)
+	return int64(n), err
+}
+
+func (p Piece) writeFromFile(w io.Writer) (done int64, err error) {
+	buf := make([]byte, min(p.size, 256<<10))
+	for done < int64(p.size) {
+		part := buf[:min(len(buf), p.size-int(done))]
+		if err := p.ReadAt(part, done); err != nil {
+			return done, err
+		}
+		if _, err := w.Write(part); err != nil {
+			return done, err
+		}
+		done += int64(len(part))
+	}
+	return done, nil
+}
+
+// ReadAt fills dst from a Piece in a file, starting at its byte from.
+func (p Piece) ReadAt(dst []byte, from int64) error {
+	_, err := p.file.ReadAt(dst, p.offset+from)
+	if err == io.EOF {
+		return fmt.Errorf("%s shrank while it was being read", p.file.Name())
+	}
+	return err
+}

@@ -1,0 +1,107 @@
+package workerproc
+
+import (
+	"syscall"
+	"time"
+
+	"github.com/gomap/gomap/internal/fdio"
+)
+
+const (
+	// exitCheck is how often a silent command is checked for having exited.
+	exitCheck = 100 * time.Millisecond
+	// lingering is for how many such checks a background process may hold the
+	// output of a command that succeeded, while it neither prints nor computes.
+	lingering = 20
+	// bulk is the size of output that is worth letting gather.
+	bulk = 4096
+)
+
+// A command is a running process and the pipe of its stdout. One goroutine
+// owns it.
+type command struct {
+	pid    int
+	stdout fdio.FD
+	// patience is how long small output may wait to share a system call.
+	patience time.Duration
+
+	outcome Outcome
+	exited  bool
+}
+
+// startCommand starts p with a new pipe for its stdout.
+func startCommand(p Program, argv, env []string, stdin, stderr fdio.FD) (*command, error) {
+	r, w, err := fdio.Pipe()
+	if err != nil {
+		return nil, p.fault(StatusError, "cannot be started: "+err.Error())
+	}
+	defer w.Close()
+	pid, err := p.start(argv, env, stdin, w, stderr)
+	if err != nil {
+		r.Close()
+		return nil, err
+	}
+	return &command{pid: pid, stdout: r}, nil
+}
+
+// An outlet takes a command's output.
+type outlet interface {
+	// move takes the size bytes that wait in pipe.
+	move(pipe fdio.FD, size int) error
+	// flush sends on what has been taken.
+	flush() error
+}
+
+// collect moves all output to out, and reaps the command. The pipe grows to
+// pipeSize if there is much output. An error is one of the link.
+func (c *command) collect(out outlet, pipeSize int) (Outcome, error) {
+	defer c.stdout.Close()
+	var nap fdio.Nap
+	for capacity := 0; ; {
+		size, err := c.awaitOutput(out)
+		if size > 0 {
+			if size >= bulk && capacity == 0 {
+				capacity = c.stdout.Grow(pipeSize)
+			}
+			err = out.move(c.stdout, size)
+		}
+		if size >= bulk && err == nil {
+			err = out.flush()
+			nap.Take(c.stdout, size, capacity)
+		}
+		if err != nil {
+			return Outcome{}, err
+		}
+		if size == 0 {
+			break
+		}
+	}
+	if !c.exited {
+		c.outcome, c.exited = reap(c.pid, 0)
+	}
+	c.outcome.PID, c.outcome.Starts = int32(c.pid), 1
+	return c.outcome, nil
+}
+
+// awaitOutput returns how many bytes wait in the pipe, or 0 at the end of the
+// output: when the pipe is closed, or is held only by an idle leftover.
+func (c *command) awaitOutput(out outlet) (int, error) {
+	if !c.stdout.Readable(c.patience) {
+		if err := out.flush(); err != nil {
+			return 0, err
+		}
+		for idle := 0; !c.stdout.Readable(exitCheck); idle++ {
+			switch {
+			case !c.exited:
+				c.outcome, c.exited = reap(c.pid, syscall.WNOHANG)
+				idle = 0
+			case c.outcome.Exit == 0 && treeIsBusy():
+				idle = 0
+			case c.outcome.Exit != 0 || idle >= lingering:
+				c.outcome.Detached = true
+				return 0, nil
+			}
+		}
+	}
+	return min(c.stdout.Pending(), largestData), nil
+}

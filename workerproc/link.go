@@ -1,0 +1,182 @@
+package workerproc
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/gomap/gomap/internal/buffer"
+	"github.com/gomap/gomap/internal/frame"
+)
+
+const (
+	// largestData bounds a data frame, and so the memory that one needs.
+	largestData = 1 << 20
+	// gathered is the size up to which payloads are copied so as to share a
+	// system call with their neighbours.
+	gathered = 16 << 10
+)
+
+// A Link is the coordinator's end of the link to a worker. One goroutine may
+// send while another receives. Sent frames wait for Flush.
+type Link struct {
+	w      io.Writer
+	out    *bufio.Writer
+	in     *frame.Reader
+	shared []*os.File
+}
+
+// NewLink returns a Link over any byte stream, to a worker that has the shared
+// files open.
+func NewLink(stream io.ReadWriter, shared []*os.File) *Link {
+	return &Link{
+		w:      stream,
+		out:    bufio.NewWriterSize(stream, 2*gathered),
+		in:     frame.NewReader(bufio.NewReader(stream)),
+		shared: shared,
+	}
+}
+
+// Greet sends the hello, and waits until the worker is ready. The error is a
+// *Fault if the worker said why it cannot work.
+func (l *Link) Greet(spec Spec) (pid int, err error) {
+	spec.Version = Version
+	l.send(frame.Hello, encodeMessage(spec))
+	if err := l.Flush(); err != nil {
+		return 0, err
+	}
+	ready, err := readMessage[Ready](l.in, frame.Ready)
+	if err == nil && ready.Fault != nil {
+		err = ready.Fault
+	}
+	return ready.PID, err
+}
+
+// Begin opens a batch.
+func (l *Link) Begin(b Begin) { l.send(frame.Begin, b.encode()) }
+
+// End closes a batch.
+func (l *Link) End() { l.send(frame.End, nil) }
+
+// Stop tells the worker to exit after its last result.
+func (l *Link) Stop() { l.send(frame.Stop, nil) }
+
+// Data adds bytes to the open batch. It does not release the piece.
+func (l *Link) Data(piece buffer.Piece) error {
+	if file, offset := piece.File(); file != nil {
+		if i := slices.Index(l.shared, file); i >= 0 {
+			l.send(frame.Range, encode(fileRange{int32(i), offset, int32(piece.Len())}, ""))
+			return nil
+		}
+	}
+	for from := 0; from < piece.Len(); from += largestData {
+		part := piece.Slice(from, min(from+largestData, piece.Len()))
+		err := l.data(part)
+		part.Release()
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *Link) data(piece buffer.Piece) error {
+	_, _ = l.out.Write(frame.AppendHeader(l.out.AvailableBuffer(), frame.Data, piece.Len())) // Flush reports it
+	w := io.Writer(l.out)
+	if piece.Len() > gathered {
+		if err := l.Flush(); err != nil {
+			return err
+		}
+		w = l.w
+	}
+	_, err := piece.WriteTo(w)
+	return err
+}
+
+func (l *Link) send(kind frame.Kind, payload []byte) {
+	_, _ = l.out.Write(frame.Append(l.out.AvailableBuffer(), kind, payload)) // Flush reports it
+}
+
+// Flush sends the frames that wait, and reports any earlier failure to.
+func (l *Link) Flush() error { return l.out.Flush() }
+
+// A Receiver takes what a worker sends. An error from it ends Receive.
+type Receiver interface {
+	// Data must read size bytes of a result from r.
+	Data(r io.Reader, size int) error
+	// Consumed says how many bytes of its batch the command has read.
+	Consumed(n int64)
+	// End closes the result.
+	End(Status) error
+}
+
+// Receive hands frames to r, and returns nil when the worker echoes the stop.
+// A link that closes without the echo is a dead worker.
+func (l *Link) Receive(r Receiver) error {
+	for {
+		kind, size, err := l.in.Next()
+		switch {
+		case err != nil:
+		case kind == frame.Stop:
+			return nil
+		case kind == frame.Data:
+			err = r.Data(l.in, size)
+		default:
+			err = l.receiveNote(r, kind)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (l *Link) receiveNote(r Receiver, kind frame.Kind) error {
+	payload, err := l.in.Payload()
+	if err != nil {
+		return err
+	}
+	switch kind {
+	case frame.Consumed:
+		n, _, err := decode[int64](payload)
+		if err == nil {
+			r.Consumed(n)
+		}
+		return err
+	case frame.End:
+		outcome, fault, err := decode[Outcome](payload)
+		if err != nil {
+			return err
+		}
+		return r.End(Status{outcome, fault})
+	}
+	return unexpected(kind)
+}
+
+func unexpected(kind frame.Kind) error {
+	return fmt.Errorf("%w: unexpected kind %q", frame.ErrMalformed, byte(kind))
+}
+
+type message interface{ Spec | Ready }
+
+func encodeMessage[T message](m T) []byte {
+	payload, _ := json.Marshal(m) // both types are plain data
+	return payload
+}
+
+func readMessage[T message](r *frame.Reader, want frame.Kind) (m T, err error) {
+	kind, _, err := r.Next()
+	if err != nil {
+		return m, err
+	}
+	if kind != want {
+		return m, unexpected(kind)
+	}
+	payload, err := r.Payload()
+	if err != nil {
+		return m, err
+	}
+	return m, json.Unmarshal(payload, &m)
+}

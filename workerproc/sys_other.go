@@ -1,0 +1,15 @@
+//go:build !linux
+
+package workerproc
+
+import (
+	"os"
+	"syscall"
+)
+
+func executable() (string, error)       { return os.Executable() }
+func workerAttr() *syscall.SysProcAttr  { return &syscall.SysProcAttr{Setsid: true} }
+func commandAttr() *syscall.SysProcAttr { return nil }
+func adoptOrphans()                     {}
+func argumentLimit() int                { return 256 << 10 }
+func treeIsBusy() bool                  { return false }
