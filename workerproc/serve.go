@@ -20,10 +20,13 @@ var served atomic.Bool
 // spawned worker might run main again in place of working.
 func Served() bool { return served.Load() }
 
-// Serve returns at once unless this process is a worker. Then it works until it
-// is stopped, and exits.
+// Serve returns at once unless this process is a worker or a node. Then it works
+// until it is stopped, and exits.
 func Serve() {
 	hooks.Seal()
+	if len(os.Args) == 2 && os.Args[1] == nodeArgument {
+		os.Exit(serveNode())
+	}
 	list, isWorker := os.LookupEnv(marker)
 	if !isWorker {
 		served.Store(true)
