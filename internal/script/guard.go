@@ -25,13 +25,13 @@ func judgeFunc() string {
 	return `gomap_judge() { local all=("${PIPESTATUS[@]}") s i=0 failed=0 last; ` +
 		`for s in "${all[@]}"; do last=0; case ${1:i++:1}$s in ` +
 		`g1|c` + r + `) last=$2;; ?0) ;; ?141) last=141;; ?` + r + `) failed=1;; *) failed=$s;; ` +
-		`esac; done; ${gomap_errexit:+set} ${gomap_errexit:+-e}; return $((failed ? failed : last)); }; `
+		`esac; done; [[ ${gomap_errexit-} ]] && set -e; return $((failed ? failed : last)); }; `
 }
 
 // errexitFuncs lift `set -e` from a pipeline, which would end the script before
 // the pipeline is judged, and put it back inside each part. Both keep $?.
 const errexitFuncs = `gomap_lift() { local s=$?; gomap_errexit=${-//[!e]}; set +e; return $s; }; ` +
-	`gomap_part() { local s=$?; ${gomap_errexit:+set} ${gomap_errexit:+-e}; return $s; }; `
+	`gomap_part() { local s=$?; [[ ${gomap_errexit-} ]] && set -e; return $s; }; `
 
 // guard returns text with each pipeline followed by a call that judges it, and
 // whether the result can exit with the reserved status. It does so only if
@@ -119,9 +119,9 @@ func (g *guarder) visit(node syntax.Node) bool {
 
 // pipeline turns `a | b` into `{ a | b; gomap_judge KINDS STATUS; }`.
 func (g *guarder) pipeline(parts []*syntax.Stmt, reserve bool) {
-	g.insert(parts[0].Pos(), "{ ")
+	g.insert(start(parts[0]), "{ ")
 	if g.errexit {
-		g.insert(parts[0].Pos(), "gomap_lift; ")
+		g.insert(start(parts[0]), "gomap_lift; ")
 	}
 	wrap := g.errexit && len(parts) > 1
 	kinds := make([]byte, len(parts))
@@ -135,7 +135,7 @@ func (g *guarder) pipeline(parts []*syntax.Stmt, reserve bool) {
 			kinds[i] = kindOther
 		}
 		if wrap {
-			g.insert(part.Pos(), "{ gomap_part && :; ")
+			g.insert(start(part), "{ gomap_part && :; ")
 		}
 		syntax.Walk(part, func(node syntax.Node) bool { return node == syntax.Node(part) || g.visit(node) })
 		if wrap {
@@ -147,6 +147,14 @@ func (g *guarder) pipeline(parts []*syntax.Stmt, reserve bool) {
 		status = reserved
 	}
 	g.insert(end(parts[len(parts)-1]), "; gomap_judge "+string(kinds)+" "+strconv.Itoa(status)+"; }")
+}
+
+// start returns where a part of a pipeline starts, after any "!".
+func start(part *syntax.Stmt) syntax.Pos {
+	if part.Cmd == nil || len(part.Redirs) > 0 && part.Cmd.Pos().After(part.Redirs[0].Pos()) {
+		return part.Redirs[0].Pos()
+	}
+	return part.Cmd.Pos()
 }
 
 // end returns where stmt ends on its own line: before any terminator, and

@@ -42,6 +42,9 @@ type Call struct {
 // position, so it sees through any wrapper, `docker run IMAGE` included; compare
 // with [Unwrap] to learn whether the shell is the command itself.
 func Find(argv []string) (Call, bool) {
+	if Greps(argv) {
+		return Call{}, false // `grep bash -c FILE` counts lines
+	}
 	for i, arg := range argv {
 		if dialect := DialectOf(arg); dialect != 0 {
 			if n, ok := scriptIndex(argv[i+1:], dialect); ok {

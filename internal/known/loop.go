@@ -1,0 +1,248 @@
+package known
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/gomap/gomap/internal/script"
+)
+
+// readsRecords reports whether loop is `while read ...`, taking one line of its
+// stdin a turn, with or without the usual `|| [ -n "$line" ]`.
+func readsRecords(loop *syntax.WhileClause) bool {
+	if loop.Until || len(loop.Cond) != 1 {
+		return false
+	}
+	stmt := loop.Cond[0]
+	if or, ok := stmt.Cmd.(*syntax.BinaryCmd); ok && or.Op == syntax.OrStmt && isTest(or.Y) {
+		stmt = or.X
+	}
+	argv := commandLine(stmt)
+	if len(argv) == 0 || argv[0] != "read" || len(stmt.Redirs) > 0 {
+		return false
+	}
+	_, why := options{plain: "-r", valued: "-a"}.parse(argv[1:])
+	return why == ""
+}
+
+func isTest(stmt *syntax.Stmt) bool {
+	switch stmt.Cmd.(type) {
+	case *syntax.TestClause, *syntax.ArithmCmd:
+		return true
+	}
+	return has("[ test", script.Program(commandLine(stmt)))
+}
+
+// recordLoop inspects a loop for which readsRecords holds.
+func (in *inspector) recordLoop(loop *syntax.WhileClause, p place) {
+	f := shellFlow{functions: in.functions}
+	// The first pass finds what the loop changes, the second what it reads too soon.
+	f.stmts(slices.Concat(loop.Cond, loop.Do), nil)
+	f.carried = ""
+	f.stmts(slices.Concat(loop.Cond, loop.Do), nil)
+	if f.carried != "" {
+		in.whole("the script carries $" + f.carried + " from one record to the next")
+	}
+	if endsWithQuestion(loop.Do) {
+		in.whole("the script's exit status depends on its last record")
+	}
+	p.record = f.changed.and("1", "2", "@", "*") // a function's arguments come from the record
+	in.list(loop.Do, p.inner())
+}
+
+// endsWithQuestion reports whether list can end with a status that is an answer
+// and no failure, as `[ "$x" ] && echo` does. The last record of each batch
+// would then decide that batch's status.
+func endsWithQuestion(list []*syntax.Stmt) bool {
+	if len(list) == 0 {
+		return false
+	}
+	for stmt := list[len(list)-1]; ; {
+		and, ok := stmt.Cmd.(*syntax.BinaryCmd)
+		if !ok || and.Op != syntax.AndStmt {
+			return isTest(stmt) || script.EndsWithGrep([]*syntax.Stmt{stmt})
+		}
+		if endsWithQuestion([]*syntax.Stmt{and.Y}) {
+			return true
+		}
+		stmt = and.X
+	}
+}
+
+// shellFlow follows the statements of a loop in order. Its methods take the
+// variables that this turn has certainly set, and return them as they are
+// afterwards.
+type shellFlow struct {
+	functions map[string]*syntax.Stmt
+	calling   names
+	changed   names
+	carried   string // the first of changed that is read before it is set
+}
+
+func (f *shellFlow) stmts(list []*syntax.Stmt, set names) names {
+	for _, stmt := range list {
+		set = f.node(stmt, set)
+	}
+	return set
+}
+
+func (f *shellFlow) read(name string, set names) {
+	if f.carried == "" && f.changed.has(name) && !set.has(name) {
+		f.carried = name
+	}
+}
+
+func (f *shellFlow) write(name string, set names) names {
+	f.changed = append(f.changed, name)
+	return set.and(name)
+}
+
+func (f *shellFlow) node(root syntax.Node, set names) names {
+	syntax.Walk(root, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.ParamExp:
+			if node.Param != nil {
+				if node.Exp != nil && strings.HasSuffix(node.Exp.Op.String(), "=") {
+					f.write(node.Param.Value, set)
+				}
+				f.read(node.Param.Value, set)
+			}
+			return true
+		case *syntax.ArithmExp, *syntax.ArithmCmd, *syntax.LetClause, *syntax.CStyleLoop:
+			set = f.arithmetic(node, set)
+		case *syntax.Assign:
+			set = f.assign(node, set)
+		case *syntax.CallExpr:
+			set = f.call(node, set)
+		case *syntax.BinaryCmd:
+			set = f.node(node.X, set)
+			f.node(node.Y, set)
+		case *syntax.IfClause:
+			set = f.stmts(node.Cond, set)
+			then := f.stmts(node.Then, set)
+			if node.Else != nil {
+				set = then.common(f.node(node.Else, set))
+			} else if len(node.Cond) == 0 {
+				set = then // this is the else branch
+			}
+		case *syntax.CaseItem:
+			f.stmts(node.Stmts, set)
+		case *syntax.CmdSubst:
+			f.stmts(node.Stmts, set)
+		case *syntax.WhileClause:
+			f.stmts(node.Do, f.stmts(node.Cond, set))
+		case *syntax.ForClause:
+			inner := f.node(node.Loop, set)
+			if iter, ok := node.Loop.(*syntax.WordIter); ok {
+				inner = f.write(iter.Name.Value, inner)
+			}
+			f.stmts(node.Do, inner)
+		default:
+			return true
+		}
+		return false
+	})
+	return set
+}
+
+func (f *shellFlow) assign(a *syntax.Assign, set names) names {
+	if a.Value != nil {
+		set = f.node(a.Value, set)
+	}
+	if a.Array != nil {
+		set = f.node(a.Array, set)
+	}
+	if a.Name == nil {
+		return set
+	}
+	if a.Append || a.Index != nil {
+		f.read(a.Name.Value, set)
+	}
+	return f.write(a.Name.Value, set)
+}
+
+func (f *shellFlow) call(call *syntax.CallExpr, set names) names {
+	for _, word := range call.Args {
+		set = f.node(word, set)
+	}
+	for _, a := range call.Assigns {
+		if len(call.Args) == 0 {
+			set = f.assign(a, set)
+		} else if a.Value != nil {
+			f.node(a.Value, set) // it is for this command alone
+		}
+	}
+	argv := script.Words(call.Args)
+	switch name := script.Program(argv); {
+	case name == "read":
+		for _, arg := range append(argv[1:], "REPLY") {
+			set = f.write(arg, set)
+		}
+	case name == "printf" && len(argv) > 2 && argv[1] == "-v":
+		set = f.write(argv[2], set)
+	case name == "set" && slices.Contains(argv, "--"):
+		for _, parameter := range strings.Split("@*#123456789", "") {
+			set = f.write(parameter, set)
+		}
+	case name == "shift" && len(f.calling) == 0:
+		f.read("@", set)
+		f.write("@", set)
+	case f.functions[name] != nil && !f.calling.has(name):
+		defer func(outer names) { f.calling = outer }(f.calling)
+		f.calling = f.calling.and(name)
+		set = f.node(f.functions[name], set)
+	}
+	return set
+}
+
+// arithmetic follows an expression in which a bare word is a variable.
+func (f *shellFlow) arithmetic(root syntax.Node, set names) names {
+	syntax.Walk(root, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.UnaryArithm:
+			if node.Op == syntax.Inc || node.Op == syntax.Dec {
+				f.write(variable(node.X), set)
+			}
+		case *syntax.BinaryArithm:
+			if op := node.Op.String(); op == "=" && isPlainVariable(node.X) {
+				set = f.write(variable(node.X), f.arithmetic(node.Y, set))
+				return false
+			} else if strings.HasSuffix(op, "=") && !has("== != <= >=", op) {
+				f.write(variable(node.X), set)
+			}
+		case *syntax.Lit:
+			f.quotedArithmetic(node.Value, set)
+		case *syntax.SglQuoted:
+			f.quotedArithmetic(node.Value, set)
+		}
+		return true
+	})
+	return set
+}
+
+// quotedArithmetic reads a name, or text that the parser left whole, as it does
+// in `let "n += 1"`.
+func (f *shellFlow) quotedArithmetic(text string, set names) {
+	name := leadingWord(strings.TrimLeft(text, " +-"))
+	if name != text && isName(name) {
+		f.write(name, set)
+	}
+	f.read(name, set)
+}
+
+func isPlainVariable(x syntax.ArithmExpr) bool {
+	word, ok := x.(*syntax.Word)
+	return ok && word.Lit() != ""
+}
+
+// variable returns the name of the variable or array that x assigns to.
+func variable(x syntax.ArithmExpr) string {
+	for node := range syntax.Preorder(x) {
+		if lit, ok := node.(*syntax.Lit); ok {
+			return lit.Value
+		}
+	}
+	return ""
+}
