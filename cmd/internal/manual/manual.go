@@ -1,0 +1,49 @@
+// Package manual is the one definition of gomap's command line. The parser, the
+// completions, --help, the man page and docs/flags.md are all made from it, so
+// they cannot disagree.
+//
+// In prose, backquotes mark literal text.
+package manual
+
+import "iter"
+
+// A Group is the flags under one heading.
+type Group struct {
+	Title string
+	Flags []Flag
+}
+
+// A Flag is one flag, and all that is said about it.
+type Flag struct {
+	Name, Short string
+	Arg         string   // what its value is called, or "" if it takes none
+	Choices     []string // all its values, if they can be listed
+	Repeats     bool     // every use counts, not only the last
+	Brief       string   // a phrase that fits on a line of --help
+	Detail      string   // what the manual adds
+}
+
+// Flags yields the flags of all groups.
+func Flags() iter.Seq[Flag] {
+	return func(yield func(Flag) bool) {
+		for _, g := range Groups {
+			for _, f := range g.Flags {
+				if !yield(f) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// usage returns f as in "-j, --workers N".
+func (f Flag) usage() string {
+	text := "--" + f.Name
+	if f.Short != "" {
+		text = "-" + f.Short + ", " + text
+	}
+	if f.Arg != "" {
+		text += " " + f.Arg
+	}
+	return text
+}
