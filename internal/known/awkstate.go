@@ -117,7 +117,7 @@ func (f *awkFlow) statement(ts tokens, set names) (tokens, names) {
 		return rest, then.common(otherwise)
 	case "for", "while":
 		header, rest := ts.from(1).group()
-		inner := set
+		var inner names
 		if ts[0] == "for" && header.at(1) == "in" {
 			inner = set.and(header[0])
 		} else {

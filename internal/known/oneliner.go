@@ -27,9 +27,10 @@ func perl(args []string) string {
 			}
 			declared += " " + strings.NewReplacer("$", " ", "@", " ", "%", " ", ",", " ", "(", " ").Replace(names)
 		}
-		if code[i] == '\\' {
+		switch code[i] {
+		case '\\':
 			i++
-		} else if code[i] == '$' || code[i] == '@' {
+		case '$', '@':
 			name := leadingWord(strings.TrimPrefix(code[i+1:], "{"))
 			if name != "" && name[0] > '9' && !has(declared, name) {
 				return with("the variable " + code[i:i+1] + name)
@@ -137,9 +138,10 @@ func spansRecords(code string) (why string) {
 func closesLoop(code string) bool {
 	depth := 0
 	for _, c := range code {
-		if c == '{' {
+		switch c {
+		case '{':
 			depth++
-		} else if c == '}' {
+		case '}':
 			if depth--; depth < 0 {
 				return true
 			}

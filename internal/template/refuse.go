@@ -91,6 +91,10 @@ func (c *context) dangerIn(node syntax.Node, i int) (where, wayOut string) {
 		}
 	case *syntax.Redirect:
 		return dangerInRedirect(node, child, c.path[i+1], i == 2)
+	case *syntax.BinaryCmd:
+		if node.Op == syntax.Pipe && child == node.X && runsInput(node.Y) {
+			return asShellInput, runAsCode
+		}
 	case *syntax.CallExpr:
 		if n := slices.IndexFunc(node.Args, func(w *syntax.Word) bool { return child == w }); n > 0 {
 			return c.dangerInCall(script.Words(node.Args), n)
@@ -99,7 +103,10 @@ func (c *context) dangerIn(node syntax.Node, i int) (where, wayOut string) {
 	return "", ""
 }
 
-const asName = "as the name of a variable"
+const (
+	asName       = "as the name of a variable"
+	asShellInput = "in the input of another shell"
+)
 
 func isNumericTest(op string) bool { return oneOf(op, "-eq -ne -lt -le -gt -ge") }
 
@@ -125,16 +132,22 @@ func dangerInRedirect(r *syntax.Redirect, child, parent syntax.Node, direct bool
 	case !isHeredoc && r.Op != syntax.WordHdoc:
 		return "", ""
 	}
-	if stmt, ok := parent.(*syntax.Stmt); ok {
-		if call, ok := stmt.Cmd.(*syntax.CallExpr); ok {
-			argv := script.Words(call.Args)
-			name := script.Program(argv)
-			if _, hasScript := script.Find(argv); !hasScript && script.DialectOf(name) != 0 || oneOf(name, "source .") {
-				return "in the input of another shell", passAsArgument
-			}
-		}
+	if stmt, ok := parent.(*syntax.Stmt); ok && runsInput(stmt) {
+		return asShellInput, runAsCode
 	}
 	return "", ""
+}
+
+// runsInput reports whether stmt is a shell that takes its script from stdin.
+func runsInput(stmt *syntax.Stmt) bool {
+	call, ok := stmt.Cmd.(*syntax.CallExpr)
+	if !ok || len(call.Args) == 0 {
+		return false
+	}
+	argv := script.Unwrap(script.Words(call.Args))
+	hasScript := slices.ContainsFunc(argv[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
+	readsStdin := !hasScript || slices.Contains(argv, "-s") || slices.Contains(argv, "/dev/stdin")
+	return readsStdin && (script.DialectOf(argv[0]) != 0 || oneOf(argv[0], "source ."))
 }
 
 // dangerInCall judges argument n of a command.

@@ -144,7 +144,7 @@ func TestScriptKeepsItsOwnArguments(t *testing.T) {
 func TestLargeScriptsRun(t *testing.T) {
 	job := Job{Records: numbers(20000)}
 	forEachShell(t, func(t *testing.T, _ string, template func(Options, string) *Template) {
-		for _, text := range []string{"echo {}", "echo ''{}"} {
+		for _, text := range []string{"echo {}", "echo ''{}''"} {
 			argv, used, err := template(Options{Many: true}, text).Expand(job, 200<<10)
 			if size, longest := measure(argv); err != nil || used < 1000 || size > 200<<10 || longest > maxArgument() {
 				t.Fatalf("%s: %d records take %d bytes, the longest argument %d; error %v", text, used, size, longest, err)
@@ -185,7 +185,7 @@ func TestRefusals(t *testing.T) {
 		"evaluates":          {"declare {}", "declare -i x={}", "local -a x={}"},
 		"eval":               {"eval echo {}", "command eval '{}'", "{}"},
 		"nested shell":       {"sh -c 'echo {}'", "find . | xargs bash -ec \"echo {}\""},
-		"another shell":      {"sh <<E\necho {}\nE", "bash <<< 'echo {}'"},
+		"another shell":      {"sh <<E\necho {}\nE", "bash <<< 'echo {}'", "echo rm {} | sh"},
 		"trap":               {"trap 'rm {}' EXIT"},
 		"here-document":      {"cat <<'E'\n{}\nE", "cat <<\\E\n{}\nE"},
 		"twice":              {"echo >&{}"},
