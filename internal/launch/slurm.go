@@ -43,7 +43,7 @@ func srun(node string, cpus int) []string {
 	return []string{
 		"srun", "--job-name=gomap", "--quiet",
 		"--nodelist=" + node, "--nodes=1", "--ntasks=1", "--ntasks-per-node=1",
-		"--cpus-per-task=" + strconv.Itoa(cpus), "--cpu-bind=none", "--mpi=none",
+		"--cpus-per-task=" + strconv.Itoa(cpus), "--mpi=none",
 		"--unbuffered",     // or it holds back whatever follows the last newline
 		"--overlap",        // or a second gomap in a pipeline would wait for the first
 		"--disable-status", // or Ctrl-C asks to be pressed again
