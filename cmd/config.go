@@ -16,12 +16,14 @@ type config struct {
 	pipeline.Config
 	progress, quiet, stats, check bool
 
-	typed flags // for suggesting a command line like the user's own
+	// What was typed, for suggesting a command line like the user's own.
+	flags flags
+	args  []string
 }
 
 // newConfig checks the flags and the arguments that follow them.
 func newConfig(f flags, args []string) (config, error) {
-	c := config{typed: f}
+	c := config{flags: f, args: args}
 	c.setSwitches(f)
 	if err := cmp.Or(f.conflict(), c.setValues(f), c.setHooks(f), c.setCommand(args)); err != nil {
 		return config{}, err

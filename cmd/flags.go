@@ -76,6 +76,7 @@ var exclusive = [][]string{
 	{"slurm", "ssh"},
 	{"slurm", "launcher"},
 	{"check", "dry-run"},
+	{"check", "key"},
 }
 
 // conflict returns an error if two flags in f exclude each other.

@@ -2,8 +2,9 @@ package cmd
 
 import (
 	"context"
-	"fmt"
 	"os"
+	"sync"
+	"time"
 
 	"github.com/gomap/gomap/pipeline"
 )
@@ -17,14 +18,62 @@ func run(c config, con *console) error {
 			con.say(text)
 		}
 	}
-	r := &relay{con: con}
-	return r.during(func(ctx context.Context) error {
-		job, err := r.start(ctx, c.Config, os.Stdin, os.Stdout)
-		if err != nil {
-			return err
+	s := surroundingsOf(c)
+	if s.typing {
+		c.Notice("reading records from the terminal; Ctrl-D ends them (or use < FILE, --input or :::)")
+	}
+	style := s.progressStyle(c)
+	r := &relay{con: con, mayDraw: style == asBar}
+	err := r.during(func(ctx context.Context) error {
+		if c.check {
+			return runCheck(ctx, c, r, con)
 		}
-		return job.Wait()
+		return runJob(ctx, c, style, r, con)
 	})
+	return withFlagHint(err, c)
 }
 
-func holdingLines(h []pipeline.Holding) []string { return []string{fmt.Sprint(h)} }
+// runJob runs the job and, beside it, whatever watches it.
+func runJob(ctx context.Context, c config, style progressStyle, r *relay, con *console) error {
+	began := time.Now()
+	job, err := r.start(ctx, c.Config, os.Stdin, os.Stdout)
+	if err != nil {
+		return err
+	}
+	var (
+		watchers sync.WaitGroup
+		spent    workerTime
+	)
+	ended := make(chan struct{})
+	switch style {
+	case asBar:
+		watchers.Go(func() { drawBar(con, job.Snapshot, ended) })
+	case asLines:
+		watchers.Go(func() { printProgress(con, job.Snapshot, ended) })
+	}
+	if c.stats {
+		watchers.Go(func() { spent = weigh(job.Snapshot, ended) })
+	}
+	err = job.Wait()
+	close(ended)
+	watchers.Wait()
+	if c.stats {
+		con.say(newStats(c.Config, job.Snapshot(), spent, time.Since(began)).lines()...)
+	}
+	return err
+}
+
+// every calls f after first, and then once a period, until ended is closed.
+func every(first, period time.Duration, ended <-chan struct{}, f func()) {
+	timer := time.NewTimer(first)
+	defer timer.Stop()
+	for {
+		select {
+		case <-ended:
+			return
+		case <-timer.C:
+			f()
+			timer.Reset(period)
+		}
+	}
+}

@@ -76,3 +76,9 @@ func parseSources(args []string) ([]pipeline.Source, error) {
 	}
 	return sources, nil
 }
+
+// readsStdin reports whether any records come from stdin.
+func (c *config) readsStdin() bool {
+	return len(c.Inputs)+len(c.Sources) == 0 || slices.Contains(c.Inputs, "-") ||
+		slices.ContainsFunc(c.Sources, func(s pipeline.Source) bool { return s.File == "-" })
+}

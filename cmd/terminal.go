@@ -7,7 +7,31 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func isTerminal(fd int) bool { return isatty.IsTerminal(uintptr(fd)) }
+// surroundings are what a run knows of who is watching it.
+type surroundings struct {
+	canDraw      bool // stderr is a terminal that a person looks at
+	resultsShown bool // results go to a terminal
+	typing       bool // records come from a terminal
+}
+
+func surroundingsOf(c config) surroundings {
+	return surroundings{
+		canDraw:      isatty.IsTerminal(stderrFD) && os.Getenv("TERM") != "dumb" && os.Getenv("CI") == "",
+		resultsShown: c.Output == "" && isatty.IsTerminal(stdoutFD),
+		typing:       c.readsStdin() && isatty.IsTerminal(stdinFD),
+	}
+}
+
+func (s surroundings) progressStyle(c config) progressStyle {
+	roomForBar := s.canDraw && !s.resultsShown && !s.typing
+	switch {
+	case roomForBar && (c.progress || !c.quiet):
+		return asBar
+	case c.progress:
+		return asLines
+	}
+	return unseen
+}
 
 // columns returns the width of the terminal fd, or 80 if it does not say.
 func columns(fd int) int {

@@ -5,7 +5,10 @@
 // In prose, backquotes mark literal text.
 package manual
 
-import "iter"
+import (
+	"iter"
+	"strings"
+)
 
 // A Group is the flags under one heading.
 type Group struct {
@@ -46,4 +49,20 @@ func (f Flag) usage() string {
 		text += " " + f.Arg
 	}
 	return text
+}
+
+// section returns g as the man page and the Markdown show it.
+func (g Group) section() section {
+	s := section{title: g.Title, termTitle: "Flag"}
+	for _, f := range g.Flags {
+		text := strings.ToUpper(f.Brief[:1]) + f.Brief[1:] + "."
+		if f.Detail != "" {
+			text += " " + f.Detail
+		}
+		if f.Repeats {
+			text += " The flag can be repeated."
+		}
+		s.entries = append(s.entries, entry{f.usage(), text})
+	}
+	return s
 }

@@ -8,9 +8,10 @@ const (
 // An entry is a term and what it means.
 type entry struct{ term, meaning string }
 
-// A section is a part of the manual that is not about one flag.
+// A section is a part of the manual under one heading.
 type section struct {
 	title      string
+	termTitle  string // what the terms of its entries are
 	paragraphs []string
 	entries    []entry
 }
@@ -26,17 +27,17 @@ var examples = []entry{
 
 var description = section{title: "Description", paragraphs: []string{
 	"gomap cuts its input into batches of whole records, runs COMMAND on several batches at once, and writes the results in input order. If the command's output for a record depends on that record alone, the bytes and the exit status are those of the command run alone. It may buffer, drop or add lines.",
-	"Flags end at COMMAND, and no shell runs unless `--shell` asks for one. Well-known commands that need their whole input, such as sort, `wc` and `grep -n`, run as one batch, and gomap says so. For any other, `--check` tests whether splitting is safe.",
+	"Flags end at COMMAND, and no shell runs unless `--shell` asks for one. Well-known commands that need their whole input, such as `sort`, `wc` and `grep -n`, run as one batch, and gomap says so. For any other, `--check` tests whether splitting is safe.",
 }}
 
 var reference = []section{
-	{title: "Records on the command line", entries: []entry{
+	{title: "Records on the command line", termTitle: "Source", entries: []entry{
 		{"::: RECORD...", "One source of records. It implies `--each`, unless `--many` is given. Several sources make a product."},
 		{":::: FILE...", "With `--each`, `--many` or `:::`, each file is one source. Otherwise the files are read in turn, as with `--input`."},
 		{":::+ RECORD...", "A source that is paired with the one before it, record by record."},
 		{"::::+ FILE...", "The same, from files."},
 	}},
-	{title: "Placeholders", paragraphs: []string{
+	{title: "Placeholders", termTitle: "Placeholder", paragraphs: []string{
 		"With `--each` and `--many` these are replaced in the command. Any other braces stay as typed.",
 	}, entries: []entry{
 		{"{}", "The record."},
@@ -47,23 +48,23 @@ var reference = []section{
 		{"{s/old/new/}", "The record after a substitution."},
 		{"{#} {%}", "The number of the job, and of its slot."},
 	}},
-	{title: "Values", entries: []entry{
+	{title: "Values", termTitle: "Value", entries: []entry{
 		{"SIZE", "Bytes, with an optional K, M, G or T: `64K`, `1.5G`, `10MiB`. Every unit is binary, in either case."},
 		{"DURATION", "Seconds, or numbers with the units ms, s, m and h: `30`, `1.5s`, `1h30m`."},
-		{"Escapes", "`--delimiter` and `--colsep` understand `\\t`, `\\n`, `\\r`, `\\0`, `\\\\`, `\\x1e`, `\\036` and Go's other escapes."},
+		{"TEXT", "`--delimiter` and `--colsep` understand `\\t`, `\\n`, `\\r`, `\\0`, `\\\\`, `\\x1e`, `\\036` and Go's other escapes."},
 	}},
-	{title: "Environment", entries: []entry{
+	{title: "Environment", termTitle: "Variable", entries: []entry{
 		{"GOMAP_SLOT", "Set for commands and hooks: the worker's slot, from 1."},
 		{"GOMAP_WORKERS", "Set for commands and hooks: the number of slots."},
 		{"CI", "If set, no progress bar is shown."},
 		{"TMPDIR", "Where results that cannot wait in memory are held, in a file with no name."},
 	}},
-	{title: "Signals", entries: []entry{
+	{title: "Signals", termTitle: "Signal", entries: []entry{
 		{"INT, TERM, HUP", "Passed on to the commands. gomap cleans up, then dies of the same signal. A second Ctrl-C kills the commands at once."},
 		{"TSTP, CONT", "Ctrl-Z suspends the commands along with gomap, and `fg` or `bg` continues them."},
 		{"USR1", "Prints which worker holds which lines, and for how long."},
 	}},
-	{title: "Exit status", entries: []entry{
+	{title: "Exit status", termTitle: "Status", entries: []entry{
 		{"0", "Every record was processed and every byte written."},
 		{"123", "The run kept going, and some records failed."},
 		{"124", "A time limit was reached."},

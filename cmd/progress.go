@@ -1,0 +1,167 @@
+package cmd
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+
+	"github.com/gomap/gomap/pipeline"
+)
+
+// A progressStyle is how a run shows its progress.
+type progressStyle int
+
+const (
+	unseen progressStyle = iota
+	asBar
+	asLines
+)
+
+const (
+	progressDelay = time.Second // a shorter run is not worth watching
+	barPeriod     = 200 * time.Millisecond
+	linePeriod    = 5 * time.Second
+
+	minGauge, maxGauge = 7, 60 // cells
+	gaugeFrame         = len("100% [] ")
+)
+
+// drawBar keeps a bar on the terminal until ended is closed, and removes it.
+func drawBar(con *console, snapshot func() pipeline.Snapshot, ended <-chan struct{}) {
+	read := newMeter(snapshot)
+	every(progressDelay, barPeriod, ended, func() {
+		if !inBackground(stderrFD) {
+			con.setBar(read().bar(columns(stderrFD) - 1)) // some terminals wrap at the last column
+		}
+	})
+	con.setBar("")
+}
+
+// printProgress prints plain lines, and a last one when ended is closed.
+func printProgress(con *console, snapshot func() pipeline.Snapshot, ended <-chan struct{}) {
+	read := newMeter(snapshot)
+	every(progressDelay, linePeriod, ended, func() { con.say(read().line()) })
+	last := read()
+	last.left = 0
+	con.say(last.line())
+}
+
+// progress is how far a run has come.
+type progress struct {
+	fraction          float64 // negative if unknown
+	records, failures int64
+	rate              float64 // records a second
+	elapsed           time.Duration
+	left              time.Duration // zero if unknown
+}
+
+// newMeter returns a function that reads the progress since now.
+func newMeter(snapshot func() pipeline.Snapshot) func() progress {
+	first, began := snapshot(), time.Now()
+	return func() progress { return progressBetween(first, snapshot(), time.Since(began)) }
+}
+
+// progressBetween leaves what first holds out of the speed, since a resumed job
+// does not start from nothing.
+func progressBetween(first, now pipeline.Snapshot, elapsed time.Duration) progress {
+	p := progress{fraction: min(now.Fraction, 1), records: now.Records, failures: now.Failures, elapsed: elapsed}
+	if elapsed > 0 {
+		p.rate = float64(max(now.Records-first.Records, 0)) / elapsed.Seconds()
+	}
+	if gained := p.fraction - max(first.Fraction, 0); gained > 0 {
+		const longest = 1000 * time.Hour
+		p.left = time.Duration(min(float64(elapsed)*(1-p.fraction)/gained, float64(longest)))
+	}
+	return p
+}
+
+// figures returns p as text of at most width bytes. The rate is the first to
+// go, then the count if there is a percentage to stand for it.
+func (p progress) figures(width int) string {
+	count, rate := roughCount(float64(p.records))+" records", roughRate(p.rate)
+	if p.records == 1 {
+		count = "1 record"
+	}
+	var always []string
+	if p.failures > 0 {
+		always = append(always, roughCount(float64(p.failures))+" failed")
+	}
+	if p.left > 0 {
+		always = append(always, clockTime(max(p.left, time.Second))+" left")
+	} else {
+		always = append(always, clockTime(p.elapsed))
+	}
+	choices := [][]string{{count, rate}, {count}}
+	if p.fraction >= 0 {
+		choices = [][]string{{count, rate}, {rate}, {}}
+	}
+	var text string
+	for _, optional := range choices {
+		if text = strings.Join(append(optional, always...), ", "); len(text) <= width {
+			return text
+		}
+	}
+	return text[:max(width, 0)]
+}
+
+// line returns p for a log.
+func (p progress) line() string {
+	const ample = 200
+	if p.fraction < 0 {
+		return p.figures(ample)
+	}
+	return fmt.Sprintf("%d%%, %s", int(100*p.fraction), p.figures(ample))
+}
+
+// bar returns p in at most width columns.
+func (p progress) bar(width int) string {
+	if p.fraction < 0 {
+		return p.figures(width)
+	}
+	// The gauge's size depends on the terminal alone, so that it holds still.
+	cells := min(width/5+max(width-80, 0)/2, maxGauge)
+	if cells < minGauge {
+		done := fmt.Sprintf("%3d%% ", int(100*p.fraction))
+		text := done + p.figures(width-len(done))
+		return text[:min(len(text), max(width, 0))]
+	}
+	return gauge(p.fraction, cells) + " " + p.figures(width-cells-gaugeFrame)
+}
+
+// gauge returns " 42% [===>....]". The library only renders it: left to draw,
+// it would tear the commands' stderr.
+func gauge(fraction float64, cells int) string {
+	const steps = 1000
+	bar := progressbar.NewOptions(steps,
+		progressbar.OptionSetWriter(io.Discard),
+		progressbar.OptionSetWidth(cells),
+		progressbar.OptionSetTheme(progressbar.ThemeASCII),
+		progressbar.OptionSetPredictTime(false),
+		progressbar.OptionSetRenderBlankState(true),
+	)
+	_ = bar.Set(int(fraction * steps)) // it is in range, and Discard does not fail
+	return fmt.Sprintf("%*s", cells+gaugeFrame-1, strings.TrimSpace(bar.String()))
+}
+
+// holdingLines says what each worker is doing.
+func holdingLines(holdings []pipeline.Holding) []string {
+	if len(holdings) == 0 {
+		return []string{"no worker is running"}
+	}
+	var lines []string
+	for _, h := range holdings {
+		who := fmt.Sprintf("slot %d (pid %d)", h.Slot, h.PID)
+		if h.Node != "" {
+			who += " on " + h.Node
+		}
+		if h.Where == "" {
+			lines = append(lines, who+" is idle")
+		} else {
+			lines = append(lines, fmt.Sprintf("%s has held %s for %s", who, h.Where, roughTime(h.For)))
+		}
+	}
+	return lines
+}

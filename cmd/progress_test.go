@@ -1,0 +1,81 @@
+package cmd
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/gomap/gomap/pipeline"
+)
+
+func TestProgressText(t *testing.T) {
+	file := progress{fraction: 0.42, records: 1_234_567, rate: 310_000, elapsed: 4 * time.Second, left: 75 * time.Second}
+	failing := file
+	failing.failures = 3
+	pipe := progress{fraction: -1, records: 12, rate: 0.1, elapsed: 2 * time.Minute}
+	for _, tt := range []struct{ got, want string }{
+		{file.bar(79), " 42% [=====>.........] 1.2M records, 310k/s, 1m15s left"},
+		{file.bar(39), " 42% [=>.....] 310k/s, 1m15s left"},
+		{failing.bar(39), " 42% [=>.....] 3 failed, 1m15s left"},
+		{file.bar(19), " 42% 1m15s left"},
+		{progress{}.bar(39), "  0% [.......] 0 records, 0/s, 0s"},
+		{pipe.bar(39), "12 records, 6/min, 2m00s"},
+		{pipe.bar(19), "12 records, 2m00s"},
+		{failing.line(), "42%, 1.2M records, 310k/s, 3 failed, 1m15s left"},
+		{pipe.line(), "12 records, 6/min, 2m00s"},
+	} {
+		if tt.got != tt.want {
+			t.Errorf("got %q, want %q", tt.got, tt.want)
+		}
+	}
+}
+
+func TestBarNeverWraps(t *testing.T) {
+	for _, fraction := range []float64{-1, 0, 0.001, 0.5, 0.999, 1} {
+		p := progress{fraction: fraction, records: 999e9, failures: 999e3, rate: 999e6, left: 999 * time.Hour}
+		for width := range 250 {
+			if bar := p.bar(width); len(bar) > width {
+				t.Fatalf("%q is wider than %d", bar, width)
+			}
+		}
+	}
+}
+
+func TestResumedWorkIsNotSpeed(t *testing.T) {
+	p := progressBetween(pipeline.Snapshot{Fraction: 0.5, Records: 500}, pipeline.Snapshot{Fraction: 0.75, Records: 750}, 10*time.Second)
+	if p.rate != 25 || p.left != 10*time.Second {
+		t.Errorf("got %v/s and %v left, want 25/s and 10s", p.rate, p.left)
+	}
+}
+
+func TestProgressStyle(t *testing.T) {
+	terminal := surroundings{canDraw: true}
+	for _, tt := range []struct {
+		where surroundings
+		line  string
+		want  progressStyle
+	}{
+		{terminal, "cat", asBar},
+		{terminal, "-q cat", unseen},
+		{terminal, "-q --progress cat", asBar},
+		{surroundings{}, "cat", unseen},
+		{surroundings{}, "--progress cat", asLines},
+		{surroundings{canDraw: true, typing: true}, "cat", unseen},
+		{surroundings{canDraw: true, resultsShown: true}, "cat", unseen},
+		{surroundings{canDraw: true, resultsShown: true}, "--progress cat", asLines},
+	} {
+		if got := tt.where.progressStyle(mustParse(t, tt.line)); got != tt.want {
+			t.Errorf("gomap %s in %+v: got style %d, want %d", tt.line, tt.where, got, tt.want)
+		}
+	}
+}
+
+func TestHoldingLines(t *testing.T) {
+	got := holdingLines([]pipeline.Holding{
+		{Slot: 1, PID: 40, Where: "in lines 1-9", For: 2500 * time.Millisecond},
+		{Slot: 2, PID: 41, Node: "b"},
+	})
+	if want := []string{"slot 1 (pid 40) has held in lines 1-9 for 2.5s", "slot 2 (pid 41) on b is idle"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
