@@ -39,7 +39,7 @@ func Plain(_ *testing.T, bin string) Cluster {
 }
 
 // patience bounds every wait, so that a hang is a failure with a name.
-const patience = time.Minute
+const patience = 30 * time.Second
 
 // Await waits until done reports true.
 func Await(t *testing.T, what string, done func() bool) {
