@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"syscall"
 
 	"github.com/gomap/gomap/workerproc"
@@ -45,10 +46,12 @@ type Error struct {
 	// Record counts the records before the first of Where, and Records those in
 	// it. Both are exact for Go functions.
 	Record, Records int64
+
+	err error
 }
 
 func (e *Error) Error() string {
-	text := e.What
+	text, stack, _ := strings.Cut(e.What, "\n\n")
 	if e.Where != "" {
 		text += " on " + e.Where
 	}
@@ -58,8 +61,20 @@ func (e *Error) Error() string {
 	if e.Hint != "" {
 		text += " (" + e.Hint + ")"
 	}
-	return text
+	return strings.TrimSpace(text + "\n\n" + stack)
 }
+
+// asError gives err the status that it calls for.
+func asError(err error) *Error {
+	failure := &Error{Status: StatusError, What: err.Error(), err: err}
+	if fault, ok := errors.AsType[*workerproc.Fault](err); ok {
+		failure.Status = fault.Status
+	}
+	return failure
+}
+
+// Unwrap returns the error of a hook that ran in this process, if that is the cause.
+func (e *Error) Unwrap() error { return e.err }
 
 // ExitStatus returns the status that a process should exit with after err.
 func ExitStatus(err error) int {

@@ -210,18 +210,23 @@ func (p *local) Wait() int {
 
 // reap waits for the child pid, unless options say otherwise.
 func reap(pid, options int) (outcome Outcome, exited bool) {
-	var status syscall.WaitStatus
-	reaped, err := syscall.Wait4(pid, &status, options, nil)
+	var (
+		status syscall.WaitStatus
+		usage  syscall.Rusage
+	)
+	reaped, err := syscall.Wait4(pid, &status, options, &usage)
 	for errors.Is(err, syscall.EINTR) {
-		reaped, err = syscall.Wait4(pid, &status, options, nil)
+		reaped, err = syscall.Wait4(pid, &status, options, &usage)
 	}
+	outcome = Outcome{Exit: int32(status.ExitStatus()), CPU: time.Duration(usage.Utime.Nano() + usage.Stime.Nano())}
 	switch {
 	case err != nil: // someone else reaped it, so success is unproven
-		return Outcome{Exit: StatusError}, true
+		outcome.Exit = StatusError
 	case status.Signaled():
-		return Outcome{Exit: 128 + int32(status.Signal()), Signal: int32(status.Signal())}, true
+		outcome.Signal = int32(status.Signal())
+		outcome.Exit = 128 + outcome.Signal
 	}
-	return Outcome{Exit: int32(status.ExitStatus())}, reaped == pid
+	return outcome, reaped != 0
 }
 
 // Describe says how a process with the given status ended: "exited 3".

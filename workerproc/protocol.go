@@ -123,7 +123,8 @@ type Outcome struct {
 	Signal   int32
 	PID      int32 // of the last command
 	Starts   int32
-	Consumed int64 // bytes that a filter read
+	Consumed int64         // bytes that a filter read
+	CPU      time.Duration // of the last command, and of the children it waited for
 
 	// Arguments and functions take records one after another. Done of them
 	// succeeded, the next Failed failed, and any others were not tried.

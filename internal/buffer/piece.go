@@ -104,11 +104,18 @@ func (p Piece) writeFromFile(w io.Writer) (done int64, err error) {
 	return done, nil
 }
 
-// ReadAt fills dst from a Piece in a file, starting at its byte from.
+// ReadAt fills dst from a Piece in a file, starting at its byte from. Its error
+// is a *ReadError.
 func (p Piece) ReadAt(dst []byte, from int64) error {
 	_, err := p.file.ReadAt(dst, p.offset+from)
-	if err == io.EOF {
-		return fmt.Errorf("%s shrank while it was being read", p.file.Name())
+	switch {
+	case err == nil:
+		return nil
+	case err == io.EOF:
+		err = fmt.Errorf("%s shrank while it was being read", p.file.Name())
 	}
-	return err
+	return &ReadError{err}
 }
+
+// A ReadError tells a failure to read a Piece from one to write it.
+type ReadError struct{ error }

@@ -1,0 +1,132 @@
+package pipeline
+
+import "time"
+
+// A batch is some consecutive records and their result. It waits in the redo
+// queue, or is with a worker, or is done and waits to be collected.
+type batch struct {
+	prev, next *batch // in input order
+
+	offset, first  int64 // the bytes and records before it
+	bytes, records int64
+	number         int64 // from 1, in the order of dealing
+	place          place
+	input          queue // kept only if it may be needed again
+
+	worker    *worker
+	began     time.Time     // when its worker could start on it
+	blocked   time.Duration // how long its result has waited for room
+	tries     int           // that failed
+	notBefore time.Time
+	narrowed  bool // it is part of a batch that failed
+
+	// In persistent mode:
+	owed  int64 // replies still due
+	end   int64 // bytes that the process must read to have read it
+	alone bool  // it gets a process of its own, to see whose fault a failure is
+
+	output   []span
+	held     int64 // bytes in output
+	produced int64 // bytes that have ever been in output
+	opens    bool  // output starts with the first bytes that a process printed
+	done     bool
+	failure  *Error
+
+	weave  *weave // with --key, the parts that go to each worker
+	parent *batch // of such a part
+	probe  bool   // it is the header alone
+}
+
+func (b *batch) dropOutput() {
+	releaseAll(b.output)
+	b.output, b.held, b.produced = nil, 0, 0
+}
+
+func (b *batch) release() {
+	b.dropOutput()
+	b.input.clear()
+	if b.weave != nil {
+		for _, part := range b.weave.parts {
+			part.dropOutput()
+		}
+	}
+}
+
+// order is the list of the batches that have not been collected, oldest first.
+type order struct{ head, tail *batch }
+
+// insertAfter adds b after prev, which is nil only if the list is empty.
+func (o *order) insertAfter(prev, b *batch) {
+	if b.prev = prev; prev == nil {
+		o.head = b
+	} else {
+		b.next, prev.next = prev.next, b
+	}
+	if b.next == nil {
+		o.tail = b
+	} else {
+		b.next.prev = b
+	}
+}
+
+func (o *order) remove(b *batch) {
+	if b.prev == nil {
+		o.head = b.next
+	} else {
+		b.prev.next = b.next
+	}
+	if b.next == nil {
+		o.tail = b.prev
+	} else {
+		b.next.prev = b.prev
+	}
+	b.prev, b.next = nil, nil
+}
+
+// newBatch adds an empty batch after all others.
+func (e *engine) newBatch() *batch {
+	e.dealt.batches++
+	b := &batch{offset: e.dealt.bytes, first: e.dealt.records, number: e.dealt.batches, opens: e.way == Filter}
+	e.order.insertAfter(e.order.tail, b)
+	return b
+}
+
+// claim counts records from the backlog as the newest batch's.
+func (e *engine) claim(b *batch, taken queue) {
+	if taken.records == 0 {
+		return
+	}
+	where := taken.place()
+	if b.records > 0 {
+		where.first = b.place.first
+	}
+	b.place = where
+	b.records += taken.records
+	b.bytes += taken.bytes
+	e.dealt.records += taken.records
+	e.dealt.bytes += taken.bytes
+}
+
+// divide leaves b, whose input was kept, its first records. It returns a new
+// batch of the rest, or nil if none are left.
+func (e *engine) divide(b *batch, records int64) *batch {
+	front, err := b.input.take(quota{records, unlimited, exactly}, e.pool, e.format)
+	if err != nil {
+		e.stop(err)
+		front.clear()
+		return nil
+	}
+	rest := b.input
+	b.input, b.records, b.bytes, b.place = front, front.records, front.bytes, front.place()
+	if len(rest.spans) == 0 {
+		return nil
+	}
+	e.dealt.batches++
+	tail := &batch{
+		offset: b.offset + b.bytes, first: b.first + b.records, bytes: rest.bytes, records: rest.records,
+		number: e.dealt.batches, place: rest.place(), input: rest,
+		tries: b.tries, narrowed: b.narrowed, alone: b.alone, opens: e.way == Filter,
+	}
+	e.order.insertAfter(b, tail)
+	return tail
+}

@@ -1,0 +1,142 @@
+package pipeline
+
+import (
+	"time"
+
+	"github.com/gomap/gomap/hooks"
+)
+
+const (
+	// narrowest is how many workers are used even when they only share the CPUs.
+	narrowest = 8
+	// quickRecord is a cost per record that is surely computing, not waiting.
+	quickRecord = 50 * time.Microsecond
+	// deepest is the most batches that wait at a worker.
+	deepest = 16
+)
+
+// slotFor returns the slot that should take b, or a fresh batch if b is nil. It
+// returns nil if none should yet.
+func (e *engine) slotFor(b *batch, now time.Time) *slot {
+	candidates := e.slots[:e.width]
+	if b == nil {
+		if e.RoundRobin {
+			candidates = e.pinned()
+		}
+		if !e.roomToDeal() {
+			starved := e.starvedWorker()
+			if starved == nil {
+				return nil
+			}
+			if !e.RoundRobin {
+				candidates = []*slot{starved.slot}
+			}
+		}
+	}
+	// A batch that must run alone needs a worker with no process; keep one free.
+	alone := b != nil && b.alone
+	reserved := !alone && e.awaitsAlone()
+
+	var best *slot
+	for _, s := range candidates {
+		w := s.worker
+		fresh := w == nil || !w.process.open
+		switch {
+		case s.node.lost, w != nil && !w.available(), alone && !fresh, reserved && fresh:
+		case w == nil || len(w.batches) == 0:
+			return s
+		case b != nil && e.way != Persistent, !e.takesMore(w, now):
+		case best == nil || len(w.batches) < len(best.worker.batches):
+			best = s
+		}
+	}
+	if alone {
+		e.makeWayForAlone()
+	}
+	return best
+}
+
+// pinned returns the one slot whose turn it is.
+func (e *engine) pinned() []*slot {
+	for e.slots[e.turn%len(e.slots)].node.lost {
+		e.turn++ // the run stops before all are lost
+	}
+	return e.slots[e.turn%len(e.slots):][:1]
+}
+
+// available reports whether w can be given a batch at all.
+func (w *worker) available() bool {
+	return !w.leaving && !w.process.closing && w.e.recycleRoom(w) > 0
+}
+
+// recycleRoom returns how many more records w may be given before a restart.
+func (e *engine) recycleRoom(w *worker) int64 {
+	switch {
+	case e.Recycle == 0:
+		return unlimited
+	case w == nil:
+		return int64(e.Recycle)
+	case e.way == Persistent:
+		return int64(e.Recycle) - w.process.records
+	}
+	return int64(e.Recycle) - w.served
+}
+
+// takesMore reports whether w, which is at work, should be sent another batch.
+func (e *engine) takesMore(w *worker, now time.Time) bool {
+	switch {
+	case e.filling != nil && e.filling.worker == w:
+		return false
+	case e.way == Persistent:
+		return e.hungry(w, now)
+	}
+	return !e.Hooks.Has(hooks.BeforeBatch) && len(w.batches) <= e.ahead(w)
+}
+
+// ahead returns how many batches should wait at w so that it never idles. Slow
+// batches never wait: another worker may be free sooner.
+func (e *engine) ahead(w *worker) int {
+	if e.Rate > 0 || e.pooled || !e.sizer.sure {
+		return 0
+	}
+	took := e.sizer.startup + time.Duration(e.sizer.cost()*float64(e.lastBytes/e.meanSize)) + 1
+	ahead := 0
+	if delay := w.slot.node.roundTrip; 30*delay > took {
+		ahead = int(delay/took) + 1
+	}
+	if (e.way == Persistent || e.way == function) && e.sizer.cost() < float64(e.target/8) {
+		ahead += 2
+	}
+	return min(ahead, deepest)
+}
+
+// widen brings more slots into use. Many more workers than CPUs help a command
+// that waits, but only cost start-ups and memory if it computes. So the run
+// starts narrow, and stays so while records are quick and the CPUs are busy.
+func (e *engine) widen(now time.Time) {
+	if e.width == len(e.slots) || e.backlog.records == 0 {
+		return
+	}
+	if e.widenAt.IsZero() {
+		e.widenAt = now.Add(50 * time.Millisecond)
+	}
+	switch {
+	case e.eof && e.backlog.records <= 2*int64(len(e.slots)) && e.dealt.batches == 0:
+	case e.opening != nil && e.opening.slow && len(e.slots) <= 8*narrowest:
+	case e.way == Filter && (e.sizer.cost() == 0 || e.opening != nil):
+		return
+	case e.way != Filter && !e.due(e.widenAt, now):
+		return
+	case e.sizer.sure && e.sizer.cost() < float64(quickRecord)+20*float64(e.meanSize):
+		return
+	}
+	e.width = len(e.slots)
+}
+
+// widenIfIdle doubles the width if commands like the one that just ended would
+// leave most of the CPUs unused.
+func (e *engine) widenIfIdle(cpu, took time.Duration) {
+	if took > shortestBatch && 4*cpu*time.Duration(e.width) < took*time.Duration(e.cpus) {
+		e.width = min(2*e.width, len(e.slots))
+	}
+}

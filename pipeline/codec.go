@@ -1,0 +1,110 @@
+package pipeline
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"iter"
+	"math"
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/gomap/gomap/internal/record"
+)
+
+// A Codec carries values between processes. By default strings and byte slices
+// travel as they are, and all other types as JSON.
+type Codec[T any] interface {
+	// Append appends the encoding of v to dst.
+	Append(dst []byte, v T) ([]byte, error)
+	// Decode reverses Append. It may keep data.
+	Decode(data []byte) (T, error)
+}
+
+func defaultCodec[T any]() Codec[T] {
+	switch t := reflect.TypeFor[T](); {
+	case t.Kind() == reflect.String:
+		return stringCodec[T]{}
+	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
+		return bytesCodec[T]{}
+	}
+	return jsonCodec[T]{}
+}
+
+// stringCodec is for a T whose underlying type is string.
+type stringCodec[T any] struct{}
+
+func (stringCodec[T]) Append(dst []byte, v T) ([]byte, error) {
+	return append(dst, *(*string)(unsafe.Pointer(&v))...), nil
+}
+
+func (stringCodec[T]) Decode(data []byte) (v T, err error) {
+	*(*string)(unsafe.Pointer(&v)) = unsafe.String(unsafe.SliceData(data), len(data))
+	return v, nil
+}
+
+// bytesCodec is for a slice of bytes. One more byte tells empty from nil.
+type bytesCodec[T any] struct{}
+
+func (bytesCodec[T]) Append(dst []byte, v T) ([]byte, error) {
+	if data := *(*[]byte)(unsafe.Pointer(&v)); data != nil {
+		dst = append(append(dst, data...), 0)
+	}
+	return dst, nil
+}
+
+func (bytesCodec[T]) Decode(data []byte) (v T, err error) {
+	if len(data) > 0 {
+		*(*[]byte)(unsafe.Pointer(&v)) = slices.Clip(data[:len(data)-1])
+	}
+	return v, nil
+}
+
+type jsonCodec[T any] struct{}
+
+func (jsonCodec[T]) Append(dst []byte, v T) ([]byte, error) {
+	data, err := json.Marshal(&v)
+	return append(dst, data...), err
+}
+
+func (jsonCodec[T]) Decode(data []byte) (v T, err error) {
+	err = json.Unmarshal(data, &v)
+	return v, err
+}
+
+// appendRecord appends v as a length-prefixed record, or nothing if it fails.
+func appendRecord[T any](dst []byte, codec Codec[T], v T) ([]byte, error) {
+	start := len(dst)
+	grown, err := codec.Append(append(dst, 0), v) // most lengths take one byte
+	if err != nil {
+		return dst, err
+	}
+	size := len(grown) - start - 1
+	if size < 0x80 {
+		grown[start] = byte(size)
+		return grown, nil
+	}
+	return slices.Replace(grown, start, start+1, binary.AppendUvarint(nil, uint64(size))...), nil
+}
+
+// prefixed returns the format of the records of Go functions.
+func prefixed() *record.Format {
+	format, _ := record.New(record.Options{Prefixed: true}) // nothing contradicts it
+	return format
+}
+
+// copies yields whole, a few records at a time, as copies that decoders may
+// keep. That is far cheaper than a copy for each, and a value that is kept holds
+// on to little else.
+func copies(format *record.Format, whole []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for len(whole) > 0 {
+			size := format.Prefix(whole, math.MaxInt, 4<<10).Bytes
+			if !yield(bytes.Clone(whole[:size])) {
+				return
+			}
+			whole = whole[size:]
+		}
+	}
+}

@@ -1,0 +1,213 @@
+package pipeline
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/gomap/gomap/internal/template"
+)
+
+// A sink takes results in the order of output. Only the collector calls it.
+type sink interface {
+	// deliver takes more of a result. It must not keep d's spans.
+	deliver(d delivery) error
+	// flush passes on what is buffered, because nothing more is ready.
+	flush() error
+	// close ends the output. complete says that all input is accounted for.
+	close(complete bool) error
+}
+
+// A delivery is part of the result of one batch, or all of it.
+type delivery struct {
+	header []byte // of the whole output, if it has one
+	output []span
+	opens  bool // output starts with the first bytes that a process printed
+
+	// With the last part:
+	last    bool
+	input   queue // if it was kept
+	failure *Error
+	fatal   bool // the failure ends the run, and the batch does not count as done
+}
+
+// collector is the engine's view of the output.
+type collector struct {
+	held       int64    // bytes of results in memory
+	done       []*batch // with Unordered, in the order of finishing
+	delivering *batch
+	delivered  total
+}
+
+// finish marks b as ready to be collected.
+func (e *engine) finish(b *batch) {
+	if b.parent != nil {
+		b.done, b = true, b.parent
+		if b.weave.waiting--; b.weave.waiting > 0 || b.done {
+			return
+		}
+	}
+	if b.done = true; e.Unordered {
+		e.done = append(e.done, b)
+	}
+}
+
+// collectable returns the batch that has something to deliver, if any does.
+func (e *engine) collectable() *batch {
+	b := e.order.head
+	if len(e.done) > 0 {
+		b = e.done[0]
+	}
+	switch {
+	case b == nil || b == e.delivering:
+	case b == e.cutoff:
+		if !e.takesArguments() || e.active == 0 || len(b.output) > 0 {
+			return b
+		}
+	case b.failure != nil && e.awaitsProof() && e.cutoff == nil && (e.active > 0 || len(e.redo) > 0 || e.backlog.records > 0):
+	case b.done, len(b.output) > 0 && !e.holds:
+		return b
+	}
+	return nil
+}
+
+// collect is the goroutine that delivers results, and ends the run after the last.
+func (e *engine) collect() {
+	complete, err := e.deliverAll()
+	if closeErr := e.sink.close(complete); err == nil {
+		err = closeErr
+	}
+	e.do(func() {
+		if !e.over || err != nil {
+			e.stop(err)
+		}
+	})
+}
+
+func (e *engine) deliverAll() (complete bool, err error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for flushed := true; !e.over; {
+		b := e.collectable()
+		switch {
+		case b != nil:
+			err, flushed = e.deliver(b), false
+		case e.finished && e.settled():
+			return e.inputErr == nil, e.inputErr
+		case !flushed:
+			e.mu.Unlock()
+			err, flushed = e.sink.flush(), true
+			e.mu.Lock()
+		default:
+			e.hasOutput.Wait()
+		}
+		if err != nil {
+			e.stop(err)
+			e.advance()
+		}
+	}
+	return false, nil
+}
+
+// deliver hands what there is of b to the sink, and gives up the lock meanwhile.
+func (e *engine) deliver(b *batch) (err error) {
+	d := delivery{header: e.header.text, output: b.output, opens: b.opens, last: b.done, fatal: b == e.cutoff}
+	if d.fatal && e.takesArguments() && e.active > 0 {
+		d.last = false // its message waits for the jobs that are still running
+	}
+	var parts [][]span
+	if b.weave != nil && !e.loose {
+		for _, part := range b.weave.parts {
+			parts, part.output = append(parts, part.output), nil
+		}
+	}
+	var size, held int64
+	for _, output := range append(parts, d.output) {
+		for _, s := range output {
+			size, held = size+int64(s.Len()), held+inMemory(s)
+		}
+	}
+	if d.last {
+		d.input, d.failure = b.input, b.failure
+	}
+	b.output, b.opens, e.delivering = nil, false, b
+
+	e.mu.Unlock()
+	if parts != nil {
+		d.output = make([]span, 1)
+		d.output[0], err = e.merge(b.weave.route, parts)
+	}
+	if d.failure != nil {
+		d.failure = e.locate(b)
+	}
+	if err == nil {
+		err = e.sink.deliver(d)
+	}
+	releaseAll(d.output)
+	e.mu.Lock()
+
+	e.delivering = nil
+	b.held -= size
+	e.held -= held
+	e.tally.BytesOut += size
+	if d.last {
+		e.order.remove(b)
+		if len(e.done) > 0 && e.done[0] == b {
+			e.done = e.done[1:]
+		}
+		b.input.clear()
+		if err == nil {
+			err = e.account(b, d)
+		}
+	}
+	if err == nil {
+		e.advance()
+	}
+	return err
+}
+
+// locate returns the failure of b with its place. That may take reading a file,
+// so it is done without the lock.
+func (e *engine) locate(b *batch) *Error {
+	failure := *b.failure
+	failure.Where, failure.Record, failure.Records = b.place.String(), b.first, b.records
+	if e.takesArguments() && b.records == 1 {
+		const longest = 200
+		text := string(e.format.Body(b.input.spans[0].Bytes()))
+		if len(text) > longest {
+			text = text[:longest] + "..."
+		}
+		failure.Where += ": " + template.Quote(splitSources(text))
+	}
+	return &failure
+}
+
+// account counts a batch that has been delivered, and returns an error if the
+// run ends with it.
+func (e *engine) account(b *batch, d delivery) error {
+	if d.fatal {
+		return d.failure
+	}
+	e.delivered.records += b.records
+	e.delivered.bytes += b.bytes
+	if d.failure == nil {
+		return nil
+	}
+	e.tally.Failures += b.records
+	// A share means little until there are some records to take it of.
+	allowed := e.MaxFailurePercent / 100 * math.Max(float64(e.delivered.records), 100)
+	if e.MaxFailures > 0 && e.tally.Failures >= int64(e.MaxFailures) || allowed > 0 && float64(e.tally.Failures) >= allowed {
+		return &Error{Status: d.failure.Status, What: fmt.Sprintf("stopped after %s failed", count(e.tally.Failures, "record")), Hint: "--max-failures"}
+	}
+	return nil
+}
+
+// verdict returns the error of a run that got through all of its input.
+func (e *engine) verdict() error {
+	switch {
+	case e.tally.Failures > 0 && e.way != function:
+		return &Error{Status: StatusSomeFailed, What: count(e.tally.Failures, "record") + " failed"}
+	case e.noMatch != 0 && !e.matched && (e.tally.Starts > 0 || e.resumed):
+		return ErrNoMatch
+	}
+	return nil
+}

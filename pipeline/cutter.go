@@ -1,0 +1,117 @@
+package pipeline
+
+import (
+	"fmt"
+	"io"
+	"math"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/gomap/gomap/internal/buffer"
+	"github.com/gomap/gomap/internal/record"
+)
+
+// A cutter turns a stream of bytes into spans of whole records. It serves the
+// input, and the replies of persistent commands and functions.
+type cutter struct {
+	pool      *buffer.Pool
+	format    *record.Format
+	scanner   *record.Scanner
+	maxRecord int
+	at        position // of the first pending byte
+
+	room       buffer.Piece
+	start, end int // the pending bytes in room
+}
+
+func newCutter(pool *buffer.Pool, format *record.Format, maxRecord int, at position) *cutter {
+	return &cutter{pool: pool, format: format, scanner: format.NewScanner(), maxRecord: maxRecord, at: at}
+}
+
+// pending returns the bytes that have been read and not yet cut.
+func (c *cutter) pending() []byte { return c.room.Bytes()[c.start:c.end] }
+
+// reserve returns room for at least need more bytes. If it has to allocate, it
+// allocates at least size.
+func (c *cutter) reserve(need, size int) []byte {
+	if c.room.Len()-c.end < need {
+		pending := c.pending()
+		size = max(size, len(pending)+need)
+		if len(pending) > size/2 { // a long record: double, to stay linear
+			size = max(size, min(2*len(pending), c.maxRecord+size-len(pending)))
+		}
+		room := c.pool.Alloc(size)
+		c.start, c.end = 0, copy(room.Bytes(), pending)
+		c.room.Release()
+		c.room = room
+	}
+	return c.room.Bytes()[c.end:]
+}
+
+// read reads once from r, into blocks of the given size.
+func (c *cutter) read(r io.Reader, blockSize int) error {
+	room := c.reserve(blockSize/64, blockSize)
+	n, err := r.Read(room[:min(len(room), rangeSize)])
+	c.end += n
+	return err
+}
+
+// readFull reads exactly size bytes from r.
+func (c *cutter) readFull(r io.Reader, size int) error {
+	n, err := io.ReadFull(r, c.reserve(size, 0)[:size])
+	c.end += n
+	return err
+}
+
+// add appends bytes that were not read.
+func (c *cutter) add(p []byte) { c.end += copy(c.reserve(len(p), 0), p) }
+
+// skip drops pending bytes that hold so many lines, before any have been cut.
+func (c *cutter) skip(size, lines int) {
+	c.start += size
+	c.at = c.at.after(size, lines)
+}
+
+// cut returns the whole records that are pending, which may be none. An error
+// is about the record after them, at c.at.
+func (c *cutter) cut(atEOF bool) (s span, err error) {
+	pending := c.pending()
+	extent, err := c.scanner.Scan(pending, atEOF)
+	good := c.withinLimit(pending[:extent.Bytes])
+	if good < extent.Bytes || len(pending)-good > c.maxRecord && err == nil {
+		err = fmt.Errorf("the record is longer than %s (--max-record raises the limit; -0 and --delimiter say where records end)", humanize.IBytes(uint64(c.maxRecord)))
+	}
+	if good == 0 {
+		return span{}, err
+	}
+	if good < extent.Bytes {
+		extent = c.format.Prefix(pending[:good], math.MaxInt, math.MaxInt)
+	}
+	s = newSpan(c.room.Slice(c.start, c.start+good), extent, c.format, c.at)
+	c.skip(good, extent.Lines)
+	if c.end == c.room.Len() && c.start == c.end {
+		c.reset()
+	}
+	return s, err
+}
+
+// withinLimit returns the length of the records before the first that is too long.
+func (c *cutter) withinLimit(whole []byte) (good int) {
+	for len(whole)-good > c.maxRecord {
+		step := c.format.Prefix(whole[good:], math.MaxInt, c.maxRecord).Bytes
+		if step > c.maxRecord {
+			return good
+		}
+		good += step
+	}
+	return len(whole)
+}
+
+// reset drops the pending bytes, and frees the cutter's memory.
+func (c *cutter) reset() {
+	if c.start < c.end {
+		c.scanner = c.format.NewScanner()
+	}
+	c.room.Release()
+	c.room, c.start, c.end = buffer.Piece{}, 0, 0
+}

@@ -1,0 +1,220 @@
+package pipeline
+
+import (
+	"slices"
+	"time"
+
+	"github.com/gomap/gomap/workerproc"
+)
+
+// dealer is the engine's view of what goes out to the workers.
+type dealer struct {
+	begun   bool // the slots exist
+	dealing bool // and any that must be ready first are
+	resumed bool // an earlier run did some of the input
+
+	order   order
+	dealt   total
+	turn    int      // fresh batches so far, for RoundRobin
+	active  int      // batches that are with a worker
+	redo    []*batch // by offset
+	filling *batch   // the newest, while it still takes input
+	want    quota    // how much more
+	opening *opening
+	opened  bool
+	nextAt  time.Time // when Rate allows the next batch
+
+	sizer     sizer
+	swell     float64 // bytes of result for each of input
+	lastBytes int64   // the size of an ordinary batch
+	width     int     // slots in use; see widen
+	widenAt   time.Time
+	reached   int // slots that have ever had a worker
+	pace      pace
+}
+
+// deal gives out as much work as the workers will take.
+func (e *engine) deal(now time.Time) {
+	e.widen(now)
+	if e.opening != nil {
+		e.steerOpening(now)
+	}
+	for progress := true; progress && !e.over; {
+		e.fill(now)
+		progress = e.due(e.nextAt, now) && (e.dealRedo(now) || e.dealFresh(now))
+	}
+	if e.cutoff != nil || e.eof && e.backlog.records == 0 && !e.owesEmptyRun() {
+		for w := range e.workers {
+			if w.process.open && (e.filling == nil || e.filling.worker != w) {
+				w.closeInput()
+			}
+		}
+	}
+	if e.cutoff != nil {
+		e.stopLaterBatches()
+	}
+}
+
+// dealRedo gives a batch that is waiting for another try to a worker.
+func (e *engine) dealRedo(now time.Time) bool {
+	b := e.nextRedo(now)
+	if b == nil {
+		return false
+	}
+	s := e.slotFor(b, now)
+	if s == nil {
+		return false
+	}
+	e.redo = slices.DeleteFunc(e.redo, func(other *batch) bool { return other == b })
+	e.assign(b, s, now)
+	for _, part := range b.input.spans {
+		b.worker.feed(part.Hold())
+	}
+	if b != e.filling {
+		e.seal(b, now)
+	}
+	return true
+}
+
+// dealFresh starts a new batch.
+func (e *engine) dealFresh(now time.Time) bool {
+	if e.filling != nil || e.cutoff != nil || e.backlog.records == 0 && !e.owesEmptyRun() {
+		return false
+	}
+	if e.header.needsProbe && e.backlog.records > 0 {
+		return e.dealProbe(now)
+	}
+	if e.keyOf != nil && e.backlog.records > 0 {
+		return e.dealByKey(now)
+	}
+	s := e.slotFor(nil, now)
+	if s == nil || !e.worthDealing(now) {
+		return false
+	}
+	opening := e.shouldOpen()
+	e.want = e.quota(s, 0, now)
+	e.filling = e.newBatch()
+	e.turn++
+	if opening {
+		e.open()
+	}
+	e.assign(e.filling, s, now)
+	if opening {
+		e.prime()
+	}
+	return true
+}
+
+// owesEmptyRun reports whether the input was empty, and the command has yet to
+// run on it once, as it would alone.
+func (e *engine) owesEmptyRun() bool {
+	return e.eof && e.offered == 0 && e.dealt.batches == 0 && e.inputErr == nil && !e.resumed && e.streams() && e.way == Filter
+}
+
+// fill moves input to the newest batch, and seals it when it has enough. Only a
+// filter's batch stays open while it waits for input.
+func (e *engine) fill(now time.Time) {
+	b := e.filling
+	if b == nil || b.worker == nil || e.feedBlocked(b.worker) {
+		return
+	}
+	taken, err := e.backlog.take(e.want, e.pool, e.format)
+	e.give(b, taken)
+	e.want = e.want.less(taken)
+	switch {
+	case err != nil:
+		e.stop(err)
+		return
+	case e.opening != nil:
+		e.want.records = 0 // until steerOpening says otherwise
+		return
+	case e.backlog.records > 0, e.want.met(), e.eof, e.way != Filter:
+	case e.whole, e.Batch > 0:
+		return
+	case !e.due(e.latest.Add(max(breath, e.sizer.startup)), now) && (e.endless() || !e.due(b.began.Add(2*e.sizer.goal()), now)):
+		return
+	}
+	e.filling = nil
+	e.seal(b, now)
+}
+
+// give sends records from the backlog to the worker of b.
+func (e *engine) give(b *batch, taken queue) {
+	e.claim(b, taken)
+	for _, s := range taken.spans {
+		if !e.keepsInput {
+			b.worker.feed(s.Piece)
+			continue
+		}
+		b.worker.feed(s.Hold())
+		if e.pool.Used() > e.inputMemory() && e.streams() {
+			e.spill(&s)
+		}
+		b.input.push(s)
+	}
+}
+
+// assign makes b the newest batch of the worker in s, which it starts if need be.
+func (e *engine) assign(b *batch, s *slot, now time.Time) {
+	w := e.workerIn(s)
+	b.worker, b.began, b.blocked = w, now, 0
+	if w.process.primed {
+		b.began, w.process.primed = now.Add(-e.sizer.startup), false
+	}
+	if len(w.batches) == 0 {
+		w.heard, w.quiet = now, 0
+	}
+	w.batches = append(w.batches, b)
+	e.active++
+	w.announce(b)
+	if !w.process.open {
+		w.begin(workerproc.Begin{Number: b.jobNumber(e.way), Watch: e.watches()})
+	}
+}
+
+// jobNumber is {#} for the first command of b.
+func (b *batch) jobNumber(way Way) int64 {
+	if way == Each {
+		return b.first + 1
+	}
+	return b.number
+}
+
+func (e *engine) watches() bool {
+	return e.way == Persistent || e.way == Filter && (e.opening != nil || e.Timeout > 0 || e.measure)
+}
+
+// seal says that b has all of its records.
+func (e *engine) seal(b *batch, now time.Time) {
+	w := b.worker
+	if e.Rate > 0 {
+		// A timer that fires late may be made up for, but idle time may not.
+		from := now.Add(-2 * time.Millisecond)
+		if e.nextAt.After(from) {
+			from = e.nextAt
+		}
+		e.nextAt = from.Add(time.Duration(float64(b.records) / e.Rate * float64(time.Second)))
+	}
+	w.process.records += b.records
+	w.served += b.records
+	b.owed, b.end = b.records, w.process.given
+	if e.way != Persistent || b.alone || b.probe || e.Recycle > 0 && w.process.records >= int64(e.Recycle) {
+		w.closeInput()
+	}
+	if status := w.endedEarly; status != nil {
+		w.endedEarly = nil
+		e.batchEnded(w, *status)
+	}
+}
+
+// retire takes the oldest batch from its worker.
+func (w *worker) retire() *batch {
+	b := w.batches[0]
+	w.batches, b.worker = slices.Delete(w.batches, 0, 1), nil
+	w.e.active--
+	w.heard, w.quiet = time.Now(), 0
+	if len(w.batches) > 0 && w.batches[0].began.Before(w.heard) {
+		w.batches[0].began = w.heard
+	}
+	return b
+}

@@ -1,0 +1,191 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/gomap/gomap/internal/buffer"
+)
+
+// An engine is the coordinator of one run. It is a monitor: a producer offers
+// records, each worker has a goroutine that sends and one that receives, and a
+// collector delivers results. Each reports what happened under the one lock and
+// calls advance, which decides what happens next. Nothing that can block for
+// long is done under the lock. Unless its comment says otherwise, a method of
+// the engine, or of a worker, needs the lock.
+type engine struct {
+	*plan
+	pool *buffer.Pool
+	sink sink
+	log  *eventLog
+
+	ctx     context.Context // of hooks; ends with the run
+	cancel  context.CancelCauseFunc
+	running sync.WaitGroup // the workers' goroutines
+
+	mu          sync.Mutex
+	needsInput  sync.Cond // the producer waits here
+	hasOutput   sync.Cond // the collector
+	hasRoom     sync.Cond // receivers
+	alarm       *time.Timer
+	alarmAt     time.Time
+	allReady    chan struct{} // closed when dealing may start
+	ended       chan struct{} // closed when the run is over
+	over        bool
+	err         error
+	suspended   bool
+	noticesSaid map[string]bool
+
+	intake
+	dealer
+	collector
+	recovery
+	slots  []*slot
+	nodes  []*node
+	header outputHeader
+	tally  Snapshot
+}
+
+// A total counts input.
+type total struct{ batches, records, bytes int64 }
+
+func newEngine(p *plan) *engine {
+	e := &engine{
+		plan: p, pool: buffer.NewPool(p.MaxMemory),
+		allReady: make(chan struct{}), ended: make(chan struct{}), noticesSaid: map[string]bool{},
+	}
+	e.needsInput.L, e.hasOutput.L, e.hasRoom.L = &e.mu, &e.mu, &e.mu
+	e.ctx, e.cancel = context.WithCancelCause(context.Background())
+	e.unread, e.meanSize, e.swell = -1, 1, 1
+	e.sizer = sizer{target: p.target, limit: p.Timeout}
+	return e
+}
+
+// do runs f under the lock, and then acts on what it changed.
+func (e *engine) do(f func()) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	f()
+	e.advance()
+}
+
+// advance deals what can be dealt, and wakes whoever can go on.
+func (e *engine) advance() {
+	if e.dealing && !e.over && !e.suspended {
+		e.deal(time.Now())
+	}
+	if e.over || e.wantsInput() || e.settled() {
+		e.needsInput.Broadcast()
+	}
+	if e.over || e.settled() || e.collectable() != nil {
+		e.hasOutput.Signal()
+	}
+	e.hasRoom.Broadcast()
+}
+
+// due reports whether t has come. If not, advance will be called when it has.
+func (e *engine) due(t, now time.Time) bool {
+	if !now.Before(t) {
+		return true
+	}
+	if e.alarmAt.IsZero() || t.Before(e.alarmAt) {
+		if e.alarmAt = t; e.alarm == nil {
+			e.alarm = time.AfterFunc(t.Sub(now), func() { e.do(func() { e.alarmAt = time.Time{} }) })
+		} else {
+			e.alarm.Reset(t.Sub(now))
+		}
+	}
+	return false
+}
+
+// run works until the input is done or the run is stopped, and returns when no
+// process is left. It takes the lock itself. Someone else must call begin, offer
+// the records, and end the input.
+func (e *engine) run(ctx context.Context) error {
+	defer context.AfterFunc(ctx, func() {
+		e.do(func() { e.stop(context.Cause(ctx)) })
+		e.stderr.giveUpSoon()
+	})()
+	collected := make(chan struct{})
+	go func() {
+		defer close(collected)
+		e.collect()
+	}()
+	<-e.ended
+	e.running.Wait()
+	e.closeNodes()
+	e.Hooks.Close()
+	if e.ownsOutput {
+		<-collected
+	} else {
+		awaitBriefly(collected) // after a failure, it may be stuck on a reader that does not read
+	}
+
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.alarm != nil {
+		e.alarm.Stop()
+	}
+	e.backlog.clear()
+	for b := e.order.head; b != nil; b = b.next {
+		if b != e.delivering {
+			b.release()
+		}
+	}
+	e.pool.Close()
+	e.log.close()
+	if e.err == nil {
+		return e.verdict()
+	}
+	return e.err
+}
+
+func awaitBriefly(done <-chan struct{}) {
+	select {
+	case <-done:
+	case <-time.After(250 * time.Millisecond):
+	}
+}
+
+// stop ends the run at once. The first error wins.
+func (e *engine) stop(err error) {
+	if e.err == nil {
+		e.err = err
+	}
+	if !e.over {
+		e.over = true
+		e.cancel(err)
+		close(e.ended)
+	}
+	sig, signalled := errors.AsType[Signal](err)
+	if !signalled {
+		sig = Signal(syscall.SIGTERM)
+	}
+	for w := range e.workers {
+		if err == nil && w.idle() {
+			w.dismiss()
+		} else {
+			w.abandon(syscall.Signal(sig))
+		}
+	}
+}
+
+// workers yields the workers that exist.
+func (e *engine) workers(yield func(*worker) bool) {
+	for _, s := range e.slots[:e.reached] {
+		if s.worker != nil && !yield(s.worker) {
+			return
+		}
+	}
+}
+
+// notice passes a remark on, once.
+func (e *engine) notice(text string) {
+	if e.Notice != nil && !e.noticesSaid[text] {
+		e.noticesSaid[text] = true
+		e.running.Go(func() { e.Notice(text) })
+	}
+}

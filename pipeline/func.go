@@ -1,0 +1,200 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"github.com/gomap/gomap/internal/record"
+	"github.com/gomap/gomap/workerproc"
+)
+
+// A Func is a function that workers can find by name. Closures do not survive
+// exec, so each process must make its Funcs for itself, at package level:
+//
+//	var upper = pipeline.Register("upper", toUpper)
+type Func[In, Out any] struct {
+	name string
+	in   Codec[In]
+	out  Codec[Out]
+}
+
+// Register makes a Func that handles one record at a time. It panics if the name
+// is taken, or if [Serve] has been called.
+func Register[In, Out any](name string, each func(In) (Out, error)) *Func[In, Out] {
+	f := newFunc[In, Out](name)
+	workerproc.Register(name, func() (workerproc.Handler, error) { return f.handleEach(each), nil })
+	return f
+}
+
+// A Worker is what one worker process does with its batches. Its functions are
+// never called concurrently, and may share whatever state they close over.
+type Worker[In, Out any] struct {
+	// Reset, unless nil, is called before each batch.
+	Reset func() error
+	// Process returns one result for each record. An error fails them all.
+	Process func(batch []In) ([]Out, error)
+}
+
+// RegisterWorker is like [Register] for a function that has state, or that is
+// faster on many records at once. Each worker calls init before it is ready.
+func RegisterWorker[In, Out any](name string, init func() (Worker[In, Out], error)) *Func[In, Out] {
+	f := newFunc[In, Out](name)
+	workerproc.Register(name, func() (_ workerproc.Handler, err error) {
+		defer explain("the init of "+name, &err)
+		w, err := init()
+		return f.handleBatch(w), err
+	})
+	return f
+}
+
+func newFunc[In, Out any](name string) *Func[In, Out] {
+	return &Func[In, Out]{name, defaultCodec[In](), defaultCodec[Out]()}
+}
+
+// WithCodecs replaces those of f's codecs that are given, and returns f. Like
+// Register, it panics after [Serve].
+func (f *Func[In, Out]) WithCodecs(in Codec[In], out Codec[Out]) *Func[In, Out] {
+	if workerproc.Served() {
+		panic("gomap: WithCodecs comes too late for a worker to see it; call it at package level")
+	}
+	if in != nil {
+		f.in = in
+	}
+	if out != nil {
+		f.out = out
+	}
+	return f
+}
+
+// explain, deferred, says who *err is from, and turns a panic into one.
+func explain(who string, err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("%s panicked: %v\n\n%s", who, cause, debug.Stack())
+	} else if *err != nil {
+		*err = fmt.Errorf("%s failed: %w", who, *err)
+	}
+}
+
+func (f *Func[In, Out]) handleEach(each func(In) (Out, error)) workerproc.Handler {
+	format := prefixed()
+	return func(dst, batch []byte) (results []byte, done, failed int, err error) {
+		defer explain(f.name, &err)
+		results, failed = dst, 1
+		for rest := range copies(format, batch) {
+			for len(rest) > 0 {
+				var (
+					data []byte
+					in   In
+					out  Out
+				)
+				data, rest = record.NextPrefixed(rest)
+				if in, err = f.in.Decode(data); err == nil {
+					out, err = each(in)
+				}
+				if err == nil {
+					results, err = appendRecord(results, f.out, out)
+				}
+				if err != nil {
+					return results, done, failed, err
+				}
+				done++
+			}
+		}
+		return results, done, 0, nil
+	}
+}
+
+func (f *Func[In, Out]) handleBatch(w Worker[In, Out]) workerproc.Handler {
+	format := prefixed()
+	return func(dst, batch []byte) (results []byte, done, failed int, err error) {
+		defer explain(f.name, &err)
+		failed = format.Prefix(batch, len(batch), len(batch)).Records
+		ins, err := decodeAll(make([]In, 0, failed), format, f.in, batch)
+		if err == nil && w.Reset != nil {
+			err = w.Reset()
+		}
+		var outs []Out
+		if err == nil {
+			outs, err = w.Process(ins)
+		}
+		if err == nil && len(outs) != failed {
+			err = fmt.Errorf("it gave %s for %s", count(len(outs), "result"), count(failed, "record"))
+		}
+		for i := 0; i < len(outs) && err == nil; i++ {
+			dst, err = appendRecord(dst, f.out, outs[i])
+		}
+		if err != nil {
+			return nil, 0, failed, err
+		}
+		return dst, len(outs), 0, nil
+	}
+}
+
+// decodeAll appends the values of whole records to dst, up to one that fails.
+func decodeAll[T any](dst []T, format *record.Format, codec Codec[T], whole []byte) ([]T, error) {
+	for rest := range copies(format, whole) {
+		for len(rest) > 0 {
+			var data []byte
+			data, rest = record.NextPrefixed(rest)
+			v, err := codec.Decode(data)
+			if err != nil {
+				return dst, err
+			}
+			dst = append(dst, v)
+		}
+	}
+	return dst, nil
+}
+
+// encode appends one input as a record, unless it is too long.
+func (f *Func[In, Out]) encode(dst []byte, v In, maxRecord int64) ([]byte, error) {
+	grown, err := appendRecord(dst, f.in, v)
+	if size := int64(len(grown) - len(dst)); size > maxRecord {
+		return dst, fmt.Errorf("its %d bytes are more than MaxRecord", size)
+	}
+	return grown, err
+}
+
+// decodeResults appends the results in d to dst.
+func (f *Func[In, Out]) decodeResults(dst []Out, e *engine, d delivery) (_ []Out, err error) {
+	for i := range d.output {
+		if err = d.output[i].load(e.pool, e.format); err == nil {
+			dst, err = decodeAll(dst, e.format, f.out, d.output[i].Bytes())
+		}
+		if err != nil {
+			return dst, fmt.Errorf("cannot decode a result of %s: %w", f.name, err)
+		}
+	}
+	return dst, nil
+}
+
+// newFunctionEngine returns an engine for the named function, with its nodes
+// connected. adjust may change the plan first.
+func newFunctionEngine(ctx context.Context, name string, o Options, adjust func(*plan)) (*engine, error) {
+	p, err := newPlan(o, function)
+	if err != nil {
+		return nil, err
+	}
+	p.name, p.spec = name, workerproc.Spec{Way: workerproc.Function, Command: []string{name}}
+	p.format, p.replyFormat, p.target = prefixed(), prefixed(), 2*time.Millisecond
+	p.narrows, p.holds, p.keepsInput, p.ownsOutput = p.KeepGoing, true, true, true
+	adjust(p)
+	e := newEngine(p)
+	if err := e.connect(ctx); err != nil {
+		return nil, err
+	}
+	if err := e.openLog(false); err != nil {
+		e.closeNodes()
+		return nil, err
+	}
+	return e, nil
+}
+
+// A sinkFunc is a sink that buffers nothing.
+type sinkFunc func(delivery) error
+
+func (f sinkFunc) deliver(d delivery) error { return f(d) }
+func (sinkFunc) flush() error               { return nil }
+func (sinkFunc) close(bool) error           { return nil }

@@ -1,0 +1,197 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/gomap/gomap/internal/fdio"
+	"github.com/gomap/gomap/internal/template"
+)
+
+// Run sends the records of in through a command, and writes the results to out.
+// When it returns, no process is left. [ExitStatus] classifies its error.
+//
+// A Read of in cannot be interrupted, so after a failure one may still be in
+// progress. Give it an *os.File where there is one: that is much faster.
+func Run(ctx context.Context, cfg Config, in io.Reader, out io.Writer) error {
+	job, err := Start(ctx, cfg, in, out)
+	if err != nil {
+		return err
+	}
+	return job.Wait()
+}
+
+// A Job is a run in progress. Its methods are safe for concurrent use.
+type Job struct {
+	e    *engine
+	kill context.CancelFunc
+	done chan struct{}
+	err  error
+}
+
+// Start is Run without the wait. It reports a bad configuration, input, output
+// or command before it reads or writes anything.
+func Start(ctx context.Context, cfg Config, in io.Reader, out io.Writer) (*Job, error) {
+	c := &cfg
+	if err := c.settle(); err != nil {
+		return nil, err
+	}
+	if c.DryRun { // it touches nothing, and runs nothing
+		c.Output, c.Rejects, c.Log, c.Resume, c.Hooks, c.Nodes, c.Rate = "", "", "", false, nil, nil, 0
+	}
+	inputs, err := findInputs(c, in)
+	if err != nil {
+		return nil, err
+	}
+	l, err := newLayout(c, inputs)
+	if err != nil {
+		return nil, err
+	}
+	p, err := newCommandPlan(c, l)
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(p.findCommand(), checkOutputs(c, inputs, out)); err != nil {
+		return nil, err
+	}
+	j := &Job{e: newEngine(p), done: make(chan struct{})}
+	p.lastRites, j.kill = context.WithCancel(context.WithoutCancel(ctx))
+	if c.DryRun && p.streams() {
+		_, j.err = fmt.Fprintln(wrapOutput(out).direct, dryRunLine(c))
+		close(j.done)
+		return j, nil
+	}
+
+	closeInputs := func() {
+		for _, in := range inputs {
+			if in.shared {
+				in.close()
+			}
+		}
+	}
+	feed, err := j.prepare(ctx, c, l, inputs, out)
+	if err != nil {
+		j.e.closeNodes()
+		closeInputs()
+		return nil, err
+	}
+	go feed.run()
+	go func() {
+		defer close(j.done)
+		defer closeInputs()
+		j.err = j.e.run(ctx)
+	}()
+	return j, nil
+}
+
+func dryRunLine(c *Config) string {
+	if c.Shell {
+		return template.Quote([]string{"bash", "-c", strings.Join(c.Command, " ")})
+	}
+	return template.Quote(c.Command)
+}
+
+// prepare connects the engine to its nodes, its files and its input. The outputs
+// come last, so that nothing is truncated for a run that cannot start.
+func (j *Job) prepare(ctx context.Context, c *Config, l *layout, inputs []*input, out io.Writer) (f *feed, err error) {
+	e := j.e
+	if e.streams() && len(c.Nodes) == 0 && c.Key == "" && c.Parts <= 1 {
+		if e.shared, err = share(inputs); err != nil {
+			return nil, err
+		}
+	}
+	if err := e.connect(ctx); err != nil {
+		return nil, err
+	}
+	o := &output{plan: e.plan, pool: e.pool, failed: c.Failed}
+	if combines(c.Sources) {
+		o.combined = string(l.fileFormat.Delimiter())
+	}
+	if c.Output == "" {
+		o.out = wrapOutput(out)
+	}
+	if err := o.openFiles(c); err != nil {
+		return nil, err
+	}
+	f = &feed{e: e, c: c, inputs: inputs, output: o, reader: reader{layout: l}}
+	if e.sink = o; c.Resume {
+		f.journal, err = openJournal(c, o)
+		e.sink = f.journal
+	}
+	if err == nil {
+		err = e.openLog(c.Resume)
+	}
+	if err == nil && !c.Resume {
+		err = o.startAfresh(c)
+	}
+	if err != nil {
+		o.out.abandon()
+		o.rejects.abandon()
+		e.log.close()
+		return nil, err
+	}
+	if e.ownsOutput = o.out.regular; c.Resume {
+		e.running.Go(func() { f.journal.keepSaving(e) })
+	} else if !o.out.regular && o.out.file != nil {
+		e.running.Go(func() { e.watchReader(fdio.Of(o.out.file)) })
+	}
+	return f, nil
+}
+
+// watchReader is the goroutine that ends the run when the reader of the output
+// leaves. Otherwise only the next write would tell.
+func (e *engine) watchReader(out fdio.FD) {
+	select {
+	case <-e.ended: // a short run is spared the thread
+		return
+	case <-time.After(breath):
+	}
+	ended, end, err := fdio.Pipe()
+	if err != nil {
+		return
+	}
+	defer ended.Close()
+	context.AfterFunc(e.ctx, end.Close)
+	if out.Watch(ended) {
+		e.do(func() {
+			if !e.over {
+				e.stop(ErrReaderLeft)
+			}
+		})
+	}
+}
+
+// Wait returns the job's error, once no process is left.
+func (j *Job) Wait() error {
+	<-j.done
+	return j.err
+}
+
+// Suspend stops the workers and their commands, as Ctrl-Z would if they were in
+// the terminal's process group.
+func (j *Job) Suspend() { j.relay(syscall.SIGSTOP) }
+
+// Continue undoes Suspend.
+func (j *Job) Continue() { j.relay(syscall.SIGCONT) }
+
+func (j *Job) relay(sig syscall.Signal) {
+	j.e.do(func() {
+		j.e.suspended = sig == syscall.SIGSTOP
+		for w := range j.e.workers {
+			w.signal(sig)
+		}
+	})
+}
+
+// Kill ends the job at once. Cancelling its context gives the commands and the
+// after-exit hooks time to clean up; Kill does not.
+func (j *Job) Kill() {
+	j.kill()
+	j.e.do(func() { j.e.stop(Signal(syscall.SIGKILL)) })
+	j.relay(syscall.SIGKILL)
+}

@@ -1,0 +1,156 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/gomap/gomap/workerproc"
+)
+
+// A node is a machine that runs workers: this one, or one behind a launcher.
+type node struct {
+	name      string // empty for this machine
+	host      workerproc.Host
+	remote    *workerproc.Remote // nil for this machine
+	roundTrip time.Duration
+	workers   int
+	pipeSize  int
+
+	lost           bool
+	batches, bytes int64
+}
+
+// connect reaches the nodes. It needs no lock, and comes before begin.
+func (e *engine) connect(ctx context.Context) error {
+	if len(e.Nodes) == 0 {
+		size := workerproc.PipeSize(e.firstWidth(e.Workers))
+		host := &workerproc.Local{Stderr: e.stderr, Files: e.shared, PipeSize: size}
+		e.nodes = []*node{{host: host, workers: e.Workers, pipeSize: size}}
+		return nil
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	nodes := make([]*node, len(e.Nodes))
+	var dialing sync.WaitGroup
+	for i, target := range e.Nodes {
+		dialing.Go(func() {
+			var err error
+			if nodes[i], err = e.dial(ctx, target); err != nil {
+				cancel(err)
+			}
+		})
+	}
+	dialing.Wait()
+	e.nodes = slices.DeleteFunc(nodes, func(n *node) bool { return n == nil })
+	if ctx.Err() != nil {
+		e.closeNodes()
+		return context.Cause(ctx)
+	}
+	seen := map[string]int{}
+	for _, n := range e.nodes {
+		if seen[n.name]++; seen[n.name] > 1 {
+			n.name += "#" + strconv.Itoa(seen[n.name])
+		}
+	}
+	return nil
+}
+
+func (e *engine) dial(ctx context.Context, target Node) (*node, error) {
+	if e.InitTimeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, e.InitTimeout)
+		defer cancel()
+	}
+	remote, err := workerproc.Dial(ctx, target.Launcher, target.Program, e.stderr)
+	switch {
+	case ctx.Err() == context.DeadlineExceeded && err != nil:
+		return nil, &Error{Status: StatusTimeout, What: "no answer in time", Node: target.label(), Hint: "--init-timeout"}
+	case err != nil:
+		return nil, &Error{Status: StatusError, What: err.Error(), Node: target.label()}
+	}
+	n := &node{name: target.Name, host: remote, remote: remote, roundTrip: remote.RoundTrip, workers: e.Workers}
+	if n.name == "" {
+		n.name = remote.Hostname
+	}
+	for _, fallback := range []int{target.CPUs, remote.CPUs, 1} {
+		if n.workers == 0 {
+			n.workers = min(fallback, MaxWorkers)
+		}
+	}
+	n.pipeSize = workerproc.PipeSize(n.workers)
+	return n, nil
+}
+
+// begin makes the slots, and starts the workers that must be ready before any
+// record is dealt. It takes the lock itself.
+func (e *engine) begin() {
+	e.do(func() {
+		if e.begun || e.over {
+			return
+		}
+		// The nodes take turns, so that a short input reaches all of them.
+		for local, more := 0, true; more; local++ {
+			more = false
+			for _, n := range e.nodes {
+				if local < n.workers {
+					e.slots, more = append(e.slots, &slot{number: len(e.slots) + 1, local: local, node: n}), true
+				}
+			}
+		}
+		e.begun, e.width = true, e.firstWidth(len(e.slots))
+		if e.upFront {
+			for _, s := range e.slots {
+				e.workerIn(s)
+			}
+		}
+		if e.Timeout > 0 || e.way == Persistent {
+			e.running.Go(e.watch)
+		}
+		e.startDealingIfReady()
+	})
+}
+
+// firstWidth returns how many of so many slots to start with; see widen.
+func (p *plan) firstWidth(slots int) int {
+	if len(p.Nodes) > 0 || p.takesArguments() || p.RoundRobin || p.key != "" || p.upFront || p.Batch > 0 || p.block > 0 || p.Rate > 0 || len(p.SlotEnv) > 0 {
+		return slots
+	}
+	return min(slots, max(narrowest, 2*p.cpus))
+}
+
+func (e *engine) startDealingIfReady() {
+	waiting := func(s *slot) bool { return !s.node.lost && (s.worker == nil || !s.worker.ready) }
+	if !e.dealing && (!e.upFront || !slices.ContainsFunc(e.slots, waiting)) {
+		e.dealing = true
+		close(e.allReady)
+	}
+}
+
+// checkNode returns why n is lost, if it is. Losing the last ends the run.
+func (e *engine) checkNode(n *node) error {
+	if n.remote == nil || n.remote.Err() == nil {
+		return nil
+	}
+	err := n.remote.Err()
+	if n.lost = true; !slices.ContainsFunc(e.nodes, func(n *node) bool { return !n.lost }) && (!e.over || e.Retries == 0) {
+		e.stop(&Error{Status: StatusError, What: err.Error(), Node: n.name})
+	} else if e.Retries > 0 && !e.over {
+		e.notice(fmt.Sprintf("node %s: %v; the other nodes take its batches", n.name, err))
+	}
+	return err
+}
+
+// closeNodes ends the launchers. It needs no lock.
+func (e *engine) closeNodes() {
+	var closing sync.WaitGroup
+	for _, n := range e.nodes {
+		if n.remote != nil {
+			closing.Go(n.remote.Close)
+		}
+	}
+	closing.Wait()
+}

@@ -1,0 +1,101 @@
+package pipeline
+
+import (
+	"time"
+
+	"github.com/gomap/gomap/hooks"
+	"github.com/gomap/gomap/workerproc"
+)
+
+const (
+	// slowStart is how long the first command may take to read before memory is
+	// spent on seeing how much input there is.
+	slowStart = 250 * time.Millisecond
+	// longestOpening is when a command that has not read is given its share anyway.
+	longestOpening = 5 * time.Second
+	// gulp is how much a command may have read without having worked on it.
+	gulp = 64 << 10
+	// enoughMeasured is the bytes after which the cost is known well enough.
+	enoughMeasured = 2 << 20
+)
+
+// An opening measures a filter without spending a start-up on it. The first
+// batch is fed in growing steps, each once the last has been read, which shows
+// the start-up and then the pace. Meanwhile the other commands start with no
+// input. Then all of them get batches of the right size.
+type opening struct {
+	slow      bool
+	firstRead time.Time
+	through   int64 // records that the command has surely finished with
+	before    int64 // records before the latest step
+}
+
+func (e *engine) shouldOpen() bool {
+	return e.way == Filter && !e.opened && e.automatic() && !e.endless() && e.Rate == 0 &&
+		e.backlog.records > 2*int64(e.width)
+}
+
+// open starts the opening with the batch that is being filled.
+func (e *engine) open() {
+	e.opening, e.opened = &opening{}, true
+	e.want = quota{1, unlimited, exactly}
+}
+
+// prime starts commands on idle workers, for the batches that they will get.
+func (e *engine) prime() {
+	if e.Hooks.Has(hooks.BeforeBatch) {
+		return
+	}
+	for _, s := range e.slots[:min(int64(e.width), e.backlog.records/2)] {
+		if !s.node.lost && (s.worker == nil || s.worker.idle() && s.worker.available()) {
+			w := e.workerIn(s)
+			w.begin(workerproc.Begin{Watch: e.Timeout > 0 || e.measure})
+			w.process.primed = true
+		}
+	}
+}
+
+// steerOpening feeds the next step, or concludes.
+func (e *engine) steerOpening(now time.Time) {
+	o, b := e.opening, e.filling
+	w := b.worker
+	if o.firstRead.IsZero() {
+		if !w.ready {
+			return
+		}
+		if w.process.consumed == 0 {
+			if !o.slow && e.due(b.began.Add(slowStart), now) {
+				o.slow = true
+				e.widen(now)
+				e.prime()
+			}
+			if e.due(b.began.Add(longestOpening), now) {
+				o.firstRead = now
+				e.concludeOpening(now)
+			}
+			return
+		}
+		o.firstRead = now
+	}
+	o.through = max(o.through, (w.process.consumed-gulp)/e.meanSize)
+	window := max(o.firstRead.Sub(b.began)/20, 2*time.Millisecond) + 3*w.slot.node.roundTrip
+	if w.process.consumed == w.process.given {
+		o.through, o.before = max(o.through, o.before), b.records
+		remaining, _ := e.remaining()
+		e.want.records = min(7*b.records, (remaining+b.records)/int64(2*e.width)-b.records)
+		if e.want.records <= 0 || e.backlog.records == 0 || b.bytes >= enoughMeasured {
+			window = 0
+		}
+	}
+	if e.due(o.firstRead.Add(window), now) {
+		e.concludeOpening(now)
+	}
+}
+
+func (e *engine) concludeOpening(now time.Time) {
+	o, b := e.opening, e.filling
+	e.sizer.opened(o.firstRead.Sub(b.began), sample{o.through, now.Sub(o.firstRead)})
+	e.opening = nil
+	e.widen(now)
+	e.want = e.quota(b.worker.slot, b.records, now).less(queue{records: b.records, bytes: b.bytes})
+}

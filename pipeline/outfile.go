@@ -1,0 +1,205 @@
+package pipeline
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gomap/gomap/internal/buffer"
+	"github.com/gomap/gomap/internal/compression"
+	"github.com/gomap/gomap/internal/fdio"
+	"github.com/gomap/gomap/internal/machine"
+)
+
+// An outFile is somewhere that a run writes: its output, or its rejects.
+type outFile struct {
+	name    string
+	file    *os.File // nil for a writer that is no file
+	ours    bool     // we opened it
+	regular bool
+
+	direct io.Writer     // for large pieces
+	small  *bufio.Writer // in front of direct
+	zip    *compression.Writer
+}
+
+// wrapOutput returns the caller's writer as an outFile.
+func wrapOutput(w io.Writer) *outFile {
+	o := &outFile{name: "the output", direct: w}
+	if w == nil {
+		o.direct = io.Discard
+	}
+	if o.file, _ = w.(*os.File); o.file != nil {
+		fd := fdio.Of(o.file)
+		o.direct = fdio.NewWriter(fd, fd.Grow(rangeSize))
+	}
+	o.small = bufio.NewWriterSize(o.direct, 32<<10)
+	return o
+}
+
+// openOutput opens and locks a file, and leaves its contents alone.
+func openOutput(path string) (*outFile, error) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
+	if err != nil {
+		return nil, fmt.Errorf("cannot write %s: %w", displayName(path), withoutPath(err))
+	}
+	o := wrapOutput(file)
+	info, err := file.Stat()
+	o.name, o.ours, o.regular = displayName(path), true, err == nil && info.Mode().IsRegular()
+	// A file system without locks gives another error, and we do without.
+	if o.regular && errors.Is(unix.Flock(int(fdio.Of(file)), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) {
+		o.abandon()
+		return nil, fmt.Errorf("another gomap is writing %s", o.name)
+	}
+	if kind := compression.ByName(path); kind != compression.None {
+		o.zip = compression.NewWriter(kind, o.direct, machine.CPUs())
+		o.direct = o.zip
+		o.small.Reset(o.zip)
+	}
+	return o, nil
+}
+
+// truncate cuts a regular file to size, and goes on from there.
+func (o *outFile) truncate(size int64) error {
+	if o == nil || !o.regular {
+		return nil
+	}
+	if info, err := o.file.Stat(); err != nil || info.Size() != size {
+		if err := o.file.Truncate(size); err != nil {
+			return o.explain(err)
+		}
+	}
+	_, err := o.file.Seek(size, io.SeekStart)
+	return o.explain(err)
+}
+
+func (o *outFile) write(p []byte) error { return o.writePiece(buffer.Static(p)) }
+
+func (o *outFile) writePiece(piece buffer.Piece) error {
+	w := io.Writer(o.small)
+	if piece.Len() >= o.small.Size() {
+		if err := o.flush(); err != nil {
+			return err
+		}
+		w = o.direct
+	}
+	_, err := piece.WriteTo(w)
+	return o.explain(err)
+}
+
+func (o *outFile) flush() error {
+	if o == nil {
+		return nil
+	}
+	return o.explain(o.small.Flush())
+}
+
+// mark writes out all that is buffered, and returns a size that the file can
+// later be cut to.
+func (o *outFile) mark() (size int64, err error) {
+	if o == nil {
+		return 0, nil
+	}
+	if err = o.small.Flush(); err == nil && o.zip != nil {
+		err = o.zip.Flush()
+	}
+	if err == nil {
+		size, err = o.file.Seek(0, io.SeekCurrent)
+	}
+	return size, o.explain(err)
+}
+
+func (o *outFile) sync() error {
+	if o == nil {
+		return nil
+	}
+	return o.explain(o.file.Sync())
+}
+
+// end writes all that is buffered. An empty compressed file is not a valid one,
+// so unless the file has content, it gets an empty member.
+func (o *outFile) end(hasContent bool) error {
+	if o == nil {
+		return nil
+	}
+	err := o.small.Flush()
+	if o.zip != nil && hasContent {
+		err = cmp.Or(err, o.zip.Flush())
+	} else if o.zip != nil {
+		err = cmp.Or(err, o.zip.Close())
+	}
+	o.zip = nil
+	return o.explain(err)
+}
+
+func (o *outFile) close() error {
+	if o == nil || !o.ours {
+		return nil
+	}
+	return o.explain(o.file.Close())
+}
+
+func (o *outFile) abandon() { _ = o.close() }
+
+func (o *outFile) explain(err error) error {
+	_, unreadable := errors.AsType[*buffer.ReadError](err)
+	switch {
+	case err == nil, unreadable:
+		return err
+	case errors.Is(err, syscall.EPIPE):
+		return ErrReaderLeft
+	}
+	return fmt.Errorf("cannot write %s: %w", o.name, withoutPath(err))
+}
+
+// checkOutputs refuses a run that would write over its input, or write two
+// things to one file.
+func checkOutputs(c *Config, inputs []*input, stdout io.Writer) error {
+	type target struct {
+		flag, path string
+		info       fs.FileInfo
+	}
+	var targets []target
+	if file, ok := stdout.(*os.File); ok && c.Output == "" {
+		info, _ := file.Stat() // if it is closed, writing will say so
+		targets = append(targets, target{flag: "the output", info: info})
+	}
+	for _, t := range []target{{flag: "--output", path: c.Output}, {flag: "--rejects", path: c.Rejects}, {flag: "--log", path: c.Log}} {
+		if t.path != "" {
+			t.info, _ = os.Stat(t.path) // it may be new
+			t.path = resolve(t.path)
+			targets = append(targets, t)
+		}
+	}
+	for i, t := range targets {
+		if t.info != nil && !t.info.Mode().IsRegular() {
+			continue
+		}
+		for _, in := range inputs {
+			if os.SameFile(t.info, in.info) {
+				return fmt.Errorf("%s is also the input (%s), which it would destroy; write to another file", t.flag, in.name)
+			}
+		}
+		for _, other := range targets[:i] {
+			if os.SameFile(t.info, other.info) || t.path == other.path {
+				return fmt.Errorf("%s and %s are the same file", other.flag, t.flag)
+			}
+		}
+	}
+	return nil
+}
+
+// resolve returns one spelling of the path of a file that may not exist yet.
+func resolve(path string) string {
+	dir, _ := filepath.Abs(filepath.Dir(path)) // if these fail, so will creating it
+	dir, _ = filepath.EvalSymlinks(dir)
+	return filepath.Join(dir, filepath.Base(path))
+}

@@ -1,0 +1,251 @@
+package pipeline
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/gomap/gomap/workerproc"
+)
+
+// leastPatience is how long a command that seemed to flush may be silent before
+// it is offered more input, in case it is waiting for that.
+const leastPatience = 2 * time.Second
+
+// pace is what is known of how a persistent command answers.
+type pace struct {
+	flushes bool          // it answers a record without waiting for others
+	doubted bool          // it seemed to, but then fell silent
+	answers bool          // it has answered at all
+	longest time.Duration // wait for a batch's replies
+}
+
+// hungry reports whether the command of w should be sent another batch. One that
+// flushes gets more when it has answered, so that no record waits behind a slow
+// one. Any other gets more when it has read what it has, since it may not answer
+// before then.
+func (e *engine) hungry(w *worker, now time.Time) bool {
+	ahead := e.ahead(w)
+	if e.pace.flushes && len(w.batches) <= ahead {
+		return true
+	}
+	if e.pace.flushes && w.starved() && e.due(w.heard.Add(max(leastPatience, 4*e.pace.longest)), now) {
+		e.pace.flushes, e.pace.doubted = false, true
+	}
+	oldestUnread := len(w.batches) - ahead - 1
+	return !e.pace.flushes && (oldestUnread < 0 || w.batches[oldestUnread].end <= w.process.consumed)
+}
+
+// starved reports whether the command has read all it was given, and may want more.
+func (w *worker) starved() bool {
+	return w.process.open && w.process.consumed == w.process.given
+}
+
+// starvedWorker returns the worker that owes the oldest result, if its command
+// needs more input to give it. That is dealt however full the memory is.
+func (e *engine) starvedWorker() *worker {
+	oldest := e.order.head
+	if e.way != Persistent || oldest == nil || e.writing() {
+		return nil
+	}
+	owing := []*batch{oldest}
+	if oldest.weave != nil {
+		owing = oldest.weave.parts
+	}
+	for _, b := range owing {
+		if b.worker != nil && b.worker.starved() {
+			return b.worker
+		}
+	}
+	return nil
+}
+
+// noteReading times a command that buffers by how fast it reads.
+func (e *engine) noteReading(w *worker, consumed int64, now time.Time) {
+	p := &w.process
+	var read sample
+	for _, b := range slices.Backward(w.batches) {
+		if b.end <= p.consumed {
+			break
+		}
+		if b.end <= consumed {
+			read.records += b.records
+			read.took = min(now.Sub(b.began), now.Sub(p.lastRead))
+		}
+	}
+	switch {
+	case p.consumed == 0 && len(w.batches) > 0: // until now, it was loading
+		w.batches[0].began, p.lastRead = now, now
+	case read.records > 0:
+		if p.lastRead = now; !e.pace.flushes {
+			e.sizer.observe(read)
+		}
+	}
+}
+
+// takeReplies gives each of the replies in s to the batch that it answers.
+func (e *engine) takeReplies(w *worker, s span, spill bool) {
+	p := &w.process
+	if p.replies == 0 && p.open && p.records <= 3 && int64(s.records) <= 2 && !e.pace.doubted {
+		e.pace.flushes = true
+	}
+	p.replies += int64(s.records)
+	e.pace.answers, w.heard, w.quiet = true, time.Now(), 0
+	for s.Len() > 0 {
+		if len(w.batches) == 0 {
+			s.Release()
+			e.stop(e.miscount(w))
+			return
+		}
+		b, replies := w.batches[0], s
+		if s = (span{}); int64(replies.records) > b.owed {
+			replies, s = replies.split(e.replyFormat.Prefix(replies.Bytes(), int(b.owed), math.MaxInt))
+		}
+		e.addOutput(b, replies, spill)
+		if b.owed -= int64(replies.records); b.owed > 0 {
+			continue
+		}
+		w.retire()
+		if took := w.heard.Sub(b.began) - b.blocked; e.pace.flushes && (p.consumed > 0 || p.replies > b.records) {
+			e.sizer.observe(sample{b.records, took})
+			e.pace.longest = max(e.pace.longest, took)
+		}
+		e.logBatch(b, w, workerproc.Status{})
+		e.succeed(b, w)
+	}
+}
+
+func (e *engine) miscount(w *worker) *Error {
+	hint := "without -p a command may print any number of lines; or end each reply with a --sentinel"
+	if e.inputHeader != nil && w.process.replies > w.process.records {
+		hint += "; --output-header N declares a header"
+	}
+	replies := fmt.Sprintf("%d replies", w.process.replies)
+	if w.process.replies == 1 {
+		replies = "1 reply"
+	}
+	return &Error{
+		Status: StatusError, Node: w.slot.node.name, Hint: hint,
+		What: fmt.Sprintf("%s gave %s to %s, so the output cannot be trusted", e.name, replies, count(w.process.records, "record")),
+	}
+}
+
+// processEnded acts on the exit of a persistent command. last is what it printed
+// that only the end of its output made whole.
+func (e *engine) processEnded(w *worker, status workerproc.Status, last span) {
+	early := w.process.open
+	if early {
+		w.closeInput()
+	}
+	// A reply without its delimiter would run into the next, unless it is the last.
+	unterminated := !bytes.HasSuffix(last.Bytes(), e.replyFormat.Delimiter())
+	if unterminated && !e.loose && len(w.batches) > 0 && !e.isLast(w.batches[len(w.batches)-1]) {
+		last.Release()
+		last = span{}
+	}
+	e.takeOutput(w, last, false)
+
+	failure := e.judge(w, status)
+	killed := syscall.Signal(status.Signal) == syscall.SIGKILL || syscall.Signal(status.Signal) == syscall.SIGTERM
+	switch {
+	case e.over:
+	case failure != nil && len(w.batches) > 0:
+		e.logBatch(w.batches[0], w, status)
+		w.process.consumed = status.Consumed
+		e.failProcess(w, failure, commandFailed)
+	case failure != nil && killed && e.Retries > 0: // it owed nothing
+	case failure != nil:
+		if !e.loose {
+			failure.What += " after its last reply"
+		}
+		e.halt(e.newBatch(), failure)
+	case len(w.batches) > 0:
+		e.stop(e.miscount(w))
+	case e.keyOf != nil && (early || status.Consumed < w.process.given):
+		e.halt(e.newBatch(), e.unreadInput(w))
+	default:
+		if failure := e.checkHeader(w); failure != nil {
+			e.stop(failure)
+		}
+		e.matched = e.matched || e.noMatch == 0 || int(status.Exit) != e.noMatch
+	}
+	w.process = process{}
+}
+
+// isLast reports whether b holds the last record of the input.
+func (e *engine) isLast(b *batch) bool {
+	if b.parent != nil {
+		route := b.parent.weave.route
+		return b.parent.weave.parts[route[len(route)-1]] == b && e.isLast(b.parent)
+	}
+	return e.eof && e.backlog.records == 0 && b.offset+b.bytes == e.dealt.bytes
+}
+
+// failProcess deals with the batches of a persistent command that failed. The
+// first unanswered record is seldom the culprit, since replies may have died in
+// a buffer. So every batch that the command had begun to read is a suspect, and
+// is tried again with a process of its own.
+func (e *engine) failProcess(w *worker, failure *Error, why cause) {
+	var suspects []*batch
+	for len(w.batches) > 0 {
+		b := w.retire()
+		if len(suspects) > 0 && b.end-b.bytes >= w.process.consumed && e.keepsInput {
+			e.requeue(b)
+		} else {
+			suspects = append(suspects, b)
+		}
+	}
+	first := suspects[0]
+	if answered := first.records - first.owed; answered > 0 && e.keepsInput {
+		suspects[0] = e.divide(first, answered)
+		e.succeed(first, w)
+		if first = suspects[0]; first == nil {
+			return
+		}
+	}
+	sure := first.alone || len(suspects) == 1 && first.records == 1 && e.pace.flushes && why == timedOut
+	switch {
+	case sure && e.keyOf == nil:
+		e.fail(first, failure, why)
+	case e.keyOf == nil && (e.mayRetry(first, why) || e.KeepGoing && why == commandFailed || why == timedOut):
+		for _, b := range suspects {
+			b.alone = true
+			if why == timedOut || !e.mayRetry(b, why) {
+				e.requeue(b)
+			} else {
+				e.retry(b, why)
+			}
+		}
+	default:
+		for _, b := range suspects[1:] {
+			if b.end-b.bytes < w.process.consumed {
+				first.place.last = b.place.last
+			}
+		}
+		e.halt(first, failure)
+	}
+}
+
+// awaitsAlone reports whether a batch is waiting for a process of its own.
+func (e *engine) awaitsAlone() bool {
+	return slices.ContainsFunc(e.redo, func(b *batch) bool { return b.alone && !e.afterCutoff(b) })
+}
+
+// makeWayForAlone ends a process, unless one is about to end anyway.
+func (e *engine) makeWayForAlone() {
+	var chosen *worker
+	for w := range e.workers {
+		if w.process.closing || w.leaving {
+			return
+		}
+		if w.process.open {
+			chosen = w
+		}
+	}
+	if chosen != nil {
+		chosen.closeInput()
+	}
+}

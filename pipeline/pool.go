@@ -1,0 +1,204 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+)
+
+// DefaultMaxBatch is the most records that a Pool merges into one batch.
+const DefaultMaxBatch = 1024
+
+// The errors of a submission that a Pool is not there to take.
+var (
+	ErrNotStarted = errors.New("the pool has not been started")
+	ErrStopped    = errors.New("the pool has been stopped")
+)
+
+// PoolOptions describe a Pool. Workers must be set. Batch, Unordered and the
+// limits on failures do not apply. With KeepGoing a failed batch is narrowed
+// down, so that only the callers whose records fail alone get an error.
+type PoolOptions struct {
+	Options
+	// MaxBatch is the most records in a batch.
+	MaxBatch int
+	// NoSplit keeps each submission in one batch, even if it is over MaxBatch.
+	NoSplit bool
+}
+
+// A Pool serves any number of goroutines from warm workers. An idle worker takes
+// what is queued at once, so batches grow only as far as the load makes them.
+// A worker that dies fails the callers in its batch, and is replaced.
+type Pool[In, Out any] struct {
+	f       *Func[In, Out]
+	options PoolOptions
+
+	starting sync.Once
+	startErr error
+
+	mu      sync.Mutex
+	e       *engine // nil until started
+	stopped bool
+	done    chan struct{} // closed when no worker is left
+	err     error         // why, if not because of Stop
+}
+
+// NewPool returns a Pool that has not been started.
+func NewPool[In, Out any](f *Func[In, Out], o PoolOptions) *Pool[In, Out] {
+	return &Pool[In, Out]{f: f, options: o, done: make(chan struct{})}
+}
+
+// Start starts the workers, and waits until all are ready, for as long as ctx and
+// InitTimeout allow. Further calls return what the first did.
+func (p *Pool[In, Out]) Start(ctx context.Context) error {
+	p.starting.Do(func() { p.startErr = p.start(ctx) })
+	return p.startErr
+}
+
+func (p *Pool[In, Out]) start(ctx context.Context) error {
+	o := p.options
+	if err := firstBroken(rule{o.Workers == 0, "a pool needs at least one worker"}, rule{o.MaxBatch < 0, "MaxBatch cannot be negative"}); err != nil {
+		return err
+	}
+	e, err := newFunctionEngine(ctx, p.f.name, o.Options, func(plan *plan) {
+		plan.pooled, plan.upFront, plan.Unordered = true, true, true
+		plan.Batch, plan.MaxFailures, plan.MaxFailurePercent = 0, 0, 0
+		plan.poolQuota = quota{int64(cmp.Or(o.MaxBatch, DefaultMaxBatch)), unlimited, exactly}
+		if o.NoSplit {
+			plan.poolQuota.fit = unsplit
+		}
+	})
+	if err != nil {
+		return err
+	}
+	e.sink = sinkFunc(func(d delivery) error { return p.route(e, d) })
+	p.mu.Lock()
+	if p.e = e; p.stopped {
+		e.do(func() { e.stop(nil) })
+	}
+	p.mu.Unlock()
+	e.begin()
+	go func() {
+		defer close(p.done)
+		p.err = e.run(context.Background())
+	}()
+	select {
+	case <-e.allReady:
+		return nil
+	case <-ctx.Done():
+		e.do(func() { e.stop(context.Cause(ctx)) })
+	case <-e.ended:
+	}
+	<-p.done
+	return cmp.Or(p.err, ErrStopped)
+}
+
+// Stop fails whatever is still waiting, and returns when no worker is left. It
+// returns the error that ended the pool earlier, if one did.
+func (p *Pool[In, Out]) Stop() error {
+	p.mu.Lock()
+	e := p.e
+	p.stopped = true
+	p.mu.Unlock()
+	if e == nil {
+		return nil
+	}
+	e.do(func() { e.stop(nil) })
+	<-p.done
+	return p.err
+}
+
+// Submit queues records. It waits only while the queue is over MaxMemory.
+func (p *Pool[In, Out]) Submit(records ...In) *Handle[Out] {
+	h := &Handle[Out]{results: make([]Out, len(records)), missing: len(records), done: make(chan struct{}), pool: p.done, poolErr: &p.err}
+	p.mu.Lock()
+	e, stopped := p.e, p.stopped
+	p.mu.Unlock()
+	switch {
+	case stopped:
+		return h.complete(ErrStopped)
+	case e == nil:
+		return h.complete(ErrNotStarted)
+	case len(records) == 0:
+		return h.complete(nil)
+	}
+	var data []byte
+	for i, v := range records {
+		var err error
+		if data, err = p.f.encode(data, v, e.MaxRecord); err != nil {
+			return h.complete(fmt.Errorf("record %d: %w", i+1, err))
+		}
+	}
+	at := position{origin: &origin{unit: "record", caller: h}, line: 1}
+	_ = e.offer(span{Piece: e.pool.Adopt(data), records: len(records), lines: len(records), at: at}, -1) // if the pool is over, Wait says why
+	return h
+}
+
+// A caller is a *Handle, whatever its type of result.
+type caller interface{ isHandle() }
+
+// route gives each caller in a batch its part of the result.
+func (p *Pool[In, Out]) route(e *engine, d delivery) error {
+	results, err := p.f.decodeResults(make([]Out, 0, d.input.records), e, d)
+	for _, s := range d.input.spans {
+		h, first := s.at.origin.caller.(*Handle[Out]), s.at.line-1
+		switch {
+		case h.missing == 0:
+		case d.failure != nil:
+			failure := *d.failure
+			failure.Where, failure.Record, failure.Records = s.place().String(), first, int64(s.records)
+			h.complete(&failure)
+		case len(results) < s.records:
+			h.complete(err)
+		case h.missing == s.records:
+			copy(h.results[first:], results[:s.records])
+			h.complete(nil)
+		default:
+			h.missing -= copy(h.results[first:], results[:s.records])
+		}
+		results = results[min(s.records, len(results)):]
+	}
+	return nil
+}
+
+// A Handle stands for the results of one submission.
+type Handle[Out any] struct {
+	results []Out
+	missing int
+	err     error
+	done    chan struct{}
+
+	pool    <-chan struct{} // closed when the pool is over
+	poolErr *error
+}
+
+func (*Handle[Out]) isHandle() {}
+
+func (h *Handle[Out]) complete(err error) *Handle[Out] {
+	if h.missing, h.err = 0, err; err != nil {
+		h.results = nil
+	}
+	close(h.done)
+	return h
+}
+
+// Wait returns one result for each record, in order, or an error if any failed.
+// If ctx ends first, the work goes on and Wait may be called again.
+func (h *Handle[Out]) Wait(ctx context.Context) ([]Out, error) {
+	var err error
+	select {
+	case <-h.done:
+	case <-h.pool:
+		err = cmp.Or(*h.poolErr, ErrStopped)
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+	}
+	select {
+	case <-h.done:
+		return h.results, h.err
+	default:
+		return nil, err
+	}
+}

@@ -1,0 +1,236 @@
+package pipeline
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+
+	"github.com/gomap/gomap/internal/buffer"
+	"github.com/gomap/gomap/internal/record"
+)
+
+const (
+	// rangeSize is the size of a span of a large input.
+	rangeSize = 1 << 20
+	// firstBlock is the size of the first read, which is often the only one.
+	firstBlock = 64 << 10
+)
+
+// A reader turns inputs into spans. It runs on the producer's goroutine.
+type reader struct {
+	*layout
+	pool      *buffer.Pool
+	maxRecord int
+	counts    bool // every span needs its exact number of records
+
+	// opened is called before the first span, with the header, which is valid
+	// from then on, and the first bytes of the input, which are not.
+	opened func(header, head []byte) error
+	// emit takes each span. An error ends the reading.
+	emit func(span) error
+	// settle, unless nil, waits until all spans so far have been dealt with, and
+	// reports whether more would be welcome.
+	settle func() bool
+
+	isOpen     bool
+	header     []byte
+	headerFrom string
+	raw, size  int64 // bytes read from the inputs, and in them (-1 if not known)
+}
+
+// readAll reads the inputs one after another.
+func (r *reader) readAll(inputs []*input) error {
+	for _, in := range inputs {
+		if in.size() < 0 || r.size < 0 {
+			r.size = -1
+		} else {
+			r.size += in.size()
+		}
+	}
+	for i, in := range inputs {
+		err := r.read(in, i < len(inputs)-1)
+		if !in.shared {
+			in.close()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, in := range inputs {
+		if in.shared {
+			if _, err := in.growth(); err != nil {
+				return err
+			}
+		}
+	}
+	return r.open(nil)
+}
+
+func (r *reader) open(head []byte) error {
+	if r.isOpen {
+		return nil
+	}
+	r.isOpen = true
+	return r.opened(r.header, head)
+}
+
+// read reads one input, which others may follow.
+func (r *reader) read(in *input, followed bool) error {
+	src, err := r.decode(in)
+	if err != nil {
+		return err
+	}
+	defer src.Close()
+	in.end, in.counted = in.start, position{offset: in.start, line: 1}
+	c := newCutter(r.pool, r.fileFormat, r.maxRecord, position{&in.origin, in.start, 1})
+	defer c.reset()
+	readErr := r.readHeader(in, c, src, followed)
+
+	ended, err := r.readRecords(in, c, src, readErr, followed)
+	if err != nil {
+		return err
+	}
+	// The plain command would have come to the end later than we do, and seen
+	// what was appended meanwhile. So look again when the work is done.
+	if !followed && ended && in.plain() && r.settle != nil && r.settle() {
+		if grown, _ := in.growth(); grown > 0 {
+			if _, err := r.readRecords(in, c, src, nil, false); err != nil {
+				return err
+			}
+		}
+	}
+	if in.plain() {
+		_, err = in.growth()
+	}
+	return err
+}
+
+// readRecords reads to the end of the input, or goes on from a read that
+// returned readErr. It reports whether the last record had its delimiter.
+func (r *reader) readRecords(in *input, c *cutter, src io.Reader, readErr error, followed bool) (ended bool, err error) {
+	delimiter, simple := r.fileFormat.Simple()
+	unread := in.shared && simple && !r.counts
+	for ; ; readErr = c.read(src, r.blockSize(c, in)) {
+		atEOF := readErr == io.EOF
+		ended = len(c.pending()) == 0 || bytes.HasSuffix(c.pending(), r.fileFormat.Delimiter())
+		if atEOF && followed && !ended {
+			c.add(r.fileFormat.Delimiter())
+		}
+		s, cutErr := c.cut(atEOF)
+		if s.Len() > 0 {
+			if err := r.pass(in, s, !atEOF); err != nil {
+				return false, err
+			}
+		}
+		switch {
+		case cutErr != nil:
+			return false, fmt.Errorf("%v: %w", place{c.at, c.at}, cutErr)
+		case atEOF:
+			return ended, nil
+		case readErr != nil:
+			return false, readError(in, readErr)
+		case unread && s.Len() > 0:
+			unread = false
+			if err := r.passRanges(in, c, delimiter, s.Len()/s.records); err != nil {
+				return false, err
+			}
+		}
+	}
+}
+
+func readError(in *input, err error) error {
+	if _, ours := err.(headerError); ours { //nolint:errorlint // it is never wrapped
+		return err
+	}
+	return fmt.Errorf("cannot read %s: %w", in.name, withoutPath(err))
+}
+
+func (r *reader) blockSize(c *cutter, in *input) int {
+	if c.at.offset-in.start < firstBlock/2 {
+		return min(firstBlock, r.pool.BlockSize())
+	}
+	return r.pool.BlockSize()
+}
+
+// pass emits s. Records that the workers can get from the file need no memory.
+func (r *reader) pass(in *input, s span, asInFile bool) error {
+	if err := r.open(s.Bytes()); err != nil {
+		s.Release()
+		return err
+	}
+	if in.shared && asInFile && s.Len() > firstBlock {
+		s.Release()
+		s.Piece = buffer.Range(in.file, s.at.offset, s.Len())
+	}
+	return r.emit(s)
+}
+
+// passRanges emits most of the rest of a file, reading only around the cuts.
+// It leaves the file and c at the first byte that it did not emit.
+func (r *reader) passRanges(in *input, c *cutter, delimiter byte, meanSize int) error {
+	in.delimiter = delimiter
+	at, window := c.at, make([]byte, min(max(4<<10, 8*meanSize), rangeSize/8))
+	r.raw -= int64(len(c.pending()))
+	for at.offset+rangeSize < in.info.Size() {
+		start := at.offset + rangeSize - int64(len(window))
+		if err := buffer.Range(in.file, start, len(window)).ReadAt(window, 0); err != nil {
+			return err
+		}
+		last := bytes.LastIndexByte(window, delimiter)
+		if last < 0 {
+			break // records this long are cheap to find by reading them
+		}
+		size := int(start-at.offset) + last + 1
+		records := size * bytes.Count(window, []byte{delimiter}) / len(window)
+		s := span{Piece: buffer.Range(in.file, at.offset, size), records: max(records, 2), guessed: true, at: at}
+		s.at.line = 0
+		at, r.raw = s.at.after(size, 0), r.raw+int64(size)
+		if err := r.emit(s); err != nil {
+			return err
+		}
+	}
+	c.reset()
+	c.at, in.end = at, at.offset
+	_, err := in.file.Seek(at.offset, io.SeekStart)
+	return err
+}
+
+// A headerError is a header that cannot be accepted.
+type headerError struct{ error }
+
+// readHeader reads until the header is known, and takes it off the records. It
+// returns the error of the last read.
+func (r *reader) readHeader(in *input, c *cutter, src io.Reader, followed bool) (readErr error) {
+	var header record.Extent
+	for known := !r.hasHeader() && !r.isCSV(); !known; {
+		if readErr = c.read(src, firstBlock); readErr != nil && readErr != io.EOF {
+			return readErr
+		}
+		head := c.pending()
+		if len(head) > min(r.maxRecord, 64<<20) {
+			c.reset()
+			return headerError{fmt.Errorf("%s: the header does not end (--header 0 if there is none)", in.name)}
+		}
+		if readErr == nil && !bytes.Contains(head, r.fileFormat.Delimiter()) {
+			continue
+		}
+		if len(head) > 0 {
+			r.sniff(head)
+		}
+		header, known = r.measureHeader(head, readErr == io.EOF)
+	}
+	c.format, c.scanner = r.fileFormat, r.fileFormat.NewScanner()
+	text := bytes.Clone(c.pending()[:header.Bytes])
+	switch {
+	case len(c.pending()) == 0:
+	case r.headerFrom == "":
+		if r.header, r.headerFrom = text, in.name; followed && len(text) > 0 && !bytes.HasSuffix(text, r.format.Delimiter()) {
+			r.header = append(text, r.format.Delimiter()...)
+		}
+	case !sameHeader(r.header, text):
+		c.reset()
+		return headerError{fmt.Errorf("the header of %s differs from that of %s", in.name, r.headerFrom)}
+	}
+	c.skip(header.Bytes, header.Lines)
+	return readErr
+}
