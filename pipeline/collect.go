@@ -3,6 +3,7 @@ package pipeline
 import (
 	"fmt"
 	"math"
+	"unsafe"
 
 	"github.com/gomap/gomap/internal/template"
 )
@@ -32,7 +33,7 @@ type delivery struct {
 
 // collector is the engine's view of the output.
 type collector struct {
-	held       int64    // bytes of results in memory
+	held       int64    // bytes of memory that results, and batches that are done, take
 	done       []*batch // with Unordered, in the order of finishing
 	delivering *batch
 	delivered  total
@@ -46,9 +47,22 @@ func (e *engine) finish(b *batch) {
 			return
 		}
 	}
-	if b.done = true; e.Unordered {
+	if b.failure == nil && !e.sinkReadsInput {
+		b.input.clear()
+	}
+	e.held += b.weight()
+	if b.done = true; e.Unordered && !e.afterCutoff(b) {
 		e.done = append(e.done, b)
 	}
+}
+
+// weight returns the memory that a batch takes while it waits, output apart.
+func (b *batch) weight() int64 {
+	weight := int64(unsafe.Sizeof(*b))
+	for _, s := range b.input.spans {
+		weight += int64(unsafe.Sizeof(s)) + inMemory(s)
+	}
+	return weight
 }
 
 // collectable returns the batch that has something to deliver, if any does.
@@ -101,8 +115,8 @@ func (e *engine) deliverAll() (complete bool, err error) {
 			e.hasOutput.Wait()
 		}
 		if err != nil {
-			e.stop(err)
-			e.advance()
+			e.dealing = false // the run stops once what came before has been flushed
+			return false, err
 		}
 	}
 	return false, nil
@@ -154,6 +168,7 @@ func (e *engine) deliver(b *batch) (err error) {
 		if len(e.done) > 0 && e.done[0] == b {
 			e.done = e.done[1:]
 		}
+		e.held -= b.weight()
 		b.input.clear()
 		if err == nil {
 			err = e.account(b, d)

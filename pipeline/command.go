@@ -89,6 +89,7 @@ func newCommandPlan(c *Config, l *layout) (*plan, error) {
 	p.narrows = p.KeepGoing && !p.whole && (p.way != Many || c.Rejects != "")
 	reruns := p.Retries > 0 || p.narrows || p.Timeout > 0
 	p.keepsInput = reruns || c.Resume || p.KeepGoing || p.takesArguments()
+	p.sinkReadsInput = c.Resume
 	switch p.way {
 	case Filter:
 		p.holds = reruns

@@ -9,9 +9,10 @@ import (
 
 // dealer is the engine's view of what goes out to the workers.
 type dealer struct {
-	begun   bool // the slots exist
-	dealing bool // and any that must be ready first are
-	resumed bool // an earlier run did some of the input
+	begun        bool // the slots exist
+	allWereReady bool // and any that must be ready first have been
+	dealing      bool
+	resumed      bool // an earlier run did some of the input
 
 	order   order
 	dealt   total
@@ -81,10 +82,12 @@ func (e *engine) dealFresh(now time.Time) bool {
 	if e.filling != nil || e.cutoff != nil || e.backlog.records == 0 && !e.owesEmptyRun() {
 		return false
 	}
-	if e.header.needsProbe && e.backlog.records > 0 {
+	switch empty := e.backlog.records == 0; {
+	case e.header.needsProbe && (!empty || e.way == Persistent):
 		return e.dealProbe(now)
-	}
-	if e.keyOf != nil && e.backlog.records > 0 {
+	case empty && e.way == Persistent:
+		return e.runOnNothing(now)
+	case e.keyOf != nil:
 		return e.dealByKey(now)
 	}
 	s := e.slotFor(nil, now)
@@ -108,7 +111,7 @@ func (e *engine) dealFresh(now time.Time) bool {
 // owesEmptyRun reports whether the input was empty, and the command has yet to
 // run on it once, as it would alone.
 func (e *engine) owesEmptyRun() bool {
-	return e.eof && e.offered == 0 && e.dealt.batches == 0 && e.inputErr == nil && !e.resumed && e.streams() && e.way == Filter
+	return e.eof && e.offered == 0 && e.turn == 0 && e.inputErr == nil && !e.resumed && e.streams()
 }
 
 // fill moves input to the newest batch, and seals it when it has enough. Only a
@@ -147,7 +150,7 @@ func (e *engine) give(b *batch, taken queue) {
 			continue
 		}
 		b.worker.feed(s.Hold())
-		if e.pool.Used() > e.inputMemory() && e.streams() {
+		if e.pool.Used() > e.MaxMemory/8*7 && e.streams() {
 			e.spill(&s)
 		}
 		b.input.push(s)
@@ -204,6 +207,7 @@ func (e *engine) seal(b *batch, now time.Time) {
 	if status := w.endedEarly; status != nil {
 		w.endedEarly = nil
 		e.batchEnded(w, *status)
+		w.stripper = stripper{}
 	}
 }
 

@@ -17,7 +17,7 @@ func (e *engine) roomToDeal() bool {
 	switch {
 	case e.writing():
 		return e.held < min(int64(e.width)*ordinaryBatch/2, e.MaxMemory/2)
-	case e.active == 0:
+	case e.active == 0 && len(e.redo) == 0:
 		return true
 	}
 	return e.held < e.MaxMemory/2

@@ -124,8 +124,8 @@ func (p *plan) firstWidth(slots int) int {
 
 func (e *engine) startDealingIfReady() {
 	waiting := func(s *slot) bool { return !s.node.lost && (s.worker == nil || !s.worker.ready) }
-	if !e.dealing && (!e.upFront || !slices.ContainsFunc(e.slots, waiting)) {
-		e.dealing = true
+	if !e.allWereReady && (!e.upFront || !slices.ContainsFunc(e.slots, waiting)) {
+		e.allWereReady, e.dealing = true, true
 		close(e.allReady)
 	}
 }

@@ -39,6 +39,17 @@ func (e *engine) hungry(w *worker, now time.Time) bool {
 	return !e.pace.flushes && (oldestUnread < 0 || w.batches[oldestUnread].end <= w.process.consumed)
 }
 
+// runOnNothing starts the command for an input that has no records.
+func (e *engine) runOnNothing(now time.Time) bool {
+	s := e.slotFor(nil, now)
+	if s == nil || e.header.probing {
+		return false
+	}
+	e.turn++
+	e.workerIn(s).begin(workerproc.Begin{})
+	return true
+}
+
 // starved reports whether the command has read all it was given, and may want more.
 func (w *worker) starved() bool {
 	return w.process.open && w.process.consumed == w.process.given
@@ -169,6 +180,9 @@ func (e *engine) processEnded(w *worker, status workerproc.Status, last span) {
 	default:
 		if failure := e.checkHeader(w); failure != nil {
 			e.stop(failure)
+		}
+		if e.offered == 0 {
+			e.finish(e.newBatch()) // for the header to be delivered with
 		}
 		e.matched = e.matched || e.noMatch == 0 || int(status.Exit) != e.noMatch
 	}

@@ -46,11 +46,12 @@ type plan struct {
 	keyOf    func(rec []byte) []byte
 	loose    bool // a filter that runs for as long as its worker, so its output answers no batch
 
-	okExit     []int
-	noMatch    int  // the status that means that a grep matched nothing
-	narrows    bool // a failed batch is run again in parts
-	holds      bool // a result is not delivered until it is complete
-	keepsInput bool // until its batch has been delivered
+	okExit         []int
+	noMatch        int  // the status that means that a grep matched nothing
+	narrows        bool // a failed batch is run again in parts
+	holds          bool // a result is not delivered until it is complete
+	keepsInput     bool // until its batch has succeeded
+	sinkReadsInput bool // or even until it has been delivered
 
 	measure    bool
 	ownsOutput bool // writing it never blocks for long

@@ -63,7 +63,7 @@ func (p *Pool[In, Out]) start(ctx context.Context) error {
 		return err
 	}
 	e, err := newFunctionEngine(ctx, p.f.name, o.Options, func(plan *plan) {
-		plan.pooled, plan.upFront, plan.Unordered = true, true, true
+		plan.pooled, plan.upFront, plan.Unordered, plan.sinkReadsInput = true, true, true, true
 		plan.Batch, plan.MaxFailures, plan.MaxFailurePercent = 0, 0, 0
 		plan.poolQuota = quota{int64(cmp.Or(o.MaxBatch, DefaultMaxBatch)), unlimited, exactly}
 		if o.NoSplit {

@@ -134,7 +134,9 @@ func (w *worker) End(status workerproc.Status) (err error) {
 		default:
 			e.batchEnded(w, status)
 		}
-		w.stripper = stripper{}
+		if w.endedEarly == nil {
+			w.stripper = stripper{}
+		}
 	})
 	return err
 }

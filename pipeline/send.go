@@ -3,6 +3,7 @@ package pipeline
 import (
 	"errors"
 	"syscall"
+	"time"
 
 	"github.com/gomap/gomap/hooks"
 	"github.com/gomap/gomap/internal/buffer"
@@ -82,6 +83,7 @@ func (w *worker) send(link *workerproc.Link, event hooks.Event) {
 		switch m.kind {
 		case hookMessage:
 			batchEvent := event
+			w.e.do(func() { w.inHook = len(w.batches) == 1 })
 			err = w.e.Hooks.Run(w.e.ctx, hooks.BeforeBatch, &batchEvent)
 			env = batchEvent.Env
 		case beginMessage:
@@ -98,7 +100,7 @@ func (w *worker) send(link *workerproc.Link, event hooks.Event) {
 			err = link.Flush()
 		}
 		m.piece.Release()
-		if m.kind == dataMessage || err != nil {
+		if m.kind == dataMessage || m.kind == hookMessage || err != nil {
 			w.e.do(func() { w.sent(m, err) })
 		}
 		if err != nil {
@@ -125,6 +127,10 @@ func (w *worker) nextMessage() (m message, more, ok bool) {
 
 func (w *worker) sent(m message, err error) {
 	w.unsent -= int64(m.piece.Len())
+	if w.inHook && len(w.batches) > 0 {
+		w.batches[0].began = time.Now()
+	}
+	w.inHook = false
 	_, unreadable := errors.AsType[*buffer.ReadError](err)
 	switch {
 	case err == nil || w.abandoned:

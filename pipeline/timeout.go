@@ -26,7 +26,7 @@ func (e *engine) watch() {
 		}
 		e.do(func() {
 			for w := range e.workers {
-				if w.ready && !w.leaving && !w.blocked && !e.suspended && len(w.batches) > 0 && !e.header.probing || w.probing() {
+				if w.ready && !w.leaving && !w.blocked && !w.inHook && !e.suspended && len(w.batches) > 0 && !e.header.probing || w.probing() {
 					w.quiet += tick
 					e.checkProgress(w, w.quiet-tick)
 				}

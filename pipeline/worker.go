@@ -47,6 +47,7 @@ type worker struct {
 	endedEarly *workerproc.Status // of a command that exited while its batch was open
 	served     int64              // records, in all
 	blocked    bool               // its result waits for room
+	inHook     bool               // its batch waits for a hook
 	heard      time.Time          // when it last showed progress
 	quiet      time.Duration      // the time since then that counts toward Timeout
 

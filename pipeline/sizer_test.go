@@ -1,0 +1,80 @@
+package pipeline
+
+import (
+	"testing"
+	"time"
+)
+
+// A model is a filter whose times are known exactly.
+type model struct {
+	firstRead, startup, cost time.Duration
+}
+
+func (m model) took(records int64) time.Duration { return m.startup + time.Duration(records)*m.cost }
+
+// settle opens a sizer as the engine would, runs so many batches, and returns the
+// size of the next.
+func (m model) settle(s *sizer, batches int) int64 {
+	const window = 2 * time.Millisecond
+	through := int64(max(window-(m.startup-m.firstRead), 0) / m.cost)
+	s.opened(m.firstRead, sample{through, window})
+	for range batches {
+		size := s.size()
+		s.observe(sample{size, m.took(size)})
+	}
+	return s.size()
+}
+
+func TestBatchesBuryTheStartUp(t *testing.T) {
+	for name, m := range map[string]model{
+		"quick to start, quick records": {time.Millisecond, time.Millisecond, 100 * time.Nanosecond},
+		"slow to start":                 {time.Second, time.Second, 5 * time.Microsecond},
+		"reads first and loads later":   {time.Millisecond, time.Second, 5 * time.Microsecond},
+		"slow to start, slow records":   {time.Second, time.Second, 50 * time.Millisecond},
+	} {
+		took := m.took(m.settle(&sizer{}, 6))
+		if ratio := float64(took) / float64(m.startup); ratio < burial/2 || ratio > 2*burial {
+			t.Errorf("%s: a batch takes %.1f start-ups, want about %d", name, ratio, burial)
+		}
+	}
+}
+
+func TestSlowRecordsGoOneAtATime(t *testing.T) {
+	m := model{time.Millisecond, time.Millisecond, time.Second}
+	if size := m.settle(&sizer{}, 4); size != 1 {
+		t.Errorf("a filter gets %d, want 1", size)
+	}
+	s := sizer{target: 5 * time.Millisecond}
+	s.observe(sample{1, time.Second})
+	if size := s.size(); size != 1 {
+		t.Errorf("a persistent command gets %d, want 1", size)
+	}
+}
+
+func TestBatchesStayWellUnderTheTimeout(t *testing.T) {
+	m := model{100 * time.Millisecond, 100 * time.Millisecond, 30 * time.Millisecond}
+	for batches := range 8 {
+		if took := m.took(m.settle(&sizer{limit: time.Second}, batches)); took > time.Second/2 {
+			t.Errorf("batch %d takes %v of a limit of 1s", batches+1, took)
+		}
+	}
+}
+
+func TestTheEndIsSharedOut(t *testing.T) {
+	costly, cheap := &sizer{}, &sizer{}
+	costly.opened(time.Second, sample{1000, time.Millisecond})
+	cheap.opened(time.Millisecond, sample{1000, time.Millisecond})
+	for _, c := range []struct {
+		name                        string
+		s                           *sizer
+		remaining, busy, wantedSize int64
+	}{
+		{"a costly start gets one round", costly, 1_000_000, 0, 500_000},
+		{"the second worker gets the other half", costly, 500_000, 500_000, 500_000},
+		{"a cheap start leaves some for later", cheap, 150_000, 0, 50_000},
+	} {
+		if got := c.s.share(unlimited>>32, c.remaining, c.busy, 2); got != c.wantedSize {
+			t.Errorf("%s: got %d, want %d", c.name, got, c.wantedSize)
+		}
+	}
+}
