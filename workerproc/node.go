@@ -53,8 +53,9 @@ func serveNode() int {
 			signal.Notify(signals, sig)
 		}
 	}
+	link := newPromptLink(in, out)
 	// A silent coordinator is not dead: Ctrl-Z may have stopped it.
-	n.session = mux.New(in, out, mux.Config{Silence: -1})
+	n.session = mux.New(link, link, mux.Config{Silence: -1})
 	n.workers.Go(n.accept)
 
 	status := 0

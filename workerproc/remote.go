@@ -50,8 +50,8 @@ func Dial(ctx context.Context, launcher []string, program string, stderr io.Writ
 	if err != nil {
 		return nil, l.explain(err, program)
 	}
-	// The session may not close what the launcher writes to: ssh would complain.
-	r.session = mux.New(io.NopCloser(l.fromNode), l.toNode, mux.Config{Silence: silence})
+	link := newPromptLink(l.fromNode, l.toNode)
+	r.session = mux.New(link, link, mux.Config{Silence: silence})
 	go r.watch()
 	return r, nil
 }
