@@ -12,7 +12,8 @@ import (
 type Registry struct {
 	mu      sync.Mutex
 	entries []*entry
-	keeper  *keeper // nil until a shell hook needs it
+	keeper  *keeper   // nil until a shell hook needs it
+	parent  *Registry // of a scope
 }
 
 // An entry is one registration of a hook.
@@ -47,7 +48,7 @@ func (r *Registry) hooks(p Phase) []*Hook {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	var hooks []*Hook
+	hooks := r.parent.hooks(p)
 	for _, e := range r.entries {
 		if e.phase != p {
 			continue
@@ -113,6 +114,10 @@ func (r *Registry) holdKeeper() (*keeper, error) {
 	r.keeper.busy.Add(1)
 	return r.keeper, nil
 }
+
+// Scope returns a registry that has r's hooks, as they are at any time, but that
+// is closed apart from r. Each run uses one, so that runs can share a registry.
+func (r *Registry) Scope() *Registry { return &Registry{parent: r} }
 
 // Close ends the shell hooks that are running in the coordinator, and whatever
 // earlier ones left running. The registry keeps its hooks and stays usable.

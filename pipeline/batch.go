@@ -23,7 +23,7 @@ type batch struct {
 	// In persistent mode:
 	owed  int64 // replies still due
 	end   int64 // bytes that the process must read to have read it
-	alone bool  // it gets a process of its own, to see whose fault a failure is
+	trial int64 // unless 0, the batches of this trial get a process to themselves
 
 	output   []span
 	held     int64 // bytes in output
@@ -125,7 +125,7 @@ func (e *engine) divide(b *batch, records int64) *batch {
 	tail := &batch{
 		offset: b.offset + b.bytes, first: b.first + b.records, bytes: rest.bytes, records: rest.records,
 		number: e.dealt.batches, place: rest.place(), input: rest,
-		tries: b.tries, narrowed: b.narrowed, alone: b.alone, opens: e.way == Filter,
+		tries: b.tries, narrowed: b.narrowed, opens: e.way == Filter,
 	}
 	e.order.insertAfter(b, tail)
 	return tail

@@ -33,9 +33,9 @@ func (e *engine) slotFor(b *batch, now time.Time) *slot {
 			}
 		}
 	}
-	// A batch that must run alone needs a worker with no process; keep one free.
-	alone := b != nil && b.alone
-	reserved := !alone && e.awaitsAlone()
+	// A trial needs a worker with no process; keep one free.
+	alone := b != nil && b.trial != 0
+	reserved := !alone && e.awaitsTrial()
 
 	var best *slot
 	for _, s := range candidates {
@@ -51,7 +51,7 @@ func (e *engine) slotFor(b *batch, now time.Time) *slot {
 		}
 	}
 	if alone {
-		e.makeWayForAlone()
+		e.makeWayForTrial()
 	}
 	return best
 }
@@ -104,7 +104,7 @@ func (e *engine) ahead(w *worker) int {
 	if delay := w.slot.node.roundTrip; 30*delay > took {
 		ahead = int(delay/took) + 1
 	}
-	if (e.way == Persistent || e.way == function) && e.sizer.cost() < float64(e.target/8) {
+	if (e.way == Persistent || e.way == function) && e.sizer.cost() < float64(time.Millisecond) {
 		ahead += 2
 	}
 	return min(ahead, deepest)

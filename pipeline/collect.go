@@ -191,7 +191,11 @@ func (e *engine) locate(b *batch) *Error {
 		if len(text) > longest {
 			text = text[:longest] + "..."
 		}
-		failure.Where += ": " + template.Quote(splitSources(text))
+		fields := []string{text}
+		if e.spec.Arguments.Sources > 1 {
+			fields = splitSources(text)
+		}
+		failure.Where += " (" + template.Quote(fields) + ")"
 	}
 	return &failure
 }

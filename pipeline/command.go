@@ -2,11 +2,15 @@ package pipeline
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
-	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/gomap/gomap/hooks"
+	"github.com/gomap/gomap/internal/fdio"
 	"github.com/gomap/gomap/internal/known"
 	"github.com/gomap/gomap/internal/record"
 	"github.com/gomap/gomap/internal/script"
@@ -86,6 +90,9 @@ func newCommandPlan(c *Config, l *layout) (*plan, error) {
 	default:
 		err = p.planArguments(c, l)
 	}
+	if pipe := namedPipe(c.Command); pipe != "" && !p.whole && (p.way != Persistent || p.Workers > 1) {
+		err = fmt.Errorf("%s is a pipe, so only the first process would get what is in it; save that to a file", pipe)
+	}
 	p.narrows = p.KeepGoing && !p.whole && (p.way != Many || c.Rejects != "")
 	reruns := p.Retries > 0 || p.narrows || p.Timeout > 0
 	p.keepsInput = reruns || c.Resume || p.KeepGoing || p.takesArguments()
@@ -103,6 +110,19 @@ func newCommandPlan(c *Config, l *layout) (*plan, error) {
 	return p, err
 }
 
+// namedPipe returns an argument that the shell has made of <(...), if any.
+func namedPipe(argv []string) string {
+	for _, arg := range argv {
+		_, number, _ := strings.Cut(arg, "/dev/fd/")
+		if fd, err := strconv.Atoi(number); err == nil && fd > 2 && fdio.FD(fd).Grow(0) > 0 {
+			if flags, _ := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0); flags&unix.O_ACCMODE == unix.O_RDONLY {
+				return "/dev/fd/" + number
+			}
+		}
+	}
+	return ""
+}
+
 // planWhole makes the input one batch for the given reason, unless there is none
 // or the user has sized the batches.
 func (p *plan) planWhole(reason string) error {
@@ -117,7 +137,7 @@ func (p *plan) planWhole(reason string) error {
 
 // planReplies says how to tell one reply of a persistent command from the next.
 func (p *plan) planReplies(l *layout) (err error) {
-	p.target, p.replyFormat = 5*time.Millisecond, l.format
+	p.target, p.replyFormat = shortestBatch, l.format
 	if p.sentinel != nil || p.loose && l.format.Options().Name != "csv" && l.format.Options().Name != "fastq" {
 		p.replyFormat, err = record.New(record.Options{Delimiter: string(l.format.Delimiter()), Sentinel: p.sentinel})
 	}
@@ -125,7 +145,7 @@ func (p *plan) planReplies(l *layout) (err error) {
 }
 
 func (p *plan) planArguments(c *Config, l *layout) error {
-	p.target, p.spec.Way = 10*time.Millisecond, workerproc.Each
+	p.target, p.spec.Way = shortestBatch, workerproc.Each
 	if p.way == Many {
 		p.spec.Way = workerproc.Many
 	}

@@ -37,8 +37,12 @@ func (c *cutter) reserve(need, size int) []byte {
 	if c.room.Len()-c.end < need {
 		pending := c.pending()
 		size = max(size, len(pending)+need)
-		if len(pending) > size/2 { // a long record: double, to stay linear
-			size = max(size, min(2*len(pending), c.maxRecord+size-len(pending)))
+		// A long record doubles its room, to stay linear. Near the limit it gets
+		// all at once, since untouched pages cost less than another copy.
+		if most := c.maxRecord + 2*rangeSize; len(pending) >= most/9 {
+			size = max(size, most)
+		} else {
+			size = max(size, 2*len(pending))
 		}
 		room := c.pool.Alloc(size)
 		c.start, c.end = 0, copy(room.Bytes(), pending)

@@ -66,13 +66,25 @@ func (e *engine) dealRedo(now time.Time) bool {
 	if s == nil {
 		return false
 	}
-	e.redo = slices.DeleteFunc(e.redo, func(other *batch) bool { return other == b })
-	e.assign(b, s, now)
-	for _, part := range b.input.spans {
-		b.worker.feed(part.Hold())
+	var together []*batch
+	e.redo = slices.DeleteFunc(e.redo, func(other *batch) bool {
+		if other == b || b.trial != 0 && other.trial == b.trial {
+			together = append(together, other)
+			return true
+		}
+		return false
+	})
+	for _, b := range together {
+		e.assign(b, s, now)
+		for _, part := range b.input.spans {
+			b.worker.feed(part.Hold())
+		}
+		if b != e.filling {
+			e.seal(b, now)
+		}
 	}
-	if b != e.filling {
-		e.seal(b, now)
+	if b.trial != 0 {
+		s.worker.closeInput()
 	}
 	return true
 }
@@ -201,7 +213,7 @@ func (e *engine) seal(b *batch, now time.Time) {
 	w.process.records += b.records
 	w.served += b.records
 	b.owed, b.end = b.records, w.process.given
-	if e.way != Persistent || b.alone || b.probe || e.Recycle > 0 && w.process.records >= int64(e.Recycle) {
+	if e.way != Persistent || b.trial == 0 && e.Recycle > 0 && w.process.records >= int64(e.Recycle) {
 		w.closeInput()
 	}
 	if status := w.endedEarly; status != nil {

@@ -165,7 +165,7 @@ func (e *engine) stop(err error) {
 		sig = Signal(syscall.SIGTERM)
 	}
 	for w := range e.workers {
-		if err == nil && w.idle() {
+		if err == nil && w.idle() && w.ready {
 			w.dismiss()
 		} else {
 			w.abandon(syscall.Signal(sig))

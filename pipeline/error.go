@@ -51,9 +51,11 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
-	text, stack, _ := strings.Cut(e.What, "\n\n")
-	if e.Where != "" {
-		text += " on " + e.Where
+	text, reason, explained := strings.Cut(e.What, ": ")
+	if e.Where == "" {
+		text = e.What
+	} else if text += " on " + e.Where; explained {
+		text += ": " + reason
 	}
 	if e.Node != "" {
 		text = "node " + e.Node + ": " + text
@@ -61,7 +63,7 @@ func (e *Error) Error() string {
 	if e.Hint != "" {
 		text += " (" + e.Hint + ")"
 	}
-	return strings.TrimSpace(text + "\n\n" + stack)
+	return text
 }
 
 // asError gives err the status that it calls for.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
-	"time"
 
 	"github.com/gomap/gomap/internal/record"
 	"github.com/gomap/gomap/workerproc"
@@ -178,7 +177,7 @@ func newFunctionEngine(ctx context.Context, name string, o Options, adjust func(
 		return nil, err
 	}
 	p.name, p.spec = name, workerproc.Spec{Way: workerproc.Function, Command: []string{name}}
-	p.format, p.replyFormat, p.target = prefixed(), prefixed(), 2*time.Millisecond
+	p.format, p.replyFormat, p.target = prefixed(), prefixed(), shortestBatch/2
 	p.narrows, p.holds, p.keepsInput, p.ownsOutput = p.KeepGoing, true, true, true
 	adjust(p)
 	e := newEngine(p)

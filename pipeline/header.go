@@ -27,7 +27,8 @@ type headerRule struct {
 // dealProbe runs the command on the input's header alone, to learn what it
 // prints for that. The probe is no part of the order.
 func (e *engine) dealProbe(now time.Time) bool {
-	b := &batch{probe: true, offset: -1, alone: e.way == Persistent}
+	b := &batch{probe: true, offset: -1}
+	e.isolate(b)
 	e.header.needsProbe, e.header.probing = false, true
 	e.redo = append([]*batch{b}, e.redo...)
 	e.dealRedo(now)

@@ -23,10 +23,7 @@ func (e *engine) dealByKey(now time.Time) bool {
 			return false
 		}
 	}
-	want := quota{unlimited, min(streamWorthy, e.mostBytes()), roughly}
-	if e.Rate > 0 {
-		want.records = max(int64(e.Rate/100), 1)
-	}
+	want := quota{e.rateStep(), min(streamWorthy, e.mostBytes()), roughly}
 	taken, err := e.backlog.take(want, e.pool, e.format)
 	defer taken.clear()
 	if err != nil {

@@ -131,7 +131,10 @@ func (e *engine) takeReplies(w *worker, s span, spill bool) {
 
 func (e *engine) miscount(w *worker) *Error {
 	hint := "without -p a command may print any number of lines; or end each reply with a --sentinel"
-	if e.inputHeader != nil && w.process.replies > w.process.records {
+	if e.sentinel != nil {
+		hint = fmt.Sprintf("each reply must end with the line %q", *e.sentinel)
+	}
+	if len(e.inputHeader) > 0 && w.process.replies > w.process.records {
 		hint += "; --output-header N declares a header"
 	}
 	replies := fmt.Sprintf("%d replies", w.process.replies)
@@ -196,70 +199,4 @@ func (e *engine) isLast(b *batch) bool {
 		return b.parent.weave.parts[route[len(route)-1]] == b && e.isLast(b.parent)
 	}
 	return e.eof && e.backlog.records == 0 && b.offset+b.bytes == e.dealt.bytes
-}
-
-// failProcess deals with the batches of a persistent command that failed. The
-// first unanswered record is seldom the culprit, since replies may have died in
-// a buffer. So every batch that the command had begun to read is a suspect, and
-// is tried again with a process of its own.
-func (e *engine) failProcess(w *worker, failure *Error, why cause) {
-	var suspects []*batch
-	for len(w.batches) > 0 {
-		b := w.retire()
-		if len(suspects) > 0 && b.end-b.bytes >= w.process.consumed && e.keepsInput {
-			e.requeue(b)
-		} else {
-			suspects = append(suspects, b)
-		}
-	}
-	first := suspects[0]
-	if answered := first.records - first.owed; answered > 0 && e.keepsInput {
-		suspects[0] = e.divide(first, answered)
-		e.succeed(first, w)
-		if first = suspects[0]; first == nil {
-			return
-		}
-	}
-	sure := first.alone || len(suspects) == 1 && first.records == 1 && e.pace.flushes && why == timedOut
-	switch {
-	case sure && e.keyOf == nil:
-		e.fail(first, failure, why)
-	case e.keyOf == nil && (e.mayRetry(first, why) || e.KeepGoing && why == commandFailed || why == timedOut):
-		for _, b := range suspects {
-			b.alone = true
-			if why == timedOut || !e.mayRetry(b, why) {
-				e.requeue(b)
-			} else {
-				e.retry(b, why)
-			}
-		}
-	default:
-		for _, b := range suspects[1:] {
-			if b.end-b.bytes < w.process.consumed {
-				first.place.last = b.place.last
-			}
-		}
-		e.halt(first, failure)
-	}
-}
-
-// awaitsAlone reports whether a batch is waiting for a process of its own.
-func (e *engine) awaitsAlone() bool {
-	return slices.ContainsFunc(e.redo, func(b *batch) bool { return b.alone && !e.afterCutoff(b) })
-}
-
-// makeWayForAlone ends a process, unless one is about to end anyway.
-func (e *engine) makeWayForAlone() {
-	var chosen *worker
-	for w := range e.workers {
-		if w.process.closing || w.leaving {
-			return
-		}
-		if w.process.open {
-			chosen = w
-		}
-	}
-	if chosen != nil {
-		chosen.closeInput()
-	}
 }

@@ -85,9 +85,7 @@ func newPlan(o Options, way Way) (*plan, error) {
 		workers := int64(cmp.Or(p.Workers, p.cpus) * max(len(o.Nodes), 1))
 		p.MaxMemory = min(workers*DefaultMemory, machine.Memory()/4)
 	}
-	if p.Hooks == nil {
-		p.Hooks = new(hooks.Registry)
-	}
+	p.Hooks = o.Hooks.Scope()
 	if p.Stderr == nil {
 		p.Stderr = os.Stderr
 	}

@@ -60,15 +60,23 @@ func (e *engine) quota(s *slot, given int64, now time.Time) quota {
 		q = quota{unlimited, e.block, exactly}
 	default:
 		q = e.measuredQuota(s, given, now)
-		if e.Rate > 0 {
-			q.records = min(q.records, max(int64(e.Rate/100), 1))
-		}
+	}
+	if e.automatic() {
+		q.records = min(q.records, e.rateStep())
 	}
 	q.records = min(q.records, e.recycleRoom(s.worker))
 	if !e.automatic() || e.oneByOne {
 		e.lastBytes = min(q.bytes, min(q.records, ordinaryBatch)*e.meanSize, ordinaryBatch)
 	}
 	return q
+}
+
+// rateStep returns the most records that Rate lets go at once.
+func (e *engine) rateStep() int64 {
+	if e.Rate == 0 {
+		return unlimited
+	}
+	return int64(max(min(e.Rate/100, unlimited), 1))
 }
 
 func (e *engine) measuredQuota(s *slot, given int64, now time.Time) quota {
@@ -88,9 +96,13 @@ func (e *engine) measuredQuota(s *slot, given int64, now time.Time) quota {
 	case e.way == Many:
 		size = min(size, ceilDiv(remaining, idle))
 	case known:
+		most := size
 		size = e.sizer.share(size, remaining, busy, int64(e.width))
-		if e.way == Filter && idle == 1 && e.sizer.sure && remaining-size < min(e.sizer.worth(e.sizer.startup), size) {
-			size = remaining // a sliver is not worth another start
+		if sliver := e.sizer.worth(e.sizer.startup); e.way == Filter && e.sizer.sure { // less is not worth a start
+			size = max(size, min(2*sliver, ceilDiv(remaining, idle), most))
+			if idle == 1 && remaining-size < min(sliver, size) {
+				size = remaining
+			}
 		}
 	case e.way != Filter:
 		size = min(size, ceilDiv(remaining, idle))

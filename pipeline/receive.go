@@ -45,10 +45,14 @@ func (w *worker) Data(r io.Reader, size int) error {
 		e.noteHeader(w)
 		e.takeOutput(w, s, spill)
 		if badCut != nil {
-			e.stop(w.blame(fmt.Errorf("a reply of %s is broken: %w", e.name, badCut)))
+			e.stop(e.brokenReply(w, badCut))
 		}
 	})
 	return nil
+}
+
+func (e *engine) brokenReply(w *worker, why error) *Error {
+	return w.blame(fmt.Errorf("a reply of %s is broken, so the output cannot be trusted: %w", e.name, why))
 }
 
 // takeOutput adds s to the results of the batches of w.
@@ -108,10 +112,13 @@ func (w *worker) Consumed(n int64) {
 // End implements workerproc.Receiver. It takes the lock itself.
 func (w *worker) End(status workerproc.Status) (err error) {
 	e := w.e
-	var last span
+	var (
+		last   span
+		broken error
+	)
 	if w.replies != nil {
 		if e.succeeded(status) {
-			last, _ = w.replies.cut(true) // a broken reply shows as a missing one
+			last, broken = w.replies.cut(true)
 		}
 		w.replies.reset()
 	}
@@ -129,6 +136,9 @@ func (w *worker) End(status workerproc.Status) (err error) {
 			e.probeEnded(w, status)
 		case e.way == Persistent:
 			e.processEnded(w, status, last)
+			if broken != nil && !e.over {
+				e.stop(e.brokenReply(w, broken))
+			}
 		case len(w.batches) == 0:
 			w.process = process{}
 		default:
@@ -218,8 +228,11 @@ func (e *engine) judge(w *worker, status workerproc.Status) *Error {
 		return nil
 	}
 	failure := &Error{Status: int(status.Exit), What: status.Fault, Node: w.slot.node.name}
-	if status.Fault == "" {
+	switch {
+	case status.Fault == "":
 		failure.What = e.name + " " + workerproc.Describe(int(status.Exit), int(status.Signal))
+	case e.way != function:
+		failure.What = "no command could be run: " + status.Fault
 	}
 	return failure
 }

@@ -27,6 +27,7 @@ type recovery struct {
 	cutoff   *batch // the first that failed for good; the run ends with it
 	proven   bool   // some record has succeeded
 	unproven int    // records that failed before that
+	trials   int64  // so far
 	matched  bool   // some batch did not end with a grep's "no match"
 }
 
@@ -40,6 +41,14 @@ const (
 	nodeLost
 )
 
+// parts returns into how many to divide what failed, to find the culprit.
+func (why cause) parts() int64 {
+	if why == timedOut {
+		return 16 // each round costs a whole timeout, so have few
+	}
+	return 2
+}
+
 // fail decides what becomes of a batch that failed, and is with no worker: it is
 // tried again, narrowed down, set aside, or it ends the run.
 func (e *engine) fail(b *batch, failure *Error, why cause) {
@@ -49,15 +58,17 @@ func (e *engine) fail(b *batch, failure *Error, why cause) {
 	switch {
 	case e.afterCutoff(b):
 	case why == timedOut && several && e.splitsSlowBatches():
-		e.narrow(b, 16) // each round costs a whole timeout, so have few
+		e.narrow(b, why.parts())
 	case e.mayRetry(b, why) && (!b.narrowed || !several || !recordsFault || !e.narrows):
 		e.retry(b, why)
 	case recordsFault && several && e.narrows:
-		e.narrow(b, 2)
+		e.narrow(b, why.parts())
 	case e.pooled, recordsFault && e.KeepGoing && !e.whole && b.records > 0:
 		e.setAside(b, failure)
 	default:
-		if several && recordsFault && e.streams() && !e.whole {
+		if e.whole && e.KeepGoing {
+			failure.Hint = "no record can be set aside from one batch; --block splits the input"
+		} else if several && recordsFault && e.streams() && !e.whole {
 			failure.Hint = "--rejects finds the record"
 		}
 		e.halt(b, failure)
@@ -93,9 +104,11 @@ func (e *engine) narrow(b *batch, parts int64) {
 	}
 	for sampled := e.proven; b != nil; {
 		rest := e.divide(b, size)
+		e.isolate(b)
 		e.requeue(b)
 		if b = rest; b != nil && !sampled {
 			rest, sampled = e.divide(b, 1), true
+			e.isolate(b)
 			e.requeue(b)
 			b = rest
 		}
@@ -221,7 +234,7 @@ func (e *engine) workerGone(w *worker, err error, status int) {
 		}
 	}
 	tolerated := e.Retries > 0 || e.pooled
-	if !tolerated {
+	if !tolerated && e.way != function {
 		failure.Hint = "--retries would carry on"
 	}
 	switch {

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"math"
 	"time"
 )
@@ -10,6 +11,8 @@ const (
 	burial = 50
 	// shortestBatch keeps the cost of dealing small beside a filter's work.
 	shortestBatch = 20 * time.Millisecond
+	// mostOverhead is the time past which a batch is slow, and not its dealing.
+	mostOverhead = 10 * time.Millisecond
 	// costlyStart is a start-up that is not to be spent on an experiment.
 	costlyStart = 100 * time.Millisecond
 )
@@ -23,6 +26,7 @@ type sizer struct {
 	// limit, unless zero, is a time that a batch must stay well under.
 	limit time.Duration
 
+	overhead  time.Duration // with a target: the least that a batch has taken
 	startup   time.Duration
 	firstRead time.Duration // a lower bound of startup
 	guess     float64       // of the cost, until a batch has finished
@@ -57,6 +61,7 @@ func (s *sizer) observe(b sample) {
 	s.batches, s.records, s.time = s.batches/2+1, s.records/2+float64(b.records), s.time/2+float64(b.took+1)
 	s.last, s.sure = b, true
 	if s.target > 0 {
+		s.overhead = min(cmp.Or(s.overhead, b.took), b.took, mostOverhead)
 		return
 	}
 	// A command may read first and load later, so its first read can hide most
@@ -89,8 +94,8 @@ func (s *sizer) worth(d time.Duration) int64 {
 
 // goal returns how long a batch should take.
 func (s *sizer) goal() time.Duration {
-	goal := s.target
-	if goal == 0 {
+	goal := max(s.target, 8*s.overhead)
+	if s.target == 0 {
 		goal = max(burial*s.startup, shortestBatch)
 	}
 	if s.limit > 0 {

@@ -127,6 +127,9 @@ func (w *worker) live() {
 	if w.replies != nil {
 		w.replies.reset()
 	}
+	if remote := w.slot.node.remote; remote != nil && err != nil {
+		_ = remote.Err() // the first call may wait for the launcher, which the lock must not
+	}
 	if proc == nil {
 		e.do(func() { e.workerGone(w, err, 0) })
 	} else {

@@ -16,7 +16,7 @@ import (
 const (
 	// turn is how long a worker goes on starting the commands of one batch. It
 	// then hands the rest back, so that slow jobs never queue behind each other.
-	turn = 25 * time.Millisecond
+	turn = 50 * time.Millisecond
 	// headroom is kept free on a command line, for a command that adds to its
 	// arguments or environment and execs another.
 	headroom = 16 << 10

@@ -81,7 +81,7 @@ func (f *feeder) run() error {
 		kind, size, err := f.in.next()
 		if err != nil {
 			f.feed.Close()
-			if err != io.EOF {
+			if !errors.Is(err, io.EOF) {
 				endTree(syscall.SIGTERM) // or the command would take half a batch for a whole
 			}
 			f.report(f.awaitExit)

@@ -64,7 +64,7 @@ func (in *input) copyPart(w *fdio.Writer, kind frame.Kind, size int) error {
 func (in *input) readAll(dst []byte) ([]byte, error) {
 	for {
 		_, size, err := in.next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return dst, nil
 		}
 		if err != nil {
@@ -80,7 +80,7 @@ func (in *input) readAll(dst []byte) ([]byte, error) {
 // discard skips the rest of the batch.
 func (in *input) discard() error {
 	for {
-		if _, _, err := in.next(); err == io.EOF {
+		if _, _, err := in.next(); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err

@@ -93,9 +93,13 @@ func (l *Local) forkExec(env []string, files []uintptr, ours ...uintptr) (int, e
 		}
 	}
 	env = slices.Concat(env, []string{marker + "=" + strings.Join(numbers, ",")})
-	return syscall.ForkExec(l.self, []string{os.Args[0], "(worker)"}, &syscall.ProcAttr{
+	pid, err := syscall.ForkExec(l.self, []string{os.Args[0], "(worker)"}, &syscall.ProcAttr{
 		Env: overlay(os.Environ(), env), Files: files, Sys: workerAttr(),
 	})
+	if errors.Is(err, syscall.EBADF) { // it moves descriptors above the highest, and met the limit
+		err = syscall.EMFILE
+	}
+	return pid, err
 }
 
 // inheritedDescriptors lists, in order, those above stderr that survive exec.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -116,10 +117,12 @@ func prepare(spec Spec) (runner, error) {
 	}
 	setenv(spec.Env)
 	event := &hooks.Event{Slot: spec.Slot, Workers: spec.Workers, PID: os.Getpid(), Node: spec.Node, Env: spec.Env, Output: os.Stderr}
-	if err := hooks.RunInWorker(context.Background(), spec.Hooks, event); err != nil {
-		return nil, err
+	for hook := range slices.Chunk(spec.Hooks, 1) { // so that each sees what the last has added
+		if err := hooks.RunInWorker(context.Background(), hook, event); err != nil {
+			return nil, err
+		}
+		setenv(event.Env)
 	}
-	setenv(event.Env)
 	switch spec.Way {
 	case Each, Many:
 		return newArguments(spec)
