@@ -33,9 +33,9 @@ func (e *engine) slotFor(b *batch, now time.Time) *slot {
 			}
 		}
 	}
-	// A trial needs a worker with no process; keep one free.
+	// A trial needs a worker with no process, so fresh batches must leave it one.
 	alone := b != nil && b.trial != 0
-	reserved := !alone && e.awaitsTrial()
+	reserved := b == nil && e.awaitsTrial()
 
 	var best *slot
 	for _, s := range candidates {

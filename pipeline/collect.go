@@ -51,7 +51,10 @@ func (e *engine) finish(b *batch) {
 		b.input.clear()
 	}
 	e.held += b.weight()
-	if b.done = true; e.Unordered && !e.afterCutoff(b) {
+	// A result without its final delimiter would run into the next, so it waits
+	// for its turn, which is the last.
+	waits := e.cutShort && b.bytes > 0 && b.offset+b.bytes == e.offered
+	if b.done = true; e.Unordered && !e.afterCutoff(b) && !waits {
 		e.done = append(e.done, b)
 	}
 }

@@ -32,7 +32,13 @@ func (f *feed) run() {
 	if !e.whole && e.key == "" {
 		f.settle = e.settle
 	}
-	emit := func(s span) error { return e.offer(s, f.unread()) }
+	emit := func(s span) error {
+		if e.whole && e.resumed {
+			s.Release()
+			return f.journal.refuse("the input has grown, and the command needs all of it at once")
+		}
+		return e.offer(s, f.unread())
+	}
 	if f.journal != nil {
 		f.replay = f.journal.newReplay(f.resume)
 		emit = f.replay.skipping(emit)
@@ -117,7 +123,7 @@ func (f *feed) resume() error {
 	e.do(func() {
 		e.resumed, e.skipped = state.InputBytes > 0, state.InputBytes
 		e.dealt.records, e.delivered.records, e.tally.Failures = state.Records, state.Records, state.Failures
-		e.dealt.batches = state.Records // so that {#} is not given out twice
+		e.dealt.batches = ceilDiv(state.Records, int64(max(e.Batch, 1))) // so that {#} is not given out twice
 		e.proven, e.matched = state.Records > state.Failures, state.Started
 		e.upFront = e.upFront && !state.Done // a finished job starts nothing
 	})

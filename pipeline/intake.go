@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"bytes"
 	"errors"
 	"time"
 )
@@ -30,6 +31,7 @@ type intake struct {
 	buffered      bool      // the newest came in bulk
 
 	eof      bool  // no more will come, unless the last file grows
+	cutShort bool  // the last record has no delimiter
 	finished bool  // not even then
 	inputErr error // why not, to report once all before it is written
 }
@@ -47,6 +49,7 @@ func (e *engine) offer(s span, unread int64) error {
 	if e.backlog.records == 0 {
 		e.since = e.latest
 	}
+	e.cutShort = e.streams() && s.Bytes() != nil && !bytes.HasSuffix(s.Bytes(), e.format.Delimiter())
 	e.backlog.push(s)
 	e.offered += int64(s.Len())
 	e.eof, e.unread, e.meanSize = false, unread, e.backlog.bytes/e.backlog.records
@@ -62,6 +65,9 @@ func (e *engine) offer(s span, unread int64) error {
 func (e *engine) settle() bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	if e.offered == 0 {
+		return false
+	}
 	e.eof = true
 	e.advance()
 	for !e.over && !e.settled() {

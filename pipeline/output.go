@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"slices"
@@ -29,6 +30,12 @@ type output struct {
 
 // openFiles opens the files that c names, and leaves their contents alone.
 func (o *output) openFiles(c *Config) (err error) {
+	if c.Resume {
+		state, _ := checkpoint.Load(checkpoint.Path(c.Output)) // openJournal reports it
+		if _, err := os.Stat(c.Output); err != nil && state.OutputBytes > 0 {
+			return fmt.Errorf("cannot resume %s: it is missing, so shorter than its checkpoint says (to start again, remove %s)", displayName(c.Output), displayName(checkpoint.Path(c.Output)))
+		}
+	}
 	if c.Output != "" {
 		if o.out, err = openOutput(c.Output); err != nil {
 			return err

@@ -160,6 +160,11 @@ func (e *engine) processEnded(w *worker, status workerproc.Status, last span) {
 		last.Release()
 		last = span{}
 	}
+	if unterminated && e.loose && last.Len() > 0 && len(e.slots) > 1 { // where none is the last
+		ended := e.pool.Adopt(slices.Concat(last.Bytes(), e.replyFormat.Delimiter()))
+		last.Release()
+		last.Piece = ended
+	}
 	e.takeOutput(w, last, false)
 
 	failure := e.judge(w, status)
