@@ -97,6 +97,8 @@ func (e *engine) dealFresh(now time.Time) bool {
 	switch empty := e.backlog.records == 0; {
 	case e.header.needsProbe && (!empty || e.way == Persistent):
 		return e.dealProbe(now)
+	case e.header.probing && e.Retries > 0: // results wait for the probe, whose next try needs a worker
+		return false
 	case empty && e.way == Persistent:
 		return e.runOnNothing(now)
 	case e.keyOf != nil:

@@ -160,8 +160,8 @@ func (p *plan) succeeded(status workerproc.Status) bool {
 func (e *engine) batchEnded(w *worker, status workerproc.Status) {
 	b, ok := w.batches[0], e.succeeded(status)
 	open := b == e.filling
-	if open && ok && !e.automatic() {
-		w.endedEarly = &status // the rest of the batch is its own to ignore
+	if open && !e.automatic() && (ok || e.narrows) {
+		w.endedEarly = &status // the batch still takes its records, so that the next starts where it should
 		return
 	}
 	if open {

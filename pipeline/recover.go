@@ -52,7 +52,7 @@ func (why cause) parts() int64 {
 // fail decides what becomes of a batch that failed, and is with no worker: it is
 // tried again, narrowed down, set aside, or it ends the run.
 func (e *engine) fail(b *batch, failure *Error, why cause) {
-	several := b.records > 1 && b != e.filling
+	several := b.records > 1
 	// A command cannot harm its worker, but a function can.
 	recordsFault := why <= timedOut || why == workerLost && e.way == function
 	switch {
@@ -237,8 +237,11 @@ func (e *engine) workerGone(w *worker, err error, status int) {
 	if !tolerated && e.way != function {
 		failure.Hint = "--retries would carry on"
 	}
+	if !w.ready && why != nodeLost {
+		w.slot.falseStarts++
+	}
 	switch {
-	case !w.ready && len(w.batches) == 0 && why != nodeLost: // or it might be replaced for ever
+	case !w.ready && w.slot.falseStarts > e.Retries: // or it might be replaced for ever
 		e.stop(failure)
 	case len(w.batches) > 0 && !e.over:
 		e.failWorker(w, failure, why)

@@ -23,6 +23,8 @@ type slot struct {
 	local  int // from 0, on its node
 	node   *node
 	worker *worker // nil until needed, and again once it is gone
+
+	falseStarts int // workers in a row that died before they were ready
 }
 
 // A worker is the coordinator's view of one worker process.
@@ -140,7 +142,12 @@ func (w *worker) live() {
 			}
 		})
 		event.Exit = proc.Wait()
-		e.do(func() { e.workerGone(w, err, event.Exit) })
+		e.do(func() {
+			if w.abandoned && event.Exit == 128+int(syscall.SIGKILL) {
+				event.Exit = 128 + int(w.farewell) // it obeys by killing its group, and so itself
+			}
+			e.workerGone(w, err, event.Exit)
+		})
 		sending.Wait()
 		err = e.Hooks.Run(e.lastRites, hooks.AfterExit, event)
 	}
@@ -229,7 +236,7 @@ func (w *worker) greet(proc workerproc.Process, event *hooks.Event) (*workerproc
 		w.replies = newCutter(e.pool, e.replyFormat, int(e.MaxRecord), position{})
 	}
 	e.do(func() {
-		w.pid, w.ready, w.heard = pid, true, time.Now()
+		w.pid, w.ready, w.heard, w.slot.falseStarts = pid, true, time.Now(), 0
 		if w.linger != nil && !w.leaving {
 			w.linger.Stop()
 		}

@@ -28,9 +28,7 @@ type Local struct {
 	PipeSize int        // see PipeSize
 
 	once      sync.Once
-	self      string
 	inherited []int
-	err       error
 }
 
 // PipeSize returns how large to make the four pipes of each of so many workers,
@@ -45,13 +43,7 @@ func PipeSize(workers int) int {
 
 // Spawn implements Host.
 func (l *Local) Spawn(env []string) (Process, error) {
-	l.once.Do(func() {
-		l.self, l.err = executable()
-		l.inherited = inheritedDescriptors()
-	})
-	if l.err != nil {
-		return nil, l.err
-	}
+	l.once.Do(func() { l.inherited = inheritedDescriptors() })
 	in, toWorker, err1 := os.Pipe()
 	fromWorker, out, err2 := os.Pipe()
 	stderr, errOut, err3 := os.Pipe()
@@ -93,7 +85,11 @@ func (l *Local) forkExec(env []string, files []uintptr, ours ...uintptr) (int, e
 		}
 	}
 	env = slices.Concat(env, []string{marker + "=" + strings.Join(numbers, ",")})
-	pid, err := syscall.ForkExec(l.self, []string{os.Args[0], "(worker)"}, &syscall.ProcAttr{
+	self, err := executable()
+	if err != nil {
+		return 0, err
+	}
+	pid, err := syscall.ForkExec(self, []string{os.Args[0], "(worker)"}, &syscall.ProcAttr{
 		Env: overlay(os.Environ(), env), Files: files, Sys: workerAttr(),
 	})
 	if errors.Is(err, syscall.EBADF) { // it moves descriptors above the highest, and met the limit

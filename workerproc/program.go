@@ -23,6 +23,11 @@ type Program struct {
 // Find looks name up as a shell does. Its error is a *Fault.
 func Find(name string) (Program, error) {
 	path, err := exec.LookPath(name)
+	if _, set := os.LookupEnv("PATH"); !set && errors.Is(err, exec.ErrNotFound) { // as execvp does
+		if path, err = exec.LookPath("/bin/" + name); err != nil {
+			path, err = exec.LookPath("/usr/bin/" + name)
+		}
+	}
 	p := Program{name, path}
 	switch {
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
@@ -37,7 +42,7 @@ func notFoundHint(name string) string {
 	if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
 		return fmt.Sprintf(" (for the file here, say %s)", template.Quote([]string{"./" + name}))
 	}
-	if strings.ContainsAny(name, " |;<>") {
+	if strings.ContainsAny(name, " |;<>=") {
 		return " (-c runs a shell script)"
 	}
 	return ""
