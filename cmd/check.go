@@ -23,13 +23,13 @@ const (
 
 // runCheck answers --check. It returns nil if the command is safe to split.
 func runCheck(ctx context.Context, c config, r *relay, con *console) error {
+	c.Notice(fmt.Sprintf("--check runs %s several times on a sample, and prints no results", template.Quote(c.Command)))
 	sample, err := abandonable(ctx, func() (pipeline.Sampled, error) {
 		return pipeline.Sample(c.Config, os.Stdin, sampleRecords, sampleBytes)
 	})
 	if err != nil {
 		return err
 	}
-	c.Notice(fmt.Sprintf("--check runs %s several times on a sample, and prints no results", template.Quote(c.Command)))
 	t := trials{sample: sample, relay: r}
 	found, err := check.Run(t.records(), func(trial check.Trial) (check.Outcome, error) { return t.run(ctx, trial) })
 	if err != nil {

@@ -2,11 +2,12 @@ package cmd
 
 import (
 	"regexp"
+	"syscall"
 	"testing"
 )
 
-// prelude is known to every transcript. The commands that it makes are those
-// that gomap cannot recognise.
+// prelude comes before every transcript. Its commands are in files, where gomap
+// cannot recognise them.
 const prelude = `await() { for _ in $(seq 3000); do "$@" && return; sleep 0.01; done; echo "never: $*"; }
 echo 'n=0; while read -r x; do n=$((n+1)); echo "$n $x"; done' >numbers
 echo 'exec uniq' >squeezes
@@ -38,8 +39,8 @@ func TestTranscripts(t *testing.T) {
 			`exec 3> >(:); wait $!; gomap --stats sh -c 'echo x >&2; echo ok' ::: 1 2>&3; echo $?`,
 			`ok\n0\n`,
 		},
-		"TERM while blocked on a FIFO": {
-			`mkfifo in out; gomap --header 1 -i in -o out cat & exec 3>in; kill $!; wait $! 2>/dev/null; echo $?`,
+		"TERM while opening a FIFO": {
+			`mkfifo out bad; gomap -o out --rejects bad cat & exec 3<out; kill $!; wait $! 2>/dev/null; echo $?`,
 			`143\n`,
 		},
 		"nohup": {
@@ -47,8 +48,8 @@ func TestTranscripts(t *testing.T) {
 			`1\n0\n`,
 		},
 		"USR1": {
-			`seq 3 >in; gomap -j1 -n3 -i in sh gated >out 2>err & await test -e started; kill -USR1 $!; await test -s err; echo >go; wait; cat err`,
-			`gomap: slot 1 \(pid \d+\) has held in lines 1-3 for .*s\n`,
+			`seq 3 >list; gomap -j1 -n3 -i list sh gated >out 2>err & await test -e started; kill -USR1 $!; await test -s err; echo >go; wait; cat err`,
+			`gomap: slot 1 \(pid \d+\) has held list lines 1-3 for .*s\n`,
 		},
 		"plain progress": {
 			`seq 3 >in; gomap --progress -i in sh gated >out 2>err & await test -s err; echo >go; wait; cat err`,
@@ -71,7 +72,10 @@ func TestTranscripts(t *testing.T) {
 		"check shows a failure":      {`seq 5 | gomap -q --check sh -c 'echo oops >&2; exit 3'; echo $?`, `oops\ngomap: cannot tell .* exited 3.*\n125\n`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			out, _ := program(t, "bash", "-c", prelude+tt.script).Output() // the script prints the status that matters
+			bash := program(t, "bash", "-c", prelude+tt.script)
+			bash.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+			bash.Cancel = func() error { return syscall.Kill(-bash.Process.Pid, syscall.SIGKILL) }
+			out, _ := bash.Output() // the script prints the status that matters
 			if !regexp.MustCompile(`^(?:` + tt.want + `)$`).Match(out) {
 				t.Errorf("%s\nprinted\n%s\nwant %s", tt.script, out, tt.want)
 			}

@@ -3,6 +3,7 @@ package cmd
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 
 	"github.com/gomap/gomap/hooks"
@@ -148,7 +149,7 @@ func (c *config) setNodes(f flags) error {
 	if f.has("slurm") {
 		var err error
 		if nodes, err = launch.Slurm(); err != nil {
-			return err
+			return fmt.Errorf("--slurm: %w", err)
 		}
 	}
 	var hosts []string
@@ -158,14 +159,14 @@ func (c *config) setNodes(f flags) error {
 	if hosts != nil {
 		reached, err := launch.SSH(hosts)
 		if err != nil {
-			return err
+			return fmt.Errorf("--ssh: %w", err)
 		}
 		nodes = append(nodes, reached...)
 	}
 	for _, prefix := range f["launcher"] {
 		node, err := launch.Prefix(prefix)
 		if err != nil {
-			return err
+			return fmt.Errorf("--launcher: %w", err)
 		}
 		nodes = append(nodes, node)
 	}

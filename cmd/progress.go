@@ -30,8 +30,7 @@ const (
 )
 
 // drawBar keeps a bar on the terminal until ended is closed, and removes it.
-func drawBar(con *console, snapshot func() pipeline.Snapshot, ended <-chan struct{}) {
-	read := newMeter(snapshot)
+func drawBar(con *console, read func() progress, ended <-chan struct{}) {
 	every(progressDelay, barPeriod, ended, func() {
 		if !inBackground(stderrFD) {
 			con.setBar(read().bar(columns(stderrFD) - 1)) // some terminals wrap at the last column
@@ -41,8 +40,7 @@ func drawBar(con *console, snapshot func() pipeline.Snapshot, ended <-chan struc
 }
 
 // printProgress prints plain lines, and a last one when ended is closed.
-func printProgress(con *console, snapshot func() pipeline.Snapshot, ended <-chan struct{}) {
-	read := newMeter(snapshot)
+func printProgress(con *console, read func() progress, ended <-chan struct{}) {
 	every(progressDelay, linePeriod, ended, func() { con.say(read().line()) })
 	last := read()
 	last.left = 0
@@ -58,22 +56,29 @@ type progress struct {
 	left              time.Duration // zero if unknown
 }
 
-// newMeter returns a function that reads the progress since now.
-func newMeter(snapshot func() pipeline.Snapshot) func() progress {
-	first, began := snapshot(), time.Now()
-	return func() progress { return progressBetween(first, snapshot(), time.Since(began)) }
+// A meter turns snapshots into progress.
+type meter struct {
+	began time.Time
+	// resuming is set until a resumed job has done some work of its own. Its speed
+	// is measured from then, since it did not start from nothing.
+	resuming bool
+	base     float64   // the fraction from which speed is measured
+	baseTime time.Time // and when it was reached
 }
 
-// progressBetween leaves what first holds out of the speed, since a resumed job
-// does not start from nothing.
-func progressBetween(first, now pipeline.Snapshot, elapsed time.Duration) progress {
-	p := progress{fraction: min(now.Fraction, 1), records: now.Records, failures: now.Failures, elapsed: elapsed}
-	if elapsed > 0 {
-		p.rate = float64(max(now.Records-first.Records, 0)) / elapsed.Seconds()
+func newMeter(began time.Time, resuming bool) *meter {
+	return &meter{began: began, resuming: resuming, baseTime: began}
+}
+
+func (m *meter) read(s pipeline.Snapshot, now time.Time) progress {
+	p := progress{fraction: min(s.Fraction, 1), records: s.Records, failures: s.Failures, elapsed: now.Sub(m.began)}
+	p.rate = float64(p.records) / max(p.elapsed, time.Microsecond).Seconds()
+	if m.resuming {
+		m.resuming, m.base, m.baseTime = s.BytesIn == 0 || p.fraction < 0, p.fraction, now
 	}
-	if gained := p.fraction - max(first.Fraction, 0); gained > 0 {
+	if gained := p.fraction - m.base; gained > 0 {
 		const longest = 1000 * time.Hour
-		p.left = time.Duration(min(float64(elapsed)*(1-p.fraction)/gained, float64(longest)))
+		p.left = time.Duration(min(float64(now.Sub(m.baseTime))*(1-p.fraction)/gained, float64(longest)))
 	}
 	return p
 }
@@ -144,24 +149,4 @@ func gauge(fraction float64, cells int) string {
 	)
 	_ = bar.Set(int(fraction * steps)) // it is in range, and Discard does not fail
 	return fmt.Sprintf("%*s", cells+gaugeFrame-1, strings.TrimSpace(bar.String()))
-}
-
-// holdingLines says what each worker is doing.
-func holdingLines(holdings []pipeline.Holding) []string {
-	if len(holdings) == 0 {
-		return []string{"no worker is running"}
-	}
-	var lines []string
-	for _, h := range holdings {
-		who := fmt.Sprintf("slot %d (pid %d)", h.Slot, h.PID)
-		if h.Node != "" {
-			who += " on " + h.Node
-		}
-		if h.Where == "" {
-			lines = append(lines, who+" is idle")
-		} else {
-			lines = append(lines, fmt.Sprintf("%s has held %s for %s", who, h.Where, roughTime(h.For)))
-		}
-	}
-	return lines
 }

@@ -41,10 +41,26 @@ func TestBarNeverWraps(t *testing.T) {
 	}
 }
 
-func TestResumedWorkIsNotSpeed(t *testing.T) {
-	p := progressBetween(pipeline.Snapshot{Fraction: 0.5, Records: 500}, pipeline.Snapshot{Fraction: 0.75, Records: 750}, 10*time.Second)
-	if p.rate != 25 || p.left != 10*time.Second {
-		t.Errorf("got %v/s and %v left, want 25/s and 10s", p.rate, p.left)
+func TestTimeLeft(t *testing.T) {
+	began := time.Unix(0, 0)
+	fresh, resumed := newMeter(began, false), newMeter(began, true)
+	for i, step := range []struct {
+		meter           *meter
+		at, bytes, left int64
+		fraction        float64
+	}{
+		{fresh, 1, 0, 0, 0},
+		{fresh, 10, 100, 30, 0.25},
+		{fresh, 11, 110, 0, -1},
+		{resumed, 1, 0, 0, 0},
+		{resumed, 2, 0, 0, 0.5}, // an earlier run's work is not speed
+		{resumed, 3, 100, 0, 0.625},
+		{resumed, 13, 200, 20, 0.75},
+	} {
+		p := step.meter.read(pipeline.Snapshot{Fraction: step.fraction, BytesIn: step.bytes}, time.Unix(step.at, 0))
+		if want := time.Duration(step.left) * time.Second; p.left != want {
+			t.Errorf("step %d: %v left, want %v", i, p.left, want)
+		}
 	}
 }
 
@@ -72,8 +88,8 @@ func TestProgressStyle(t *testing.T) {
 
 func TestHoldingLines(t *testing.T) {
 	got := holdingLines([]pipeline.Holding{
-		{Slot: 1, PID: 40, Where: "in lines 1-9", For: 2500 * time.Millisecond},
 		{Slot: 2, PID: 41, Node: "b"},
+		{Slot: 1, PID: 40, Where: "in lines 1-9", For: 2500 * time.Millisecond},
 	})
 	if want := []string{"slot 1 (pid 40) has held in lines 1-9 for 2.5s", "slot 2 (pid 41) on b is idle"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

@@ -45,11 +45,13 @@ func runJob(ctx context.Context, c config, style progressStyle, r *relay, con *c
 		spent    workerTime
 	)
 	ended := make(chan struct{})
+	m := newMeter(began, c.Resume)
+	read := func() progress { return m.read(job.Snapshot(), time.Now()) }
 	switch style {
 	case asBar:
-		watchers.Go(func() { drawBar(con, job.Snapshot, ended) })
+		watchers.Go(func() { drawBar(con, read, ended) })
 	case asLines:
-		watchers.Go(func() { printProgress(con, job.Snapshot, ended) })
+		watchers.Go(func() { printProgress(con, read, ended) })
 	}
 	if c.stats {
 		watchers.Go(func() { spent = weigh(job.Snapshot, ended) })

@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -51,7 +52,9 @@ func program(t *testing.T, name string, args ...string) *exec.Cmd {
 	if err := build(); err != nil {
 		t.Fatal(err)
 	}
-	c := exec.Command(name, args...)
+	ctx, cancel := context.WithTimeout(context.Background(), 2*patience)
+	t.Cleanup(cancel)
+	c := exec.CommandContext(ctx, name, args...)
 	c.Dir = t.TempDir()
 	c.Env = []string{"PATH=" + binDir + ":" + os.Getenv("PATH"), "HOME=" + c.Dir, "TERM=vt100", "PS1=$ ", "HISTFILE="}
 	return c
@@ -78,10 +81,9 @@ func newSession(t *testing.T, shell string, args ...string) *session {
 	s := &session{t: t, dir: c.Dir, tty: tty}
 	go func() { _, _ = tty.WriteTo(s) }() // it ends with an error, when the shell does
 	t.Cleanup(func() {
-		err := errors.Join(c.Process.Signal(syscall.SIGHUP), tty.Close()) // the shell passes HUP on to its jobs
-		if _, waitErr := c.Process.Wait(); err != nil || waitErr != nil {
-			t.Error(err, waitErr)
-		}
+		_ = c.Process.Signal(syscall.SIGHUP) // a shell passes it on to its jobs
+		_ = c.Wait()                         // and dies of it
+		tty.Close()
 	})
 	return s
 }
