@@ -9,7 +9,7 @@ PLATFORMS = linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 BINARIES  = $(PLATFORMS:%=.cache/%/gomap)
 SHARE     = .cache/share
 
-.PHONY: build test lint bench soak install dist clean share $(BINARIES)
+.PHONY: build test test-cluster lint bench soak install dist clean share $(BINARIES)
 
 build:
 	$(GO_BUILD) -o gomap .
@@ -21,6 +21,10 @@ test:
 		echo "Testing without the race detector, which needs cgo and a C compiler."; \
 		set -x; CGO_ENABLED=0 go test ./...; \
 	fi
+
+# The cluster tests alone. The output shows which were skipped for want of sshd, Slurm or root.
+test-cluster:
+	go test -count=1 -v -run '^TestCluster' .
 
 lint:
 	go vet ./...
