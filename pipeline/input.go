@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -29,10 +30,20 @@ type input struct {
 	shared bool        // the workers have it open
 }
 
+// surveyInput returns the inputs of c, and how they are arranged.
+func surveyInput(c *Config, stdin io.Reader) ([]*input, *layout, error) {
+	inputs, err := findInputs(c, stdin)
+	if err != nil {
+		return nil, nil, err
+	}
+	l, err := newLayout(c, inputs)
+	return inputs, l, err
+}
+
 // findInputs expands and checks the names of c's inputs, so that a bad one is
 // reported before any work starts.
 func findInputs(c *Config, stdin io.Reader) (inputs []*input, err error) {
-	patterns := c.Inputs
+	patterns := slices.Clone(c.Inputs)
 	for _, source := range c.Sources {
 		if source.File != "" {
 			patterns = append(patterns, source.File)

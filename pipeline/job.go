@@ -44,11 +44,7 @@ func Start(ctx context.Context, cfg Config, in io.Reader, out io.Writer) (*Job, 
 	if c.DryRun { // it touches nothing, and runs nothing
 		c.Output, c.Rejects, c.Log, c.Resume, c.Hooks, c.Nodes, c.Rate = "", "", "", false, nil, nil, 0
 	}
-	inputs, err := findInputs(c, in)
-	if err != nil {
-		return nil, err
-	}
-	l, err := newLayout(c, inputs)
+	inputs, l, err := surveyInput(c, in)
 	if err != nil {
 		return nil, err
 	}

@@ -174,7 +174,7 @@ func (e *engine) processEnded(w *worker, status workerproc.Status, last span) {
 	case failure != nil && len(w.batches) > 0:
 		e.logBatch(w.batches[0], w, status)
 		w.process.consumed = status.Consumed
-		e.failProcess(w, failure, commandFailed)
+		e.failProcess(w, failure, causeOf(status))
 	case failure != nil && killed && e.Retries > 0: // it owed nothing
 	case failure != nil:
 		if !e.loose {

@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io/fs"
-	"math"
 	"sync"
 	"time"
 
-	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/internal/checkpoint"
 )
 
@@ -92,74 +89,6 @@ func (o *outFile) size() int64 {
 		return 0
 	}
 	return info.Size()
-}
-
-// A replay checks that the input starts as it did before, and skips that part.
-type replay struct {
-	*journal
-	left  int64
-	sum   checksum
-	ready func() error // called when the input is known to match
-}
-
-func (j *journal) newReplay(ready func() error) *replay {
-	return &replay{journal: j, left: j.state.InputBytes, ready: ready}
-}
-
-// start takes the input's header.
-func (r *replay) start(header []byte) error {
-	r.sum.add(header)
-	if r.left == 0 { // nothing counts yet, not even what was printed for empty input
-		r.state = checkpoint.State{Job: r.state.Job, InputCRC: r.sum.value}
-		return r.check()
-	}
-	return nil
-}
-
-// skipping emits what comes after the part that is done.
-func (r *replay) skipping(emit func(span) error) func(span) error {
-	return func(s span) error {
-		if r.left == 0 {
-			return emit(s)
-		}
-		var rest span
-		if int64(s.Len()) > r.left {
-			if err := s.load(r.pool, r.format); err != nil {
-				s.Release()
-				return err
-			}
-			s, rest = s.split(r.format.Prefix(s.Bytes(), math.MaxInt, int(r.left)))
-		}
-		r.left -= int64(s.Len())
-		err := r.sum.addPiece(s.Piece)
-		s.Release()
-		if err == nil && (r.left <= 0 || rest.Len() > 0) {
-			err = r.check()
-		}
-		if err != nil {
-			rest.Release()
-			return err
-		}
-		return passOn(rest, emit)
-	}
-}
-
-func (r *replay) check() error {
-	if r.left != 0 || r.sum.value != r.state.InputCRC {
-		return r.refuse("the input that it was made from has changed")
-	}
-	if err := r.activate(); err != nil {
-		return err
-	}
-	return r.ready()
-}
-
-// end takes the end of the input.
-func (r *replay) end() error {
-	if r.left > 0 {
-		return r.refuse("the input is shorter than the one that it was made from")
-	}
-	return nil
 }
 
 // activate drops whatever was written after the checkpoint.
@@ -281,20 +210,4 @@ func (j *journal) close(complete bool) (err error) {
 	defer j.mu.Unlock()
 	j.spoilt = true
 	return cmp.Or(err, j.out.close(), j.rejects.close())
-}
-
-// A checksum is the IEEE CRC-32 of the input so far.
-type checksum struct{ value uint32 }
-
-func (c *checksum) add(p []byte) { c.value = crc32.Update(c.value, crc32.IEEETable, p) }
-
-// Write implements io.Writer.
-func (c *checksum) Write(p []byte) (int, error) {
-	c.add(p)
-	return len(p), nil
-}
-
-func (c *checksum) addPiece(piece buffer.Piece) error {
-	_, err := piece.WriteTo(c)
-	return err
 }

@@ -44,8 +44,10 @@ func (j *Job) Snapshot() Snapshot {
 		fed := max(b.bytes-b.worker.unsent, 0)
 		s.Records, s.BytesIn = s.Records+fed/e.meanSize, s.BytesIn+fed
 	}
-	if all := e.skipped + e.offered; e.eof {
-		s.Fraction = float64(e.skipped+s.BytesIn+1) / float64(all+1)
+	if all := e.skipped + e.offered; e.eof && all == 0 {
+		s.Fraction = 1
+	} else if e.eof {
+		s.Fraction = float64(e.skipped+s.BytesIn) / float64(all)
 	} else if e.unread >= 0 {
 		s.Fraction = float64(e.skipped+s.BytesIn) / float64(all+e.unread)
 	}

@@ -118,5 +118,6 @@ func asFault(err error) *Fault {
 // failed returns the Status of a batch that err kept from running.
 func failed(err error) Status {
 	fault := asFault(err)
-	return Status{Outcome{Exit: int32(fault.Status)}, fault.Message}
+	unfit := errors.Is(err, template.ErrTooLong) || errors.Is(err, template.ErrNUL)
+	return Status{Outcome{Exit: int32(fault.Status), Blameless: fault.Status == StatusError && !unfit}, fault.Message}
 }

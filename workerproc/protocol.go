@@ -130,7 +130,8 @@ type Outcome struct {
 	// succeeded, the next Failed failed, and any others were not tried.
 	Done, Failed int64
 
-	Detached bool // a silent background process still held the output
+	Detached  bool // a silent background process still held the output
+	Blameless bool // the fault is the machine's, and not the records'
 }
 
 type beginHead struct {

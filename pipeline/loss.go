@@ -1,0 +1,85 @@
+package pipeline
+
+import (
+	"errors"
+	"fmt"
+	"syscall"
+
+	"github.com/gomap/gomap/hooks"
+	"github.com/gomap/gomap/workerproc"
+)
+
+// workerGone acts on the exit of w. err is nil if it echoed the stop.
+func (e *engine) workerGone(w *worker, err error, status int) {
+	defer w.dropMail()
+	defer w.abandon(syscall.SIGKILL)
+	if w.linger != nil {
+		w.linger.Stop()
+	}
+	if w.proc != nil {
+		e.logWorker("worker-exit", w, &status)
+	}
+	if err == nil || w.abandoned {
+		return
+	}
+	_, hook := errors.AsType[*hooks.Error](err)
+	_, fault := errors.AsType[*workerproc.Fault](err)
+	failure, why := w.blame(err), workerLost
+	if lost := e.checkNode(w.slot.node); lost != nil {
+		failure, why = w.blame(lost), nodeLost
+	} else if hook || fault {
+		e.stop(failure)
+		return
+	} else {
+		failure.What = fmt.Sprintf("worker %d %s", w.slot.number, workerproc.Describe(status, max(status-128, 0)))
+		if !w.ready && status != 128+int(syscall.SIGKILL) {
+			failure.What += " before it was ready"
+			e.stop(failure)
+			return
+		}
+	}
+	tolerated := e.Retries > 0 || e.pooled
+	if !tolerated && e.way != function {
+		failure.Hint = "--retries would carry on"
+	}
+	if !w.ready && why != nodeLost {
+		w.slot.falseStarts++
+	}
+	switch {
+	case !w.ready && w.slot.falseStarts > e.Retries: // or it might be replaced for ever
+		e.stop(failure)
+	case len(w.batches) > 0 && !e.over:
+		e.failWorker(w, failure, why)
+	case !tolerated:
+		e.stop(failure)
+	}
+	e.startDealingIfReady()
+}
+
+// failWorker abandons w, and fails what it was working on.
+func (e *engine) failWorker(w *worker, failure *Error, why cause) {
+	defer w.abandon(syscall.SIGTERM)
+	w.endedEarly = nil
+	e.logBatch(w.batches[0], w, workerproc.Status{Outcome: workerproc.Outcome{Exit: int32(failure.Status)}})
+	if e.way == Persistent && !w.probing() {
+		e.failProcess(w, failure, why)
+		return
+	}
+	if b := e.filling; b != nil && b.worker == w && e.automatic() && !e.whole {
+		e.filling, e.opening = nil, nil
+	}
+	b := w.retire()
+	for len(w.batches) > 0 {
+		if waiting := w.retire(); e.keepsInput {
+			e.requeue(waiting)
+		}
+	}
+	switch {
+	case !b.probe:
+		e.fail(b, failure, why)
+	case e.mayRetry(b, why):
+		e.retry(b, why)
+	default:
+		e.stop(failure)
+	}
+}

@@ -1,0 +1,125 @@
+package pipeline
+
+import (
+	"slices"
+	"time"
+
+	"github.com/gomap/gomap/workerproc"
+)
+
+// succeeded reports whether status is that of a success. It needs no lock.
+func (p *plan) succeeded(status workerproc.Status) bool {
+	return status.Fault == "" && (status.Exit == 0 || slices.Contains(p.okExit, int(status.Exit)))
+}
+
+// batchEnded acts on the status of the oldest batch of w.
+func (e *engine) batchEnded(w *worker, status workerproc.Status) {
+	b, ok := w.batches[0], e.succeeded(status)
+	open := b == e.filling
+	if open && !e.automatic() && (ok || e.narrows) {
+		w.endedEarly = &status // the batch still takes its records, so that the next starts where it should
+		return
+	}
+	if open {
+		w.closeInput()
+		e.opening = nil
+		if e.whole && ok {
+			e.eof, e.finished = true, true
+			e.backlog.clear()
+		}
+		if ok || e.automatic() && !e.whole {
+			e.filling = nil
+		}
+	}
+	w.retire()
+	took := time.Since(b.began) - b.blocked
+	if e.way == function && e.recycleRoom(w) <= 0 && w.idle() {
+		w.dismiss()
+	}
+	failure := e.judge(w, status)
+	if ok && e.way == Filter {
+		if failure = e.checkFilter(w, b, status, open); failure != nil {
+			e.logBatch(b, w, status)
+			e.halt(b, failure)
+			return
+		}
+	}
+
+	var failed, rest *batch
+	switch {
+	case e.way == Filter && !ok:
+		b, failed = nil, b
+	case e.way == Filter:
+	case status.Done == 0:
+		b, failed, rest = nil, b, e.divide(b, max(status.Failed, 1))
+	default:
+		if rest = e.divide(b, status.Done); !ok && rest != nil {
+			failed, rest = rest, e.divide(rest, status.Failed)
+			failed.began = b.began
+		}
+	}
+	if b != nil {
+		e.sizer.observe(sample{b.records, took})
+		e.widenIfIdle(status.CPU, took)
+		e.matched = e.matched || e.noMatch == 0 || int(status.Exit) != e.noMatch
+		if !ok {
+			e.logBatch(b, w, workerproc.Status{})
+		} else {
+			e.logBatch(b, w, status)
+		}
+		e.succeed(b, w)
+	}
+	if rest != nil {
+		e.requeue(rest)
+	}
+	if failed != nil {
+		e.logBatch(failed, w, status)
+		e.fail(failed, failure, causeOf(status))
+	}
+}
+
+// judge returns the Error that status stands for, if it is a failure.
+func (e *engine) judge(w *worker, status workerproc.Status) *Error {
+	if e.succeeded(status) {
+		return nil
+	}
+	failure := &Error{Status: int(status.Exit), What: status.Fault, Node: w.slot.node.name}
+	switch {
+	case status.Fault == "":
+		failure.What = e.name + " " + workerproc.Describe(int(status.Exit), int(status.Signal))
+	case e.takesArguments():
+		failure.What = "no command could be run: " + status.Fault
+	}
+	return failure
+}
+
+// checkFilter returns what is wrong with a batch whose filter reported success.
+func (e *engine) checkFilter(w *worker, b *batch, status workerproc.Status, open bool) *Error {
+	if e.automatic() && !e.whole && b.records > 0 && (open || status.Consumed < int64(len(e.inputHeader))+b.bytes) {
+		return e.unreadInput(w)
+	}
+	return e.checkHeader(w)
+}
+
+func (e *engine) unreadInput(w *worker) *Error {
+	return &Error{
+		Status: StatusError, Node: w.slot.node.name,
+		What: e.name + " exited without reading all of its input",
+		Hint: "--each passes each record as an argument; --input reads a file",
+	}
+}
+
+// succeed marks b, which w ran, as done.
+func (e *engine) succeed(b *batch, w *worker) {
+	took := time.Since(b.began)
+	e.tally.Batches++
+	e.tally.Busy += took
+	e.tally.Slowest = max(e.tally.Slowest, took-b.blocked)
+	w.slot.node.batches++
+	w.slot.node.bytes += b.bytes
+	if b.bytes > 0 {
+		e.swell = (e.swell + 3*float64(b.produced)/float64(b.bytes)) / 4
+	}
+	e.proven = true
+	e.finish(b)
+}
