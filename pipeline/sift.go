@@ -70,9 +70,9 @@ func (r *reader) tidying(emit func(span) error) func(span) error {
 		if isTidy(s.Bytes(), delimiter, blanks) {
 			return emit(s)
 		}
-		if text := s.Bytes(); blanks != "" && s.at.line == 1 && !bytes.Contains(text, delimiter) && bytes.Contains(bytes.TrimSpace(text), []byte("\r")) {
+		if err := r.checkLineEnds(s.Bytes(), s.at); err != nil {
 			s.Release()
-			return fmt.Errorf(`the lines of %s end in a carriage return alone (-d '\r' reads those)`, s.at.origin.name)
+			return err
 		}
 		return passOn(sift(s, r.pool, r.fileFormat, func(dst, rec []byte) []byte {
 			body := r.fileFormat.Body(rec)
@@ -85,6 +85,14 @@ func (r *reader) tidying(emit func(span) error) func(span) error {
 			return append(append(dst, body...), delimiter...)
 		}), emit)
 	}
+}
+
+// checkLineEnds refuses text that is one line only because of how its lines end.
+func (l *layout) checkLineEnds(text []byte, at position) error {
+	if l.text && at.line == 1 && string(l.fileFormat.Delimiter()) == "\n" && !bytes.Contains(text, []byte("\n")) && bytes.Contains(bytes.TrimSpace(text), []byte("\r")) {
+		return fmt.Errorf(`the lines of %s end in a carriage return alone (-d '\r' reads those)`, at.origin.name)
+	}
+	return nil
 }
 
 // isTidy reports quickly whether no record is empty or ends in a blank.

@@ -7,7 +7,8 @@ type Snapshot struct {
 	// Fraction of the input is done. It is -1 while the input's size is unknown.
 	Fraction float64
 	// Records are done. For a plain file it is an estimate, unless Config.Measure.
-	Records                                               int64
+	Records int64
+	// Batches and Starts count those that have ended.
 	BytesIn, BytesOut, Batches, Starts, Retries, Failures int64
 
 	// Workers is how many slots are in use. The next six divide them by what they

@@ -123,7 +123,8 @@ func (w *worker) live() {
 		link, err = w.greet(proc, event)
 	}
 	if err == nil {
-		sending.Go(func() { w.send(link, *event) })
+		ready := *event
+		sending.Go(func() { w.send(link, ready) })
 		err = link.Receive(w)
 	}
 	if w.replies != nil {
