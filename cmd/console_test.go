@@ -2,8 +2,12 @@ package cmd
 
 import (
 	"fmt"
+	"io"
+	"os"
 	"strings"
 	"testing"
+
+	"github.com/gomap/gomap/internal/fdio"
 )
 
 func TestConsole(t *testing.T) {
@@ -33,5 +37,21 @@ func TestConsole(t *testing.T) {
 		if got := strings.ReplaceAll(out.String(), eraseLine, "^"); got != tt.want {
 			t.Errorf("%s: got %q, want %q", name, got, tt.want)
 		}
+	}
+}
+
+func TestConsoleWaitsForANonBlockingPipe(t *testing.T) {
+	r, w, err := os.Pipe() // its descriptors are non-blocking
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.Close()
+	text := strings.Repeat("more than a pipe holds\n", 50_000)
+	go func() {
+		defer w.Close()
+		fmt.Fprint(&console{out: fdio.Of(w)}, text)
+	}()
+	if got, err := io.ReadAll(r); err != nil || string(got) != text {
+		t.Errorf("got %d of %d bytes, %v", len(got), len(text), err)
 	}
 }

@@ -2,11 +2,11 @@ package cmd
 
 import (
 	"fmt"
-	"runtime"
 	"strings"
 	"syscall"
 	"time"
 
+	"github.com/gomap/gomap/internal/machine"
 	"github.com/gomap/gomap/pipeline"
 )
 
@@ -53,12 +53,14 @@ type stats struct {
 	cfg     pipeline.Config
 	spent   workerTime
 	elapsed time.Duration
-	cpuLoad float64 // the share of this machine's CPUs that the run used
+	cpus    int     // that this process may use
+	cpuLoad float64 // the share of them that the run used
 }
 
 func newStats(cfg pipeline.Config, last pipeline.Snapshot, spent workerTime, elapsed time.Duration) stats {
-	load := cpuTime().Seconds() / elapsed.Seconds() / float64(runtime.GOMAXPROCS(0))
-	return stats{Snapshot: last, cfg: cfg, spent: spent, elapsed: elapsed, cpuLoad: min(load, 1)}
+	cpus := machine.CPUs()
+	load := cpuTime().Seconds() / elapsed.Seconds() / float64(cpus)
+	return stats{Snapshot: last, cfg: cfg, spent: spent, elapsed: elapsed, cpus: cpus, cpuLoad: min(load, 1)}
 }
 
 // cpuTime is that of this process and of the descendants that were waited for.

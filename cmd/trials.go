@@ -83,6 +83,9 @@ func (t trials) run(ctx context.Context, trial check.Trial) (check.Outcome, erro
 		return check.Outcome{}, context.Cause(ctx)
 	}
 	o.Stdout, o.Stderr, o.Status, o.Took = stdout.data, stderr.data, pipeline.ExitStatus(err), time.Since(began)
+	if failure, ok := errors.AsType[*pipeline.Error](err); ok && cfg.Way == pipeline.Filter {
+		failure.Hint = "" // it is advice for a real run
+	}
 	if !errors.Is(err, pipeline.ErrNoMatch) {
 		o.Err = err
 	}

@@ -29,8 +29,9 @@ const (
 	briefLife = 10 * time.Millisecond
 	// outlier is how many times longer than the others a slow batch takes.
 	outlier = 3
-	// fullLoad is the share of the CPUs past which more workers gain nothing.
-	fullLoad = 0.6
+	// lightLoad is so little of the CPUs that the command must mostly be waiting,
+	// even if other programs had some of them.
+	lightLoad = 0.3
 )
 
 // verdict says what held the run back, and what would help.
@@ -105,6 +106,8 @@ func (s stats) startUpAdvice() string {
 		return "a larger --recycle restarts it less often"
 	case s.cfg.Way != pipeline.Persistent && (s.cfg.Batch > 0 || s.cfg.Block > 0):
 		return "batches are too small: leave out --batch and --block, and gomap sizes them itself"
+	case s.cfg.Way == pipeline.Filter && s.Starts <= int64(s.Workers):
+		return "each worker started it only once, as -p would: give one run more input"
 	case s.cfg.Way == pipeline.Filter:
 		return "-p starts it only once for each worker, if it answers each record with one (--check tells)"
 	}
@@ -119,9 +122,9 @@ func (s stats) commandAdvice() string {
 		return "there were too few batches to keep every worker busy: a smaller --batch spreads the records, if there are more"
 	case len(s.Nodes) > 0:
 		return "the workers were busy: add nodes, or raise --workers if the command mostly waits"
-	case s.cpuLoad < fullLoad:
+	case s.cpuLoad < lightLoad || s.Workers < s.cpus && s.cpuLoad < 1-lightLoad:
 		return fmt.Sprintf("the workers were busy but used %s of the CPUs: try --workers %d",
-			percent(s.cpuLoad), min(max(2*s.Workers, 2), pipeline.MaxWorkers))
+			percent(s.cpuLoad), min(max(2*s.Workers, s.cpus), pipeline.MaxWorkers))
 	}
 	return "the CPUs were busy, as they should be: only more of them will help (--ssh, --slurm)"
 }

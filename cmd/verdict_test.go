@@ -31,7 +31,9 @@ func TestVerdict(t *testing.T) {
 		{"-o f", even, workerTime{working: 1, noReader: 9}, 0, theReader, "faster disk"},
 		{"", even, workerTime{working: 8, starting: 1, behind: 1}, 1, theCommand, "--ssh"},
 		{"", even, workerTime{working: 10}, 0.1, theCommand, "--workers 4"},
+		{"-j1", snap{Workers: 1}, workerTime{working: 10}, 0.5, theCommand, "--workers 2"},
 		{"", even, workerTime{working: 4, starting: 6}, 1, startUp, "-p starts"},
+		{"", uneven, workerTime{working: 4, starting: 6}, 1, startUp, "more input"},
 		{"-n 1", even, workerTime{working: 4, starting: 6}, 1, startUp, "leave out --batch"},
 		{"-p --recycle 9", even, workerTime{working: 4, starting: 6}, 1, startUp, "--recycle"},
 		{"-p", even, workerTime{working: 4, starting: 6}, 1, startUp, "more input"},
@@ -43,7 +45,7 @@ func TestVerdict(t *testing.T) {
 		{"-x", few, workerTime{working: 15, behind: 25}, 0, theCommand, "too few"},
 		{"--rate 1/s", even, workerTime{working: 1, throttled: 9}, 0, throttling, "raise --rate"},
 	} {
-		run := stats{Snapshot: tt.last, cfg: mustParse(t, tt.flags+" cat").Config, spent: tt.spent, elapsed: 5 * s, cpuLoad: tt.load}
+		run := stats{Snapshot: tt.last, cfg: mustParse(t, tt.flags+" cat").Config, spent: tt.spent, elapsed: 5 * s, cpus: 2, cpuLoad: tt.load}
 		if got := run.bottleneck(); got != tt.want || !strings.Contains(run.advice(got), tt.advice) {
 			t.Errorf("%q with %v: got %s (%s), want %s (%s)", tt.flags, tt.spent, got, run.advice(got), tt.want, tt.advice)
 		}

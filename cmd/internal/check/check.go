@@ -15,11 +15,11 @@ const Workers = 2
 const (
 	// budget is about how long one trial may take, beyond one start-up.
 	budget = 2 * time.Second
-	// maxGrowth bounds each step up in the size of the sample, since what a
-	// record costs is only a guess from the step before.
-	maxGrowth = 32
-	// minBatches and maxBatches bound the batches of a split trial.
-	minBatches, maxBatches = 4, 128
+	// firstGrowth and maxGrowth bound the steps up in the size of the sample, since
+	// what a record costs is only a guess from the step before.
+	firstGrowth, maxGrowth = 4, 32
+	// maxBatches bounds the batches of a split trial.
+	maxBatches = 128
 	// costlyStart is a start-up that is worth avoiding.
 	costlyStart = 100 * time.Millisecond
 )
@@ -125,7 +125,7 @@ func (e *experiment) grow(sample [][]byte) ([]reference, error) {
 		}
 		refs = append(refs, ref)
 		if n == 1 {
-			e.first, n = ref.Took, min(minBatches, len(sample))
+			e.first, n = ref.Took, min(firstGrowth, len(sample))
 			continue
 		}
 		e.each = max(ref.Took-e.first, 0) / time.Duration(n-1)
@@ -144,12 +144,11 @@ func (e *experiment) whole(records [][]byte, about string) (reference, error) {
 
 // split runs ref's records in batches as small as the budget allows.
 func (e *experiment) split(ref reference) (found Findings, differs bool, err error) {
-	batches := min(max(int(budget/max(e.first, time.Microsecond)), minBatches), maxBatches)
+	batches := min(max(int(budget/max(e.first, time.Microsecond)), Workers), maxBatches)
 	size := (len(ref.records) + batches - 1) / batches
-	for size > 1 && (size%2 == 0 || size%3 == 0 || size%5 == 0) {
+	for size > 5 && (size%2 == 0 || size%3 == 0 || size%5 == 0) {
 		size++ // cuts must not keep step with groups of records
 	}
-	size = min(size, len(ref.records)-1)
 	got, err := e.try(Trial{Records: ref.records, Batch: size, Expected: ref.Took + e.first*time.Duration(batches)})
 	if err != nil || got.same(ref.Outcome) {
 		return Findings{}, false, err
