@@ -62,6 +62,7 @@ func (l *Local) Spawn(env []string) (Process, error) {
 		return nil, err
 	}
 	p.stderr = RelayLines(stderr, l.Stderr)
+	go p.watch()
 	return p, nil
 }
 
@@ -189,6 +190,18 @@ func (p *local) Signal(sig syscall.Signal) {
 		_ = syscall.Kill(-p.pid, syscall.SIGCONT)
 		if p.force == nil {
 			p.force = time.AfterFunc(grace(sig)+termGrace/4, func() { p.Signal(syscall.SIGKILL) })
+		}
+	}
+}
+
+// watch kills the commands of a worker as soon as it dies. Its reader would find
+// out only after all results that back-pressure is holding up.
+func (p *local) watch() {
+	if conn, err := p.toWorker.SyscallConn(); err == nil {
+		// A write end becomes "readable" only when its reader is gone.
+		_ = conn.Read(func(fd uintptr) bool { return fdio.FD(fd).HungUp(0) })
+		if fdio.Of(p.toWorker).HungUp(0) {
+			p.Signal(syscall.SIGKILL)
 		}
 	}
 }
