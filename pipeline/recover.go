@@ -170,7 +170,7 @@ func (e *engine) awaitsProof() bool {
 // halt ends the run at b, once the batches before it have been delivered.
 func (e *engine) halt(b *batch, failure *Error) {
 	if b.parent != nil {
-		b = b.parent
+		b.parent.place, b = b.place, b.parent
 	}
 	if b == e.filling {
 		e.filling = nil
