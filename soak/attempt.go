@@ -14,10 +14,6 @@ import (
 	"github.com/gomap/gomap/internal/template"
 )
 
-// exitGrace is how long processes may outlive gomap. It is generous, for a busy
-// machine; what the command leaves on purpose would stay for much longer.
-const exitGrace = 10 * time.Second
-
 // An outcome is how one start of gomap ended.
 type outcome struct {
 	*streams
@@ -50,7 +46,7 @@ func (t *trial) attempt(ctx context.Context, armed bool) (*outcome, error) {
 	_ = cmd.Wait() // the state says it all
 	exited()
 	watchers.Wait()
-	if left := t.marker.survivors(exitGrace); len(left) > 0 {
+	if left := t.marker.survivors(t.lab.grace); len(left) > 0 {
 		t.marker.killAll()
 		if o.finding == nil {
 			o.finding = found(leak, "it left processes: %v", left)
@@ -105,7 +101,7 @@ func (t *trial) watch(campaign, running context.Context, gomap *os.Process) (f *
 	case <-time.After(t.lab.patience):
 		f = found(hang, "it still ran after %v, as %v", t.lab.patience, t.marker.processes())
 		_ = gomap.Signal(syscall.SIGQUIT) // if it has just exited, there is no dump
-		sleep(running, exitGrace)
+		sleep(running, t.lab.grace)
 	}
 	_ = gomap.Kill()
 	t.marker.killAll()

@@ -200,6 +200,9 @@ func interrupting(sig syscall.Signal) func(*scenario, dice, abilities) bool {
 	return func(s *scenario, d dice, _ abilities) bool {
 		s.strike = drawStrike(d, pick(d, theCoordinator, theGroup), sig)
 		s.excuses = append(s.excuses, excuse{status: 128 + int(sig)})
+		if s.strike.victim == theGroup { // which holds a worker until it calls setsid
+			s.excuses = append(s.excuses, excuse{125, `gomap: .*killed by SIGTERM before`})
+		}
 		if !s.keyed && d.percent(75) {
 			s.sink, s.resume, s.unordered, s.rounds = toFile, true, false, d.between(1, 3)
 			if d.percent(25) {
@@ -246,8 +249,10 @@ func (s *scenario) starve(l limit, message string) {
 }
 
 func injectMemoryLimit(s *scenario, d dice, can abilities) bool {
+	// Go's collector does not check that it got memory for a span queue.
+	const message = `out of memory|cannot allocate memory|pthread_create failed|SIGSEGV(?s:.*)runtime\.\(\*spanQueue\)`
 	if can.limitMemory {
-		s.starve(limit{unix.RLIMIT_DATA, d.scale(48<<20, 160<<20)}, `out of memory|cannot allocate memory|pthread_create failed`)
+		s.starve(limit{unix.RLIMIT_DATA, d.scale(48<<20, 160<<20)}, message)
 	}
 	return can.limitMemory
 }

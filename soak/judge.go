@@ -71,8 +71,7 @@ func (t *trial) judgeRejects(want expectation, finished bool) *finding {
 	switch {
 	case err != nil && (finished || !errors.Is(err, fs.ErrNotExist)):
 	case t.unordered && len(want.rejects) > 0:
-		// A last record without its delimiter may only come last.
-		err = compareUnordered(t.format, t.terminated(got), t.terminated(want.rejects), !finished)
+		err = compareUnordered(t.format, got, want.rejects, !finished)
 	default:
 		err = compareOrdered(got, want.rejects, !finished)
 	}
@@ -80,13 +79,6 @@ func (t *trial) judgeRejects(want expectation, finished bool) *finding {
 		return found(wrongOutput, "in the rejects: %v", err)
 	}
 	return nil
-}
-
-func (t *trial) terminated(records []byte) []byte {
-	if len(records) == 0 {
-		return nil
-	}
-	return slices.Concat(t.format.unterminated(records), []byte(t.format.delimiter))
 }
 
 // judgeBlame checks that the lines that a message names hold a poison record.

@@ -34,7 +34,7 @@ type options struct {
 	runs, only, parallel int
 	seed                 uint64
 	gomap                string
-	patience             time.Duration
+	patience, grace      time.Duration
 }
 
 func main() {
@@ -63,6 +63,7 @@ func dispatch(args []string) error {
 	flag.StringVar(&o.gomap, "gomap", "", "the binary to test (default: build this module)")
 	flag.IntVar(&o.parallel, "parallel", 2*runtime.GOMAXPROCS(0), "how many runs at once")
 	flag.DurationVar(&o.patience, "patience", time.Minute, "how long gomap may take before it is said to hang")
+	flag.DurationVar(&o.grace, "grace", 10*time.Second, "how long a process may outlive gomap before it is said to leak")
 	flag.Parse()
 	switch {
 	case flag.NArg() > 0, o.runs < 1, o.only < 0, o.parallel < 1:

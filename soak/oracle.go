@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"strings"
 )
 
 const someFailed = 123
@@ -74,7 +75,8 @@ func compareOrdered(got, want []byte, partial bool) error {
 }
 
 // compareUnordered is compareOrdered for records that follow the header in any
-// order. A partial output may end within one.
+// order. One without its delimiter must come last, and a partial output may end
+// within any.
 func compareUnordered(f *format, got, want []byte, partial bool) error {
 	n := len(f.header)
 	if err := compareOrdered(got[:min(n, len(got))], want[:n], partial); err != nil || len(got) < n {
@@ -87,8 +89,9 @@ func compareUnordered(f *format, got, want []byte, partial bool) error {
 		rest = rest[size:]
 	}
 	rest := got[n:]
-	for size := f.end(rest); size > 0; size = f.end(rest) {
-		rec := string(rest[:size])
+	for len(rest) > 0 && (!partial || f.end(rest) > 0) {
+		size, token, _ := f.scan(rest, true)
+		rec := string(token)
 		if owed[rec]--; owed[rec] < 0 {
 			return fmt.Errorf("at byte %d, %.80q is wrong or repeated", len(got)-len(rest), rec)
 		}
@@ -99,7 +102,7 @@ func compareUnordered(f *format, got, want []byte, partial bool) error {
 		if times > 0 && !partial {
 			return fmt.Errorf("%d bytes for %d, and %.80q is missing", len(got), len(want), rec)
 		}
-		ends = ends || times > 0 && len(rest) < len(rec) && rec[:len(rest)] == string(rest)
+		ends = ends || times > 0 && strings.HasPrefix(rec, string(rest))
 	}
 	if !ends {
 		return fmt.Errorf("it ends in %.80q, which starts no result", rest)

@@ -76,7 +76,7 @@ func newScenario(d dice, can abilities) *scenario {
 	s.drawCommand(d)
 	s.drawAdversity(d, can)
 	s.drawFiles(d)
-	if s.unordered && s.command.Splices { // it would print the last record as it is, perhaps before others
+	if s.keyed && s.unordered && s.command.Splices { // no result is the last, so none may lack its end
 		for i := range s.files {
 			s.files[i].unterminated = false
 		}
@@ -156,7 +156,7 @@ func (s *scenario) drawCommand(d dice) {
 		}
 	}
 	c.Shape = pick(d, shapes...)
-	c.Terminates = s.unordered || c.Sentinel != nil || d.percent(30)
+	c.Terminates = s.keyed && s.unordered || c.Sentinel != nil || d.percent(30)
 	if !s.blanks && d.percent(35) {
 		c.DawdleEvery = uint32(len(s.records)/d.between(2, 30) + 1)
 	}

@@ -28,15 +28,16 @@ type trial struct {
 	transcript strings.Builder
 }
 
+func (l *lab) newTrial(n int, s *scenario) *trial {
+	dir := l.path(fmt.Sprint("run", n))
+	return &trial{scenario: s, lab: l, number: n, dir: dir, marker: marker("SOAK_RUN=" + dir), landed: map[string]bool{}}
+}
+
 // run plays and judges run n. An error is the campaign's own, not gomap's.
 func (l *lab) run(ctx context.Context, n int) (report, error) {
-	dir := l.path(fmt.Sprint("run", n))
-	t := &trial{
-		scenario: newScenario(newDice(l.seed, n), l.abilities),
-		lab:      l, number: n, dir: dir, marker: marker("SOAK_RUN=" + dir), landed: map[string]bool{},
-	}
+	t := l.newTrial(n, newScenario(newDice(l.seed, n), l.abilities))
 	if l.only == 0 {
-		defer func() { _ = os.RemoveAll(dir) }()
+		defer func() { _ = os.RemoveAll(t.dir) }()
 	}
 	if err := t.prepare(); err != nil {
 		return report{}, err
