@@ -1,6 +1,10 @@
 package pipeline
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/gomap/gomap/internal/checkpoint"
+)
 
 // A feed is the producer of a command's run: it reads the inputs, selects their
 // records and offers them to the engine.
@@ -111,8 +115,8 @@ func (f *feed) learn(header, head []byte) (err error) {
 }
 
 // resume starts the engine where the checkpoint says.
-func (f *feed) resume() error {
-	e, state := f.e, f.journal.state
+func (f *feed) resume(state checkpoint.State) {
+	e := f.e
 	e.do(func() {
 		e.resumed, e.skipped = state.InputBytes > 0, state.InputBytes
 		e.dealt.records, e.delivered.records, e.tally.Failures = state.Records, state.Records, state.Failures
@@ -121,5 +125,4 @@ func (f *feed) resume() error {
 		e.upFront = e.upFront && !state.Done // a finished job starts nothing
 	})
 	e.begin()
-	return nil
 }

@@ -13,10 +13,10 @@ type replay struct {
 	*journal
 	left  int64
 	sum   checksum
-	ready func() error // called when the input is known to match
+	ready func(checkpoint.State) // called when the input is known to match
 }
 
-func (j *journal) newReplay(ready func() error) *replay {
+func (j *journal) newReplay(ready func(checkpoint.State)) *replay {
 	return &replay{journal: j, left: j.state.InputBytes, ready: ready}
 }
 
@@ -24,7 +24,9 @@ func (j *journal) newReplay(ready func() error) *replay {
 func (r *replay) start(header []byte) error {
 	r.sum.add(header)
 	if r.left == 0 { // nothing counts yet, not even what was printed for empty input
+		r.mu.Lock()
 		r.state = checkpoint.State{Job: r.state.Job, InputCRC: r.sum.value}
+		r.mu.Unlock()
 		return r.check()
 	}
 	return nil
@@ -62,10 +64,12 @@ func (r *replay) check() error {
 	if r.left != 0 || r.sum.value != r.state.InputCRC {
 		return r.refuse("the input that it was made from has changed")
 	}
-	if err := r.activate(); err != nil {
-		return err
+	state := r.state // from here on, others change it
+	err := r.activate()
+	if err == nil {
+		r.ready(state)
 	}
-	return r.ready()
+	return err
 }
 
 // end takes the end of the input.
