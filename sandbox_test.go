@@ -26,9 +26,7 @@ func needGomap(t *testing.T) {
 	if _, err := exec.LookPath("bash"); err != nil {
 		t.Skip("bash is not installed")
 	}
-	if err := install(); err != nil {
-		t.Fatal(err)
-	}
+	must(t, install())
 }
 
 // newSandbox returns an empty sandbox that is closed when t ends.
@@ -36,9 +34,7 @@ func newSandbox(t *testing.T) sandbox {
 	t.Helper()
 	needGomap(t)
 	s := sandbox(t.TempDir())
-	if err := os.Mkdir(s.path(".tmp"), 0o777); err != nil {
-		t.Fatal(err)
-	}
+	must(t, os.Mkdir(s.path(".tmp"), 0o777))
 	t.Cleanup(func() {
 		if err := s.close(); err != nil {
 			t.Error(err)
@@ -69,6 +65,46 @@ func (s sandbox) command(line string) *exec.Cmd {
 	cmd := exec.Command("bash", bashArgs(line)...)
 	cmd.Dir, cmd.Env = string(s), s.environ()
 	return cmd
+}
+
+// A tester is a *testing.T or a *rapid.T.
+type tester interface {
+	Helper()
+	Logf(format string, args ...any)
+	Fatalf(format string, args ...any)
+}
+
+// run runs a shell line in the sandbox, and returns its status.
+func (s sandbox) run(t tester, line string) int {
+	t.Helper()
+	cmd := s.command(line)
+	s.start(t, cmd)
+	return s.wait(t, cmd)
+}
+
+// start starts cmd in a process group of its own, and keeps its stderr for wait.
+func (s sandbox) start(t tester, cmd *exec.Cmd) {
+	t.Helper()
+	stderr, err := os.Create(s.path(".stderr"))
+	must(t, err)
+	defer stderr.Close()
+	cmd.Stderr, cmd.SysProcAttr = stderr, &syscall.SysProcAttr{Setpgid: true}
+	must(t, cmd.Start())
+}
+
+// wait logs the stderr of cmd, and returns its status.
+func (s sandbox) wait(t tester, cmd *exec.Cmd) int {
+	t.Helper()
+	watchdog := time.AfterFunc(patience, s.kill)
+	status, err := exitStatus(cmd.Wait())
+	if stderr := contents(s.path(".stderr")); stderr != "" {
+		t.Logf("stderr: %s", stderr)
+	}
+	if !watchdog.Stop() {
+		t.Fatalf("still running after %v", patience)
+	}
+	must(t, err)
+	return status
 }
 
 func bashArgs(line string) []string {
@@ -170,4 +206,11 @@ func compare(got, want string) error {
 func contents(path string) string {
 	data, _ := os.ReadFile(path)
 	return string(data)
+}
+
+func must(t tester, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
 }
