@@ -41,8 +41,8 @@ func Map[In, Out any](ctx context.Context, f *Func[In, Out], source iter.Seq2[In
 			defer close(drawn)
 			in.close(draw(in, f, source))
 		}()
-		go in.offerAll()
 		e.begin()
+		go in.offerAll()
 		go func() {
 			defer close(finished)
 			err = e.run(ctx)
