@@ -66,13 +66,13 @@ type command struct {
 }
 
 // Parse finds the placeholders in argv. It fails if argv has one in a script
-// where a record could become code, or misnames a column; the error says how to
-// write it instead.
+// where a record could become code, or one that cannot work as written; the error
+// says how to write it instead.
 func Parse(argv []string, o Options) (*Template, error) {
 	if len(argv) == 0 {
 		return nil, errors.New("no command was given")
 	}
-	if err := checkColumns(argv, &o); err != nil {
+	if err := (scanner{&o, argv}).mistake(); err != nil {
 		return nil, err
 	}
 	t := &Template{options: o}

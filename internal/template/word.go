@@ -112,15 +112,17 @@ func endsWithAtom(s string) bool {
 // opensBlock reports whether a {s/old/new/} after before is the command's own
 // code, as in sed '/x/{s/a/b/}' and perl -pe 'if (/x/) {s/a/b/}'.
 func (s scanner) opensBlock(before string) bool {
-	runs := func(program string) bool {
-		return slices.ContainsFunc(strings.Fields(strings.Join(s.argv, " ")), func(arg string) bool {
-			return strings.TrimPrefix(baseName(arg), "g") == program
-		})
-	}
 	code := strings.TrimSpace(before[strings.LastIndexAny(before, "'\";\n")+1:])
-	if runs("perl") && (strings.HasSuffix(code, ")") || strings.HasSuffix(code, "else")) {
+	if s.runs("perl") && (strings.HasSuffix(code, ")") || strings.HasSuffix(code, "else")) {
 		return true
 	}
 	address := strings.Trim(code, "0123456789$,~+!I ")
-	return runs("sed") && code != "" && (address == "" || len(address) > 1 && address[0] == '/' && address[len(address)-1] == '/')
+	return s.runs("sed") && code != "" && (address == "" || len(address) > 1 && address[0] == '/' && address[len(address)-1] == '/')
+}
+
+// runs reports whether the command names a program, or its GNU version.
+func (s scanner) runs(program string) bool {
+	return slices.ContainsFunc(strings.Fields(strings.Join(s.argv, " ")), func(arg string) bool {
+		return strings.TrimPrefix(baseName(arg), "g") == program
+	})
 }
