@@ -29,7 +29,8 @@ func TestMigrating(t *testing.T) {
 	}
 	for _, pair := range pairs {
 		theirs, program, ours := pair[1], pair[2], pair[3]
-		t.Run(theirs, func(t *testing.T) { agree(t, program, theirs, ours) })
+		name := strings.ReplaceAll(theirs, ",", "") // it becomes a path in GORACE, which commas divide
+		t.Run(name, func(t *testing.T) { agree(t, program, theirs, ours) })
 	}
 }
 
