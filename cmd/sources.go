@@ -32,12 +32,14 @@ func (c *config) setCommand(args []string) error {
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(sources, func(s pipeline.Source) bool { return s.File == "" }) {
+	if slices.ContainsFunc(sources, func(s pipeline.Source) bool { return s.File == "" || s.Paired }) {
 		switch c.Way {
 		case pipeline.Persistent:
 			return errors.New("::: gives records as arguments, so it cannot be used with --persistent or --sentinel")
 		case pipeline.Filter:
-			c.Way = pipeline.Each
+			if c.Way = pipeline.Each; c.Batch > 1 { // as -n means to xargs and GNU parallel
+				c.Way = pipeline.Many
+			}
 		}
 	}
 	if c.takesArguments() {
@@ -45,9 +47,6 @@ func (c *config) setCommand(args []string) error {
 		return nil
 	}
 	for _, s := range sources {
-		if s.Paired {
-			return errors.New("::::+ pairs arguments, so it needs --each or --many")
-		}
 		c.Inputs = append(c.Inputs, s.File)
 	}
 	return nil
