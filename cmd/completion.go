@@ -31,10 +31,10 @@ func addCompletions(root *cobra.Command) {
 	root.ValidArgsFunction = completeCommand
 	for f := range manual.Flags() {
 		var complete cobra.CompletionFunc
-		switch {
-		case f.Arg == "", f.Arg == "FILE":
+		switch f.Arg {
+		case "", "FILE":
 			continue // files are the default
-		case f.Arg == "CMD":
+		case "CMD":
 			complete = completeProgram
 		default:
 			complete = cobra.FixedCompletions(f.Choices, cobra.ShellCompDirectiveNoFileComp)

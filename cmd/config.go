@@ -30,7 +30,7 @@ func newConfig(f flags, args []string) (config, error) {
 		return config{}, err
 	}
 	if c.check && c.takesArguments() {
-		return config{}, errors.New("--check is for commands that read stdin, not for --each, --many or :::")
+		return config{}, errors.New("--check is for commands that read stdin, not for those that take records as arguments")
 	}
 	if err := c.setNodes(f); err != nil {
 		return config{}, err
