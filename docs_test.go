@@ -43,7 +43,7 @@ func TestDocsPrograms(t *testing.T) {
 		t.Fatal(err)
 	}
 	dir := t.TempDir()
-	// The checkout's requirements stand in for go get, which needs the network.
+	// The checkout's requirements stand in for -mod=mod, which may need the network.
 	files := map[string]string{"go.mod": contents("go.mod"), "go.sum": contents("go.sum")}
 	programs := fenced(page, "go")
 	for _, b := range programs {

@@ -51,7 +51,7 @@ func ExampleMap_keepGoing() {
 	}
 	// Output:
 	// 1
-	// parse failed: strconv.Atoi: parsing "two": invalid syntax on record 2
+	// parse failed on record 2: strconv.Atoi: parsing "two": invalid syntax
 	// 3
 }
 

@@ -189,8 +189,8 @@ func TestAfterExitRunsHoweverTheRunEnds(t *testing.T) {
 			must(t, err)
 			ctx, cancel := context.WithCancel(bounded(t))
 			defer cancel()
-			for result := range pipeline.Map(ctx, obey, endless(ending), pipeline.Options{Workers: 3, Hooks: &r}) {
-				if result == "break" {
+			for result, err := range pipeline.Map(ctx, obey, endless(ending), pipeline.Options{Workers: 3, Hooks: &r}) {
+				if err != nil || result == "break" {
 					break
 				}
 				cancel()

@@ -55,7 +55,8 @@ func everyEnding(t *testing.T) {
 	must(t, err)
 	_, err = mapOrders(t, o, append([]string{"die"}, big...)...)
 	wantError(t, err, pipeline.StatusError)
-	for range pipeline.Map(bounded(t), obey, endless(big[0]), o) {
+	for _, err := range pipeline.Map(bounded(t), obey, endless(big[0]), o) {
+		must(t, err)
 		break
 	}
 
