@@ -96,7 +96,6 @@ func TestUsageErrors(t *testing.T) {
 		"-p cat ::: a":         "cannot be used with --persistent",
 		"cat :::+ a":           "no source before it",
 		"cat ::::":             "needs the name of a file",
-		"cat :::: a ::::+ b":   "needs --each",
 		"--check echo ::: a b": "--check is for commands that read stdin",
 	} {
 		_, err := parse(line)

@@ -36,7 +36,7 @@ type collector struct {
 	held       int64    // bytes of memory that results, and batches that are done, take
 	done       []*batch // with Unordered, in the order of finishing
 	delivering *batch
-	delivered  total
+	delivered  int64 // records
 }
 
 // finish marks b as ready to be collected.
@@ -51,6 +51,8 @@ func (e *engine) finish(b *batch) {
 		b.input.clear()
 	}
 	e.held += b.weight()
+	e.tally.Records += b.records
+	e.tally.BytesIn += b.bytes
 	// A result without its final delimiter would run into the next, so it waits
 	// for its turn, which is the last.
 	waits := e.cutShort && b.bytes > 0 && b.offset+b.bytes == e.offered
@@ -209,14 +211,13 @@ func (e *engine) account(b *batch, d delivery) error {
 	if d.fatal {
 		return d.failure
 	}
-	e.delivered.records += b.records
-	e.delivered.bytes += b.bytes
+	e.delivered += b.records
 	if d.failure == nil {
 		return nil
 	}
 	e.tally.Failures += b.records
 	// A share means little until there are some records to take it of.
-	allowed := e.MaxFailurePercent / 100 * math.Max(float64(e.delivered.records), 100)
+	allowed := e.MaxFailurePercent / 100 * math.Max(float64(e.delivered), 100)
 	if e.MaxFailures > 0 && e.tally.Failures >= int64(e.MaxFailures) || allowed > 0 && float64(e.tally.Failures) >= allowed {
 		return &Error{Status: d.failure.Status, What: fmt.Sprintf("stopped after %s failed", count(e.tally.Failures, "record")), Hint: "--max-failures"}
 	}

@@ -98,13 +98,11 @@ func newCommandPlan(c *Config, l *layout) (*plan, error) {
 	p.keepsInput = reruns || c.Resume || p.KeepGoing || p.takesArguments()
 	p.sinkReadsInput = c.Resume
 	switch p.way {
-	case Filter:
+	case Filter, Many:
 		p.holds = reruns
 	case Each:
 		p.holds = p.Retries > 0
 		p.oneByOne = p.holds || p.Timeout > 0 || c.Resume || p.Hooks.Has(hooks.BeforeBatch)
-	case Many:
-		p.holds = p.Retries > 0 || p.narrows
 	}
 	p.holds = p.holds || p.Unordered || c.Resume || c.Key != ""
 	return p, err
@@ -147,7 +145,7 @@ func (p *plan) planReplies(l *layout) (err error) {
 func (p *plan) planArguments(c *Config, l *layout) error {
 	p.target, p.spec.Way = shortestBatch, workerproc.Each
 	if p.way == Many {
-		p.spec.Way = workerproc.Many
+		p.target, p.spec.Way = cmp.Or(p.Timeout, p.target), workerproc.Many
 	}
 	p.spec.Arguments = &workerproc.Arguments{
 		Format: l.format.Options(), Shell: c.Shell, Sources: len(c.Sources), Colsep: []byte(c.Colsep),

@@ -5,8 +5,6 @@ import (
 	"io"
 	"math"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/internal/record"
 )
@@ -83,7 +81,7 @@ func (c *cutter) cut(atEOF bool) (s span, err error) {
 	extent, err := c.scanner.Scan(pending, atEOF)
 	good := c.withinLimit(pending[:extent.Bytes])
 	if good < extent.Bytes || len(pending)-good > c.maxRecord && err == nil {
-		err = fmt.Errorf("the record is longer than %s (--max-record raises the limit; -0 and --delimiter say where records end)", humanize.IBytes(uint64(c.maxRecord)))
+		err = fmt.Errorf("the record is longer than %s (--max-record raises the limit; -0 and --delimiter say where records end)", count(c.maxRecord, "byte"))
 	}
 	if good == 0 {
 		return span{}, err

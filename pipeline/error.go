@@ -27,8 +27,8 @@ var (
 	ErrReaderLeft = errors.New("the reader of the output left")
 )
 
-// Signal, as the cause of a cancelled context, is relayed to the commands in
-// place of TERM, and is then the run's error.
+// A Signal that is the cause of a cancelled context is relayed to the commands
+// in place of TERM, and is then the run's error.
 type Signal syscall.Signal
 
 func (s Signal) Error() string { return syscall.Signal(s).String() }

@@ -1,8 +1,6 @@
 package pipeline
 
 import (
-	"bytes"
-
 	"github.com/gomap/gomap/internal/checkpoint"
 )
 
@@ -80,8 +78,8 @@ func (f *feed) learn(header, head []byte) (err error) {
 	if len(header) > 0 {
 		head = header
 	}
-	if e.way == Filter && (bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff"))) {
-		e.do(func() { err = e.planWhole("the input is UTF-16, whose lines do not end in one byte") })
+	if e.way == Filter {
+		e.do(func() { err = e.planWhole(f.uncuttable(head)) })
 	}
 	e.do(func() {
 		if e.replyFormat == e.format {
@@ -119,7 +117,7 @@ func (f *feed) resume(state checkpoint.State) {
 	e := f.e
 	e.do(func() {
 		e.resumed, e.skipped = state.InputBytes > 0, state.InputBytes
-		e.dealt.records, e.delivered.records, e.tally.Failures = state.Records, state.Records, state.Failures
+		e.dealt.records, e.delivered, e.tally.Records, e.tally.Failures = state.Records, state.Records, state.Records, state.Failures
 		e.dealt.batches = ceilDiv(state.Records, int64(max(e.Batch, 1))) // so that {#} is not given out twice
 		e.proven, e.matched = state.Records > state.Failures, state.Started
 		e.upFront = e.upFront && !state.Done // a finished job starts nothing

@@ -66,6 +66,19 @@ func (l *layout) sniff(head []byte) {
 
 const byteOrderMark = "\ufeff"
 
+// uncuttable says why an input that starts with head has no record on each line,
+// if that shows.
+func (l *layout) uncuttable(head []byte) string {
+	first, _, _ := bytes.Cut(bytes.TrimPrefix(head, []byte(byteOrderMark)), []byte("\n"))
+	switch first := string(bytes.TrimSpace(first[:min(len(first), 8)])); {
+	case bytes.HasPrefix(head, []byte("\xff\xfe")), bytes.HasPrefix(head, []byte("\xfe\xff")):
+		return "the input is UTF-16, whose lines do not end in one byte"
+	case (first == "{" || first == "[") && l.format.Options() == record.Options{}:
+		return "the input is indented JSON, whose values take several lines"
+	}
+	return ""
+}
+
 // measureHeader returns the extent of the header at the start of head, and
 // whether head is long enough to tell.
 func (l *layout) measureHeader(head []byte, atEOF bool) (header record.Extent, known bool) {

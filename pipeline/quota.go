@@ -15,9 +15,11 @@ const (
 	fullBatch = 8 << 20
 )
 
-// endless reports whether a batch should run for as long as input flows.
+// endless reports whether a batch should run for as long as input flows. With one
+// worker there is nothing to balance, but a small input still goes in batches,
+// since they are all that shows progress.
 func (e *engine) endless() bool {
-	return e.whole || e.way == Filter && len(e.slots) == 1 && e.automatic() && !e.holds && e.Rate == 0
+	return e.whole || e.way == Filter && len(e.slots) == 1 && e.offered+e.unread > streamWorthy && e.automatic() && !e.holds && e.Rate == 0
 }
 
 func (e *engine) automatic() bool { return e.Batch == 0 && e.block == 0 }
@@ -82,8 +84,8 @@ func (e *engine) rateStep() int64 {
 func (e *engine) measuredQuota(s *slot, given int64, now time.Time) quota {
 	mostBytes := e.mostBytes()
 	size := min(e.sizer.size(), max(mostBytes/e.meanSize, 1))
-	if e.way == Many {
-		size = max(commandLine/(e.meanSize+8), 1)
+	if fits := max(commandLine/(e.meanSize+8), 1); e.way == Many && (e.Timeout == 0 || size > fits) {
+		size = fits
 	}
 	e.lastBytes = size * e.meanSize
 

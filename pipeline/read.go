@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 
@@ -110,7 +111,7 @@ func (r *reader) readRecords(in *input, c *cutter, src io.Reader, readErr error,
 	delimiter, simple := r.fileFormat.Simple()
 	unread := in.shared && simple && !r.counts
 	for ; ; readErr = c.read(src, r.blockSize(c, in)) {
-		atEOF := readErr == io.EOF
+		atEOF := errors.Is(readErr, io.EOF)
 		ended = len(c.pending()) == 0 || bytes.HasSuffix(c.pending(), r.fileFormat.Delimiter())
 		if atEOF && followed && !ended {
 			c.add(r.fileFormat.Delimiter())
@@ -138,7 +139,7 @@ func (r *reader) readRecords(in *input, c *cutter, src io.Reader, readErr error,
 }
 
 func readError(in *input, err error) error {
-	if _, ours := err.(headerError); ours { //nolint:errorlint // it is never wrapped
+	if _, ours := errors.AsType[headerError](err); ours {
 		return err
 	}
 	return fmt.Errorf("cannot read %s: %w", in.name, withoutPath(err))

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 
@@ -16,7 +17,7 @@ type headerError struct{ error }
 func (r *reader) readHeader(in *input, c *cutter, src io.Reader, followed bool) (readErr error) {
 	var header record.Extent
 	for known := !r.hasHeader() && !r.isCSV(); !known; {
-		if readErr = c.read(src, firstBlock); readErr != nil && readErr != io.EOF {
+		if readErr = c.read(src, firstBlock); readErr != nil && !errors.Is(readErr, io.EOF) {
 			return readErr
 		}
 		head := c.pending()
@@ -30,7 +31,7 @@ func (r *reader) readHeader(in *input, c *cutter, src io.Reader, followed bool) 
 		if len(head) > 0 {
 			r.sniff(head)
 		}
-		header, known = r.measureHeader(head, readErr == io.EOF)
+		header, known = r.measureHeader(head, errors.Is(readErr, io.EOF))
 	}
 	c.format, c.scanner = r.fileFormat, r.fileFormat.NewScanner()
 	text := bytes.Clone(c.pending()[:header.Bytes])

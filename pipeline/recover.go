@@ -80,8 +80,10 @@ func (e *engine) fail(b *batch, failure *Error, why cause) {
 	}
 }
 
+// splitsSlowBatches reports whether a batch that times out is run again in parts.
+// Where the user chose what one command gets, that would change its meaning.
 func (e *engine) splitsSlowBatches() bool {
-	return e.way != Many && !e.whole && (e.way != Filter || e.automatic() || e.narrows)
+	return !e.whole && (e.automatic() || e.narrows || e.way != Filter && e.way != Many)
 }
 
 func (e *engine) mayRetry(b *batch, why cause) bool {

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"errors"
+	"slices"
 	"syscall"
 	"time"
 
@@ -85,7 +86,7 @@ func (w *worker) send(link *workerproc.Link, event hooks.Event) {
 			batchEvent := event
 			w.e.do(func() { w.inHook = len(w.batches) == 1 })
 			err = w.e.Hooks.Run(w.e.ctx, hooks.BeforeBatch, &batchEvent)
-			env = batchEvent.Env
+			env = slices.DeleteFunc(slices.Clone(batchEvent.Env), func(pair string) bool { return slices.Contains(event.Env, pair) })
 		case beginMessage:
 			m.begin.Env = env
 			link.Begin(m.begin)

@@ -40,7 +40,7 @@ func (j *Job) Snapshot() Snapshot {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	s := e.tally
-	s.Records, s.BytesIn, s.Fraction, s.Workers = e.delivered.records, e.delivered.bytes, -1, e.width
+	s.Fraction, s.Workers = -1, e.width
 	if b := e.filling; b != nil && b.worker != nil && e.endless() { // its end is far off
 		fed := max(b.bytes-b.worker.unsent, 0)
 		s.Records, s.BytesIn = s.Records+fed/e.meanSize, s.BytesIn+fed

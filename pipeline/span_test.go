@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"strings"
 	"testing"
@@ -26,7 +27,7 @@ func TestBatchesAreTheInput(t *testing.T) {
 		var backlog queue
 		for src, atEOF := strings.NewReader(text), false; !atEOF; {
 			size := rapid.Int64Range(1, 50).Draw(t, "read")
-			atEOF = c.read(io.LimitReader(src, size), 64) == io.EOF
+			atEOF = errors.Is(c.read(io.LimitReader(src, size), 64), io.EOF)
 			if s, err := c.cut(atEOF); err != nil {
 				t.Fatal(err)
 			} else if s.records > 0 {

@@ -179,6 +179,6 @@ func decodeBegin(payload []byte) (Begin, error) {
 // How long a command's tree has between a polite signal and KILL. A person who
 // pressed Ctrl-C can press it again, so that wait may be longer.
 const (
-	termGrace      = 700 * time.Millisecond
+	termGrace      = 500 * time.Millisecond
 	interruptGrace = 5 * time.Second
 )

@@ -2,6 +2,7 @@ package known
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -40,6 +41,7 @@ func (r awkRule) isFunction() bool { return has("function func", r.pattern.at(0)
 func awkProgram(ts tokens) (why string) {
 	for i, token := range ts {
 		switch {
+		case token == "exit" && fails(ts.at(i+1)) && has("; }", ts.at(i+2)): // that ends gomap's run too
 		case has("NR FNR END BEGINFILE ENDFILE getline exit nextfile RS ARGV ARGC rand srand SYMTAB switch @", token):
 			return with(token)
 		case token == "|", has("print printf", token) && redirects(ts[i:]):
@@ -78,6 +80,12 @@ func awkProgram(ts tokens) (why string) {
 		return "carries " + name + " from one record to the next"
 	}
 	return ""
+}
+
+// fails reports whether status is a number that means failure.
+func fails(status string) bool {
+	n, err := strconv.ParseUint(status, 10, 8)
+	return err == nil && n > 0
 }
 
 // redirects reports whether the print statement that starts ts writes to a file.

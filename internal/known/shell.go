@@ -16,7 +16,7 @@ import (
 func inspect(text string, pipefail bool) Traits {
 	file, err := script.Parse(text)
 	if err != nil {
-		return Traits{Whole: "gomap cannot parse the script to check it"}
+		return Traits{Whole: "the script cannot be parsed and checked"}
 	}
 	in := inspector{text: text, pipefail: pipefail, functions: map[string]*syntax.Stmt{}}
 	for node := range syntax.Preorder(file) {
