@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"errors"
 	"fmt"
 	"os/exec"
 	"strings"
@@ -33,7 +34,7 @@ func (e *Error) Unwrap() error { return e.Err }
 // outcome does not unwrap err: a function that wraps an exit status has more
 // to say than the status.
 func outcome(err error) string {
-	exit, ok := err.(*exec.ExitError)
+	exit, ok := errors.AsType[*exec.ExitError](err)
 	if !ok {
 		return fmt.Sprintf("failed: %v", err)
 	}

@@ -49,7 +49,7 @@ func (e *engine) offer(s span, unread int64) error {
 	if e.backlog.records == 0 {
 		e.since = e.latest
 	}
-	e.cutShort = e.streams() && s.Bytes() != nil && !bytes.HasSuffix(s.Bytes(), e.format.Delimiter())
+	e.cutShort = e.way != function && s.Bytes() != nil && !bytes.HasSuffix(s.Bytes(), e.format.Delimiter())
 	e.backlog.push(s)
 	e.offered += int64(s.Len())
 	e.eof, e.unread, e.meanSize = false, unread, e.backlog.bytes/e.backlog.records

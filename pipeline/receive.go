@@ -14,6 +14,9 @@ func (w *worker) Data(r io.Reader, size int) error {
 	e.mu.Lock()
 	spill, err := e.admit(w, size)
 	probing, rule := w.probing(), e.header.rule
+	if w.replies == nil && e.replyFormat != nil {
+		w.replies = newCutter(e.pool, e.replyFormat, int(e.MaxRecord), position{})
+	}
 	e.mu.Unlock()
 	if err == nil && !probing {
 		size, err = w.stripper.strip(rule, r, size)

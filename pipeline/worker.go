@@ -233,9 +233,6 @@ func (w *worker) greet(proc workerproc.Process, event *hooks.Event) (*workerproc
 		return nil, err
 	}
 	event.PID = pid
-	if e.replyFormat != nil {
-		w.replies = newCutter(e.pool, e.replyFormat, int(e.MaxRecord), position{})
-	}
 	e.do(func() {
 		w.pid, w.ready, w.heard, w.slot.falseStarts = pid, true, time.Now(), 0
 		if w.linger != nil && !w.leaving {

@@ -3,6 +3,7 @@
 package buffer
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -111,7 +112,7 @@ func (p Piece) ReadAt(dst []byte, from int64) error {
 	switch {
 	case err == nil:
 		return nil
-	case err == io.EOF:
+	case errors.Is(err, io.EOF):
 		err = fmt.Errorf("%s shrank while it was being read", p.file.Name())
 	}
 	return &ReadError{err}

@@ -114,7 +114,7 @@ func TestALinkThatCannotBeWrittenIsStillRead(t *testing.T) {
 		synctest.Wait()
 		write(t, peer, raw(frame.Chunk, "farewell", 1))
 		got, err := io.ReadAll(st)
-		if string(got) != "farewell" || !errors.Is(err, io.ErrUnexpectedEOF) || s.Err() != io.EOF {
+		if string(got) != "farewell" || !errors.Is(err, io.ErrUnexpectedEOF) || !errors.Is(s.Err(), io.EOF) {
 			t.Errorf("read %q, %v; the session ended with %v", got, err, s.Err())
 		}
 	})
@@ -156,7 +156,7 @@ func FuzzReceive(f *testing.F) {
 	f.Fuzz(func(t *testing.T, link []byte) {
 		s := start(t, bytes.NewReader(link), io.Discard, Config{})
 		<-s.Done()
-		if err := s.Err(); err != io.EOF && !errors.Is(err, ErrProtocol) {
+		if err := s.Err(); !errors.Is(err, io.EOF) && !errors.Is(err, ErrProtocol) {
 			t.Fatalf("the session ended with %v", err)
 		}
 		for st, err := s.Accept(); err == nil; st, err = s.Accept() {

@@ -1,6 +1,7 @@
 package mux
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -90,7 +91,7 @@ func (st *Stream) reserve(want int) int {
 func (st *Stream) writeError() error {
 	st.mu.Lock()
 	defer st.mu.Unlock()
-	if st.err == io.EOF {
+	if errors.Is(st.err, io.EOF) {
 		return io.ErrClosedPipe
 	}
 	return st.err
