@@ -38,8 +38,7 @@ func (e *engine) workerGone(w *worker, err error, status int) {
 			return
 		}
 	}
-	tolerated := e.Retries > 0 || e.pooled
-	if !tolerated && e.way != function {
+	if e.Retries == 0 && e.way != function {
 		failure.Hint = "--retries would carry on"
 	}
 	if !w.ready && why != nodeLost {
@@ -50,7 +49,7 @@ func (e *engine) workerGone(w *worker, err error, status int) {
 		e.stop(failure)
 	case len(w.batches) > 0 && !e.over:
 		e.failWorker(w, failure, why)
-	case !tolerated:
+	case !e.excuses(w):
 		e.stop(failure)
 	}
 	e.startDealingIfReady()

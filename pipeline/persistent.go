@@ -175,7 +175,7 @@ func (e *engine) processEnded(w *worker, status workerproc.Status, last span) {
 		e.logBatch(w.batches[0], w, status)
 		w.process.consumed = status.Consumed
 		e.failProcess(w, failure, causeOf(status))
-	case failure != nil && killed && e.Retries > 0: // it owed nothing
+	case failure != nil && killed && e.excuses(w):
 	case failure != nil:
 		if !e.loose {
 			failure.What += " after its last reply"
@@ -195,6 +195,17 @@ func (e *engine) processEnded(w *worker, status workerproc.Status, last span) {
 		e.matched = e.matched || e.noMatch == 0 || int(status.Exit) != e.noMatch
 	}
 	w.process = process{}
+}
+
+// excuses reports whether the run can go on after the death of w, or of its
+// command, when it had no batch. The run on empty input is then owed again.
+func (e *engine) excuses(w *worker) bool {
+	if e.offered == 0 && w.process.closing {
+		e.turn = 0
+		e.tally.Retries++
+		return e.tally.Retries <= int64(e.Retries)
+	}
+	return e.Retries > 0 || e.pooled
 }
 
 // isLast reports whether b holds the last record of the input.

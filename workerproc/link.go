@@ -45,9 +45,7 @@ func NewLink(stream io.ReadWriter, shared []*os.File) *Link {
 func (l *Link) Greet(spec Spec) (pid int, err error) {
 	spec.Version = Version
 	l.send(frame.Hello, encodeMessage(spec))
-	if err := l.Flush(); err != nil {
-		return 0, err
-	}
+	_ = l.Flush() // if the link is closed, the reason may be waiting on it
 	ready, err := readMessage[Ready](l.in, frame.Ready)
 	if err == nil && ready.Fault != nil {
 		err = ready.Fault
