@@ -6,11 +6,13 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gomap/gomap/internal/machine"
 	"github.com/gomap/gomap/pipeline"
 )
 
 // run does what c asks, on the standard streams.
 func run(c config, con *console) error {
+	machine.ExpectBlocking(5) // reading, writing, two links and the output's watcher
 	c.Stderr = con
 	c.Failed = func(e *pipeline.Error) { con.say(e.Error()) }
 	c.Notice = func(text string) {

@@ -6,14 +6,8 @@ import (
 	"github.com/gomap/gomap/hooks"
 )
 
-const (
-	// narrowest is how many workers are used even when they only share the CPUs.
-	narrowest = 8
-	// quickRecord is a cost per record that is surely computing, not waiting.
-	quickRecord = 50 * time.Microsecond
-	// deepest is the most batches that wait at a worker.
-	deepest = 16
-)
+// deepest is the most batches that wait at a worker.
+const deepest = 16
 
 // slotFor returns the slot that should take b, or a fresh batch if b is nil. It
 // returns nil if none should yet.
@@ -110,33 +104,3 @@ func (e *engine) ahead(w *worker) int {
 	return min(ahead, deepest)
 }
 
-// widen brings more slots into use. Many more workers than CPUs help a command
-// that waits, but only cost start-ups and memory if it computes. So the run
-// starts narrow, and stays so while records are quick and the CPUs are busy.
-func (e *engine) widen(now time.Time) {
-	if e.width == len(e.slots) || e.backlog.records == 0 {
-		return
-	}
-	if e.widenAt.IsZero() {
-		e.widenAt = now.Add(50 * time.Millisecond)
-	}
-	switch {
-	case e.eof && e.backlog.records <= 2*int64(len(e.slots)) && e.dealt.batches == 0:
-	case e.opening != nil && e.opening.slow && len(e.slots) <= 8*narrowest:
-	case e.way == Filter && (e.sizer.cost() == 0 || e.opening != nil):
-		return
-	case e.way != Filter && !e.due(e.widenAt, now):
-		return
-	case e.sizer.sure && e.sizer.cost() < float64(quickRecord)+20*float64(e.meanSize):
-		return
-	}
-	e.width = len(e.slots)
-}
-
-// widenIfIdle doubles the width if commands like the one that just ended would
-// leave most of the CPUs unused.
-func (e *engine) widenIfIdle(cpu, took time.Duration) {
-	if took > shortestBatch && 4*cpu*time.Duration(e.width) < took*time.Duration(e.cpus) {
-		e.width = min(2*e.width, len(e.slots))
-	}
-}

@@ -135,6 +135,9 @@ func (e *engine) fill(now time.Time) {
 	if b == nil || b.worker == nil || e.feedBlocked(b.worker) {
 		return
 	}
+	if e.keepsUp(b) {
+		e.want = quota{unlimited, e.lastBytes - b.worker.unsent, closely}
+	}
 	taken, err := e.backlog.take(e.want, e.pool, e.format)
 	e.give(b, taken)
 	e.want = e.want.less(taken)
@@ -153,6 +156,14 @@ func (e *engine) fill(now time.Time) {
 	}
 	e.filling = nil
 	e.seal(b, now)
+}
+
+// keepsUp reports whether b is being written as fast as its input comes. Only
+// memory limited its size, and it takes none, so it may as well go on.
+func (e *engine) keepsUp(b *batch) bool {
+	_, endInSight := e.remaining()
+	return e.way == Filter && e.automatic() && !e.endless() && !endInSight && !e.holds && e.opening == nil &&
+		b == e.order.head && b.bytes > e.lastBytes/2 && e.lastBytes >= ordinaryBatch/2
 }
 
 // give sends records from the backlog to the worker of b.

@@ -66,8 +66,8 @@ func gathering(pipe fdio.FD) io.Reader {
 		capacity = pipe.Grow(rangeSize)
 	)
 	return readFunc(func(p []byte) (n int, err error) {
-		if last >= bufferedRun && last < capacity/2 && pipe.Pending() < capacity/8 {
-			nap.Take(pipe, 2*last, capacity)
+		if last >= bufferedRun {
+			nap.WhileFilling(pipe, capacity)
 		}
 		last, err = pipe.Read(p)
 		return last, err

@@ -114,14 +114,6 @@ func (e *engine) begin() {
 	})
 }
 
-// firstWidth returns how many of so many slots to start with; see widen.
-func (p *plan) firstWidth(slots int) int {
-	if len(p.Nodes) > 0 || p.takesArguments() || p.RoundRobin || p.key != "" || p.upFront || p.Batch > 0 || p.block > 0 || p.Rate > 0 || len(p.SlotEnv) > 0 {
-		return slots
-	}
-	return min(slots, max(narrowest, 2*p.cpus))
-}
-
 func (e *engine) startDealingIfReady() {
 	waiting := func(s *slot) bool { return !s.node.lost && (s.worker == nil || !s.worker.ready) }
 	if !e.allWereReady && (!e.upFront || !slices.ContainsFunc(e.slots, waiting)) {

@@ -82,7 +82,7 @@ func (e *engine) steerOpening(now time.Time) {
 	if w.process.consumed == w.process.given {
 		o.through, o.before = max(o.through, o.before), b.records
 		remaining, _ := e.remaining()
-		e.want.records = min(7*b.records, (remaining+b.records)/int64(2*e.width)-b.records)
+		e.want.records = min(7*b.records, (remaining+b.records)/int64(2*len(e.slots))-b.records)
 		if e.want.records <= 0 || e.backlog.records == 0 || b.bytes >= enoughMeasured {
 			window = 0
 		}
@@ -95,7 +95,6 @@ func (e *engine) steerOpening(now time.Time) {
 func (e *engine) concludeOpening(now time.Time) {
 	o, b := e.opening, e.filling
 	e.sizer.opened(o.firstRead.Sub(b.began), sample{o.through, now.Sub(o.firstRead)})
-	e.opening = nil
-	e.widen(now)
+	e.opening, e.widenAt = nil, time.Time{}
 	e.want = e.quota(b.worker.slot, b.records, now).less(queue{records: b.records, bytes: b.bytes})
 }

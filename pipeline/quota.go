@@ -98,8 +98,11 @@ func (e *engine) measuredQuota(s *slot, given int64, now time.Time) quota {
 	case e.way == Many:
 		size = min(size, ceilDiv(remaining, idle))
 	case known:
-		most := size
-		size = e.sizer.share(size, remaining, busy, int64(e.width))
+		most, workers := size, e.width
+		if !e.sizer.sure { // they may all be needed
+			workers = len(e.slots)
+		}
+		size = e.sizer.share(size, remaining, busy, int64(workers))
 		if sliver := e.sizer.worth(e.sizer.startup); e.way == Filter && e.sizer.sure { // less is not worth a start
 			size = max(size, min(2*sliver, ceilDiv(remaining, idle), most))
 			if idle == 1 && remaining-size < min(sliver, size) {
@@ -109,7 +112,7 @@ func (e *engine) measuredQuota(s *slot, given int64, now time.Time) quota {
 	case e.way != Filter:
 		size = min(size, ceilDiv(remaining, idle))
 	case e.sizer.cost() == 0 && e.Timeout == 0:
-		size = ceilDiv(remaining, idle)
+		size = ceilDiv(remaining, idle+int64(len(e.slots)-e.width))
 	case e.paused(now) && e.wantsInput():
 		size = min(size, max(ceilDiv(remaining, idle), e.sizer.worth(e.sizer.startup)))
 	}

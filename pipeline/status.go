@@ -59,8 +59,7 @@ func (e *engine) batchEnded(w *worker, status workerproc.Status) {
 		}
 	}
 	if b != nil {
-		e.sizer.observe(sample{b.records, took})
-		e.widenIfIdle(status.CPU, took)
+		e.sizer.observe(sample{b.records, e.weigh(status.CPU, took)})
 		e.matched = e.matched || e.noMatch == 0 || int(status.Exit) != e.noMatch
 		if !ok {
 			e.logBatch(b, w, workerproc.Status{})

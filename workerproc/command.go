@@ -67,7 +67,7 @@ func (c *command) collect(out outlet, pipeSize int) (Outcome, error) {
 		}
 		if size >= bulk && err == nil {
 			err = out.flush()
-			nap.Take(c.stdout, size, capacity)
+			nap.WhileFilling(c.stdout, capacity)
 		}
 		if err != nil {
 			return Outcome{}, err

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gomap/gomap/internal/fdio"
+	"github.com/gomap/gomap/internal/machine"
 )
 
 // filter runs one command for each batch, with the batch as its stdin.
@@ -23,6 +24,7 @@ func newFilter(spec Spec) (runner, error) {
 	if err != nil {
 		return nil, err
 	}
+	machine.ExpectBlocking(3) // feeding, collecting and guarding
 	return &filter{program, spec.Command, os.Environ(), spec.PipeSize}, nil
 }
 

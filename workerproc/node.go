@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/gomap/gomap/internal/fdio"
 	"github.com/gomap/gomap/internal/frame"
+	"github.com/gomap/gomap/internal/machine"
 	"github.com/gomap/gomap/internal/mux"
 )
 
@@ -40,7 +40,7 @@ func serveNode() int {
 	// Raw descriptors, because an os.File would die of SIGPIPE.
 	const in, out, stderr = fdio.FD(0), fdio.FD(1), fdio.FD(2)
 	wakeWithParent()
-	n := &node{cpus: runtime.GOMAXPROCS(0), ending: make(chan struct{}), reason: syscall.SIGTERM}
+	n := &node{cpus: machine.CPUs(), ending: make(chan struct{}), reason: syscall.SIGTERM}
 	n.host.Stderr = &serialWriter{w: stderr}
 	if err := n.greet(in, out); err != nil {
 		_, _ = fmt.Fprintf(stderr, "gomap: the node got no greeting: %v (a launcher must pass stdin on unchanged)\n", err)

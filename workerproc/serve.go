@@ -46,7 +46,7 @@ func Serve() {
 		os.Exit(StatusError)
 	}
 	served.Store(true) // a function may run workers of its own
-	guardTree(fds[0])
+	guardTree()
 	w := &worker{in: newInput(fds[0], fds[2:]), out: newResults(fds[1])}
 	if err := w.serve(); err != nil {
 		endTree(syscall.SIGTERM) // the coordinator is gone, or will report our death

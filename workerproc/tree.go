@@ -7,12 +7,16 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/gomap/gomap/internal/fdio"
 )
 
 // guardTree ends the worker and all that it started when it is told to by a
-// signal, or when its link closes, however busy or blocked it is then.
-func guardTree(link fdio.FD) {
+// signal, or when its link closes, however busy or blocked it is then. For that
+// it watches the pipe of its stderr, which the coordinator closes along with the
+// link, and whose little traffic does not wake it.
+func guardTree() {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGTERM)
 	for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGHUP} {
@@ -21,8 +25,9 @@ func guardTree(link fdio.FD) {
 		}
 	}
 	go func() { endTree((<-signals).(syscall.Signal)) }()
+	lifeline, _ := unix.FcntlInt(uintptr(syscall.Stderr), unix.F_DUPFD_CLOEXEC, 0) // there are descriptors to spare this early
 	go func() {
-		link.HungUp(fdio.Forever)
+		fdio.FD(lifeline).HungUp(fdio.Forever)
 		endTree(syscall.SIGTERM)
 	}()
 }

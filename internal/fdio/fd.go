@@ -88,24 +88,37 @@ func wait(fds []unix.PollFd, timeout time.Duration) {
 	}
 }
 
-// A Nap is how long to leave a busy pipe alone so that, on each visit, about
-// half of its capacity has moved. The zero Nap is ready for use.
+// A Nap is how long to leave a busy pipe alone so that, on each visit, a good
+// part of it has moved. It adapts to what each nap brings, and ends early if the
+// pipe is hung up. The zero Nap is ready for use.
 type Nap struct{ length time.Duration }
 
 const (
-	shortestNap = 25 * time.Microsecond
+	shortestNap = 20 * time.Microsecond
 	longestNap  = 4 * time.Millisecond
 )
 
-// Take sleeps, or until fd is hung up. moved is what the last nap gathered.
-func (n *Nap) Take(fd FD, moved, capacity int) {
+// WhileFilling lets a pipe of the given capacity fill, unless it has.
+func (n *Nap) WhileFilling(pipe FD, capacity int) {
+	if pipe.Pending() < capacity/4 {
+		pipe.HungUp(n.length)
+		n.adapt(pipe.Pending(), capacity)
+	}
+}
+
+// whileDraining lets a full pipe drain.
+func (n *Nap) whileDraining(pipe FD) {
+	if full := pipe.Pending(); full > 0 {
+		pipe.HungUp(n.length)
+		n.adapt(full-pipe.Pending(), full)
+	}
+}
+
+func (n *Nap) adapt(moved, capacity int) {
 	switch {
-	case moved > capacity*3/4:
+	case moved > capacity*5/8:
 		n.length /= 2
 	case moved < capacity*3/8:
-		n.length = min(max(n.length*3/2, shortestNap), longestNap)
-	}
-	if n.length >= shortestNap {
-		fd.HungUp(n.length)
+		n.length = min(max(n.length*5/4, shortestNap), longestNap)
 	}
 }

@@ -20,10 +20,8 @@ const stopCheck = 50 * time.Millisecond
 // Stop may be called from any goroutine; the rest, from one at a time.
 type Writer struct {
 	fd       FD
-	capacity int  // of the pipe; 0 if fd is something else
 	copyOnly bool // splicing has been refused
 	nap      Nap
-	lastFull int64 // written, when the pipe was last full
 
 	mu      sync.Mutex // held across each system call and its count
 	written int64
@@ -33,7 +31,7 @@ type Writer struct {
 // NewWriter returns a Writer to fd, which is a pipe of the given capacity or,
 // if that is 0, anything.
 func NewWriter(fd FD, capacity int) *Writer {
-	return &Writer{fd: fd, capacity: capacity, copyOnly: capacity == 0}
+	return &Writer{fd: fd, copyOnly: capacity == 0}
 }
 
 // Write implements io.Writer.
@@ -153,10 +151,7 @@ func (w *Writer) repeat(size int, step func(done int) (int, error)) (done int, e
 }
 
 func (w *Writer) awaitRoom() {
-	if w.capacity > 0 {
-		w.nap.Take(w.fd, int(w.written-w.lastFull), w.capacity)
-		w.lastFull = w.written
-	}
+	w.nap.whileDraining(w.fd)
 	w.fd.poll(unix.POLLOUT, stopCheck)
 }
 

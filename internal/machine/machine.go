@@ -9,12 +9,20 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 )
 
+var cpus = sync.OnceValue(func() int { return runtime.GOMAXPROCS(0) })
+
 // CPUs returns the usable CPUs. Unlike NumCPU it honours a cgroup's quota.
-func CPUs() int { return runtime.GOMAXPROCS(0) }
+func CPUs() int { return cpus() }
+
+// ExpectBlocking tells the Go scheduler that n goroutines will spend their time
+// in short system calls. Without a spare slot for each, it takes theirs away
+// every few microseconds, and that costs more than the calls do.
+func ExpectBlocking(n int) { runtime.GOMAXPROCS(max(CPUs(), n+1)) }
 
 // Memory returns the least of the machine's memory, the cgroup's limit and the
 // process's limit, in bytes.
