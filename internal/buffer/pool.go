@@ -153,12 +153,10 @@ func (p *Pool) mapBlock(size int) Piece {
 	}
 	p.mu.Unlock()
 	if memory == nil {
-		start, err := unix.MmapPtr(-1, 0, nil, uintptr(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
-		if err != nil {
+		if memory = mapAligned(size); memory == nil {
 			return p.Adopt(make([]byte, size))
 		}
-		memory = unsafe.Slice((*byte)(start), size)
-		preferHugePages(memory)
+		preparePages(memory)
 	}
 	return p.count(&block{memory: memory, mapped: true})
 }
@@ -182,6 +180,21 @@ func (p *Pool) free(b *block) {
 	if !keep {
 		unmap(b.memory)
 	}
+}
+
+// mapAligned returns fresh memory that starts at a huge page, or nil. Older
+// kernels do not align it themselves, so it maps more and trims.
+func mapAligned(size int) []byte {
+	start, err := unix.MmapPtr(-1, 0, nil, uintptr(size+hugePage), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
+	if err != nil {
+		return nil
+	}
+	all, skip := unsafe.Slice((*byte)(start), size+hugePage), int(-uintptr(start)%hugePage)
+	if skip > 0 {
+		unmap(all[:skip])
+	}
+	unmap(all[skip+size:])
+	return all[skip : skip+size : skip+size]
 }
 
 func unmap(memory []byte) {

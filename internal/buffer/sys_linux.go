@@ -6,7 +6,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func preferHugePages(memory []byte) { _ = unix.Madvise(memory, unix.MADV_HUGEPAGE) }
+// preparePages asks for huge pages, and has the first cleared now: in a read, that
+// would happen under the pipe's lock and hold up its writer. Both are only advice.
+func preparePages(memory []byte) {
+	_ = unix.Madvise(memory, unix.MADV_HUGEPAGE)
+	_ = unix.Madvise(memory[:hugePage], unix.MADV_POPULATE_WRITE)
+}
 
 // unlinkedFile returns a temporary file that never had a name, on file systems
 // that can make one.

@@ -4,6 +4,6 @@ package buffer
 
 import "os"
 
-func preferHugePages([]byte) {}
+func preparePages([]byte) {}
 
 func unlinkedFile() (*os.File, error) { return createAndUnlink() }
