@@ -2,8 +2,6 @@ package pipeline
 
 import (
 	"time"
-
-	"github.com/gomap/gomap/hooks"
 )
 
 // deepest is the most batches that wait at a worker.
@@ -84,7 +82,7 @@ func (e *engine) takesMore(w *worker, now time.Time) bool {
 	case e.way == Persistent:
 		return e.hungry(w, now)
 	}
-	return !e.Hooks.Has(hooks.BeforeBatch) && len(w.batches) <= e.ahead(w)
+	return !e.announces && len(w.batches) <= e.ahead(w)
 }
 
 // ahead returns how many batches should wait at w so that it never idles. Slow
@@ -96,11 +94,12 @@ func (e *engine) ahead(w *worker) int {
 	took := e.sizer.startup + time.Duration(e.sizer.cost()*float64(e.lastBytes/e.meanSize)) + 1
 	ahead := 0
 	if delay := w.slot.node.roundTrip; 30*delay > took {
-		ahead = int(delay/took) + 1
+		if ahead = 1; e.way != Filter || e.sizer.fitted {
+			ahead += int(delay / took)
+		}
 	}
 	if (e.way == Persistent || e.way == function) && e.sizer.cost() < float64(time.Millisecond) {
-		ahead += 2
+		ahead += 3
 	}
 	return min(ahead, deepest)
 }
-

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/json"
-	"iter"
-	"math"
 	"reflect"
 	"slices"
 	"unsafe"
@@ -94,17 +92,31 @@ func prefixed() *record.Format {
 	return format
 }
 
-// copies yields whole, a few records at a time, as copies that decoders may
-// keep. That is far cheaper than a copy for each, and a value that is kept holds
-// on to little else.
-func copies(format *record.Format, whole []byte) iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		for len(whole) > 0 {
-			size := format.Prefix(whole, math.MaxInt, 4<<10).Bytes
-			if !yield(bytes.Clone(whole[:size])) {
-				return
-			}
-			whole = whole[size:]
+// decodeEach passes the value of each of the whole records to yield, until that
+// returns false. Decoders may keep their bytes, so it copies them, a few records
+// at a time: that is far cheaper than a copy for each, and a value that is kept
+// holds on to little else.
+func decodeEach[T any](codec Codec[T], whole []byte, yield func(T) bool) error {
+	var copied []byte // of the start of whole
+	for len(whole) > 0 {
+		payload, rest := record.NextPrefixed(whole)
+		size := len(whole) - len(rest)
+		if len(copied) < size {
+			copied = bytes.Clone(whole[:max(size, min(len(whole), 4<<10))])
 		}
+		v, err := codec.Decode(copied[size-len(payload) : size : size])
+		if err != nil || !yield(v) {
+			return err
+		}
+		whole, copied = rest, copied[size:]
+	}
+	return nil
+}
+
+// appender returns a yield function that appends to *list.
+func appender[T any](list *[]T) func(T) bool {
+	return func(v T) bool {
+		*list = append(*list, v)
+		return true
 	}
 }

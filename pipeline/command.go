@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/gomap/gomap/hooks"
 	"github.com/gomap/gomap/internal/fdio"
 	"github.com/gomap/gomap/internal/known"
 	"github.com/gomap/gomap/internal/record"
@@ -102,7 +101,7 @@ func newCommandPlan(c *Config, l *layout) (*plan, error) {
 		p.holds = reruns
 	case Each:
 		p.holds = p.Retries > 0
-		p.oneByOne = p.holds || p.Timeout > 0 || c.Resume || p.Hooks.Has(hooks.BeforeBatch)
+		p.oneByOne = p.holds || p.Timeout > 0 || c.Resume || p.announces
 	}
 	p.holds = p.holds || p.Unordered || c.Resume || c.Key != ""
 	return p, err

@@ -23,7 +23,7 @@ func (f *feed) run() {
 	e := f.e
 	defer e.pool.Close()
 	f.pool, f.maxRecord, f.opened = e.pool, int(e.MaxRecord), f.learn
-	f.counts = e.way != Filter || !e.automatic() && e.Batch > 0 || e.measure || e.Rate > 0 || e.MaxRecord < DefaultMaxRecord
+	f.counts = e.way != Filter || e.Batch > 0 || e.measure || e.Rate > 0
 	if !e.whole && e.key == "" {
 		f.settle = e.settle
 	}

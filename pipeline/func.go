@@ -1,11 +1,11 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime/debug"
 
-	"github.com/gomap/gomap/internal/record"
 	"github.com/gomap/gomap/workerproc"
 )
 
@@ -77,31 +77,20 @@ func explain(who string, err *error) {
 }
 
 func (f *Func[In, Out]) handleEach(each func(In) (Out, error)) workerproc.Handler {
-	format := prefixed()
 	return func(dst, batch []byte) (results []byte, done, failed int, err error) {
 		defer explain(f.name, &err)
 		results, failed = dst, 1
-		for rest := range copies(format, batch) {
-			for len(rest) > 0 {
-				var (
-					data []byte
-					in   In
-					out  Out
-				)
-				data, rest = record.NextPrefixed(rest)
-				if in, err = f.in.Decode(data); err == nil {
-					out, err = each(in)
-				}
-				if err == nil {
-					results, err = appendRecord(results, f.out, out)
-				}
-				if err != nil {
-					return results, done, failed, err
-				}
+		undecodable := decodeEach(f.in, batch, func(in In) bool {
+			var out Out
+			if out, err = each(in); err == nil {
+				results, err = appendRecord(results, f.out, out)
+			}
+			if err == nil {
 				done++
 			}
-		}
-		return results, done, 0, nil
+			return err == nil
+		})
+		return results, done, failed, cmp.Or(err, undecodable)
 	}
 }
 
@@ -110,7 +99,8 @@ func (f *Func[In, Out]) handleBatch(w Worker[In, Out]) workerproc.Handler {
 	return func(dst, batch []byte) (results []byte, done, failed int, err error) {
 		defer explain(f.name, &err)
 		failed = format.Prefix(batch, len(batch), len(batch)).Records
-		ins, err := decodeAll(make([]In, 0, failed), format, f.in, batch)
+		ins := make([]In, 0, failed)
+		err = decodeEach(f.in, batch, appender(&ins))
 		if err == nil && w.Reset != nil {
 			err = w.Reset()
 		}
@@ -131,22 +121,6 @@ func (f *Func[In, Out]) handleBatch(w Worker[In, Out]) workerproc.Handler {
 	}
 }
 
-// decodeAll appends the values of whole records to dst, up to one that fails.
-func decodeAll[T any](dst []T, format *record.Format, codec Codec[T], whole []byte) ([]T, error) {
-	for rest := range copies(format, whole) {
-		for len(rest) > 0 {
-			var data []byte
-			data, rest = record.NextPrefixed(rest)
-			v, err := codec.Decode(data)
-			if err != nil {
-				return dst, err
-			}
-			dst = append(dst, v)
-		}
-	}
-	return dst, nil
-}
-
 // encode appends one input as a record, unless it is too long.
 func (f *Func[In, Out]) encode(dst []byte, v In, maxRecord int64) ([]byte, error) {
 	grown, err := appendRecord(dst, f.in, v)
@@ -156,17 +130,17 @@ func (f *Func[In, Out]) encode(dst []byte, v In, maxRecord int64) ([]byte, error
 	return grown, err
 }
 
-// decodeResults appends the results in d to dst.
-func (f *Func[In, Out]) decodeResults(dst []Out, e *engine, d delivery) (_ []Out, err error) {
+// eachResult passes the results in d to yield, until that returns false.
+func (f *Func[In, Out]) eachResult(e *engine, d delivery, yield func(Out) bool) (err error) {
 	for i := range d.output {
 		if err = d.output[i].load(e.pool, e.format); err == nil {
-			dst, err = decodeAll(dst, e.format, f.out, d.output[i].Bytes())
+			err = decodeEach(f.out, d.output[i].Bytes(), yield)
 		}
 		if err != nil {
-			return dst, fmt.Errorf("cannot decode a result of %s: %w", f.name, err)
+			return fmt.Errorf("cannot decode a result of %s: %w", f.name, err)
 		}
 	}
-	return dst, nil
+	return nil
 }
 
 // newFunctionEngine returns an engine for the named function, with its nodes

@@ -2,9 +2,7 @@ package pipeline
 
 import (
 	"context"
-	"fmt"
 	"iter"
-	"sync"
 )
 
 // Map yields f's result for each value of source, in order. It starts workers
@@ -25,7 +23,7 @@ func Map[In, Out any](ctx context.Context, f *Func[In, Out], source iter.Seq2[In
 			return
 		}
 
-		// The loop's goroutine decodes, so the collector waits for it.
+		// The loop's goroutine decodes as it yields, so the collector waits for it.
 		deliveries, taken := make(chan delivery), make(chan error)
 		e.sink = sinkFunc(func(d delivery) error {
 			select {
@@ -39,7 +37,7 @@ func Map[In, Out any](ctx context.Context, f *Func[In, Out], source iter.Seq2[In
 		drawn, finished := make(chan struct{}), make(chan struct{})
 		go func() {
 			defer close(drawn)
-			in.close(draw(in, f, source))
+			draw(in, f, source)
 		}()
 		e.begin()
 		go in.offerAll()
@@ -53,21 +51,20 @@ func Map[In, Out any](ctx context.Context, f *Func[In, Out], source iter.Seq2[In
 			awaitBriefly(drawn) // it may be waiting for its next value
 		}()
 
-		var results []Out
-		for {
+		wanted := true
+		take := func(d delivery) {
+			var bad error
+			defer func() { taken <- bad }() // even if the loop's body panics
+			bad = f.eachResult(e, d, func(result Out) bool {
+				wanted = wanted && yield(result, nil)
+				return wanted
+			})
+			wanted = wanted && (d.failure == nil || d.fatal || yield(none, d.failure))
+		}
+		for wanted {
 			select {
 			case d := <-deliveries:
-				var bad error
-				results, bad = f.decodeResults(results[:0], e, d)
-				taken <- bad
-				for _, result := range results {
-					if !yield(result, nil) {
-						return
-					}
-				}
-				if d.failure != nil && !d.fatal && !yield(none, d.failure) {
-					return
-				}
+				take(d)
 			case <-finished:
 				if err != nil {
 					yield(none, err)
@@ -82,94 +79,5 @@ func Map[In, Out any](ctx context.Context, f *Func[In, Out], source iter.Seq2[In
 func Values[T any](values iter.Seq[T]) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		values(func(v T) bool { return yield(v, nil) })
-	}
-}
-
-// A stage is where encoded values gather. Whatever is there can be taken at any
-// moment, so a source that stops to wait leaves none behind.
-type stage struct {
-	e       *engine
-	mu      sync.Mutex
-	changed sync.Cond
-	data    []byte
-	records int
-	closed  bool
-	err     error
-}
-
-func newStage(e *engine) *stage {
-	s := &stage{e: e}
-	s.changed.L = &s.mu
-	return s
-}
-
-// draw puts the values of source on the stage, until either ends.
-func draw[In, Out any](s *stage, f *Func[In, Out], source iter.Seq2[In, error]) (err error) {
-	var drawn int64
-	defer func() {
-		if err != nil {
-			err = fmt.Errorf("record %d: %w", drawn+1, err)
-		}
-	}()
-	defer explain("the source", &err)
-	for v, err := range source {
-		if err == nil {
-			err = put(s, f, v)
-		}
-		if err != nil {
-			return err
-		}
-		drawn++
-	}
-	return nil
-}
-
-func put[In, Out any](s *stage, f *Func[In, Out], v In) (err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for len(s.data) >= firstBlock && !s.closed {
-		s.changed.Wait()
-	}
-	if s.closed {
-		return errOver
-	}
-	if s.data, err = f.encode(s.data, v, s.e.MaxRecord); err != nil {
-		return err
-	}
-	if s.records++; s.records == 1 {
-		s.changed.Broadcast()
-	}
-	return nil
-}
-
-func (s *stage) close(err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.closed, s.err = true, err
-	s.changed.Broadcast()
-}
-
-// offerAll is the producer's goroutine.
-func (s *stage) offerAll() {
-	defer context.AfterFunc(s.e.ctx, func() { s.close(errOver) })()
-	at := position{origin: &origin{unit: "record"}, line: 1}
-	for {
-		s.mu.Lock()
-		for s.records == 0 && !s.closed {
-			s.changed.Wait()
-		}
-		data, records, err := s.data, s.records, s.err
-		s.data, s.records = make([]byte, 0, min(2*len(data), firstBlock+256)), 0
-		s.changed.Broadcast()
-		s.mu.Unlock()
-		if records == 0 {
-			s.e.endInput(err)
-			return
-		}
-		if s.e.offer(span{Piece: s.e.pool.Adopt(data), records: records, lines: records, at: at}, -1) != nil {
-			s.close(errOver)
-			return
-		}
-		at = at.after(len(data), records)
 	}
 }

@@ -1,9 +1,9 @@
 package pipeline
 
 import (
+	"slices"
 	"time"
 
-	"github.com/gomap/gomap/hooks"
 	"github.com/gomap/gomap/workerproc"
 )
 
@@ -13,6 +13,8 @@ const (
 	slowStart = 250 * time.Millisecond
 	// longestOpening is when a command that has not read is given its share anyway.
 	longestOpening = 5 * time.Second
+	// farAway is a round trip at which the steps would cost more than a start.
+	farAway = 5 * time.Millisecond
 	// gulp is how much a command may have read without having worked on it.
 	gulp = 64 << 10
 	// enoughMeasured is the bytes after which the cost is known well enough.
@@ -32,7 +34,7 @@ type opening struct {
 
 func (e *engine) shouldOpen() bool {
 	return e.way == Filter && !e.opened && e.automatic() && !e.endless() && e.Rate == 0 &&
-		e.backlog.records > 2*int64(e.width)
+		e.backlog.records > 2*int64(e.width) && !slices.ContainsFunc(e.nodes, func(n *node) bool { return n.roundTrip > farAway })
 }
 
 // open starts the opening with the batch that is being filled.
@@ -43,7 +45,7 @@ func (e *engine) open() {
 
 // prime starts commands on idle workers, for the batches that they will get.
 func (e *engine) prime() {
-	if e.Hooks.Has(hooks.BeforeBatch) {
+	if e.announces {
 		return
 	}
 	for _, s := range e.slots[:min(int64(e.width), e.backlog.records/2)] {

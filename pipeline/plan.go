@@ -40,6 +40,7 @@ type plan struct {
 	poolQuota quota
 	target    time.Duration // see sizer
 	upFront   bool          // all workers are ready before any record is dealt
+	announces bool          // hooks run before each batch
 
 	sentinel *string
 	key      string
@@ -93,6 +94,7 @@ func newPlan(o Options, way Way) (*plan, error) {
 	p.MaxRecord = cmp.Or(p.MaxRecord, DefaultMaxRecord)
 	p.KeepGoing = p.KeepGoing || p.MaxFailures > 0 || p.MaxFailurePercent > 0
 	p.upFront = p.Hooks.Has(hooks.BeforeSpawn) || p.Hooks.Has(hooks.AfterSpawn) || p.Hooks.Has(hooks.WorkerInit)
+	p.announces = p.Hooks.Has(hooks.BeforeBatch)
 	return p, nil
 }
 

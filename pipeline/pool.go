@@ -141,7 +141,8 @@ type caller interface{ isHandle() }
 
 // route gives each caller in a batch its part of the result.
 func (p *Pool[In, Out]) route(e *engine, d delivery) error {
-	results, err := p.f.decodeResults(make([]Out, 0, d.input.records), e, d)
+	results := make([]Out, 0, d.input.records)
+	err := p.f.eachResult(e, d, appender(&results))
 	for _, s := range d.input.spans {
 		h, first := s.at.origin.caller.(*Handle[Out]), s.at.line-1
 		switch {

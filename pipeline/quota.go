@@ -112,7 +112,7 @@ func (e *engine) measuredQuota(s *slot, given int64, now time.Time) quota {
 	case e.way != Filter:
 		size = min(size, ceilDiv(remaining, idle))
 	case e.sizer.cost() == 0 && e.Timeout == 0:
-		size = ceilDiv(remaining, idle+int64(len(e.slots)-e.width))
+		size = blindShare(ceilDiv(remaining, idle+int64(len(e.slots)-e.width)))
 	case e.paused(now) && e.wantsInput():
 		size = min(size, max(ceilDiv(remaining, idle), e.sizer.worth(e.sizer.startup)))
 	}

@@ -109,7 +109,7 @@ func (r *reader) read(in *input, followed bool) error {
 // returned readErr. It reports whether the last record had its delimiter.
 func (r *reader) readRecords(in *input, c *cutter, src io.Reader, readErr error, followed bool) (ended bool, err error) {
 	delimiter, simple := r.fileFormat.Simple()
-	unread := in.shared && simple && !r.counts
+	unread := in.shared && simple && r.maxRecord >= rangeSize
 	for ; ; readErr = c.read(src, r.blockSize(c, in)) {
 		atEOF := errors.Is(readErr, io.EOF)
 		ended = len(c.pending()) == 0 || bytes.HasSuffix(c.pending(), r.fileFormat.Delimiter())
@@ -165,8 +165,9 @@ func (r *reader) pass(in *input, s span, asInFile bool) error {
 	return r.emit(s)
 }
 
-// passRanges emits most of the rest of a file, reading only around the cuts.
-// It leaves the file and c at the first byte that it did not emit.
+// passRanges emits most of the rest of a file, as ranges. Unless their records
+// must be counted, it reads only around the cuts. It leaves the file and c at
+// the first byte that it did not emit.
 func (r *reader) passRanges(in *input, c *cutter, delimiter byte, meanSize int) error {
 	in.delimiter = delimiter
 	at, window := c.at, make([]byte, min(max(4<<10, 8*meanSize), rangeSize/8))
@@ -181,10 +182,17 @@ func (r *reader) passRanges(in *input, c *cutter, delimiter byte, meanSize int) 
 			break // records this long are cheap to find by reading them
 		}
 		size := int(start-at.offset) + last + 1
-		records := size * bytes.Count(window, []byte{delimiter}) / len(window)
-		s := span{Piece: buffer.Range(in.file, at.offset, size), records: max(records, 2), guessed: true, at: at}
-		s.at.line = 0
-		at, r.raw = s.at.after(size, 0), r.raw+int64(size)
+		s := span{Piece: buffer.Range(in.file, at.offset, size), at: at}
+		if r.counts {
+			counter := byteCounter{of: delimiter}
+			if _, err := s.WriteTo(&counter); err != nil {
+				return err
+			}
+			s.records, s.lines = max(counter.n, 1), counter.n
+		} else {
+			s.records, s.guessed, s.at.line = max(size*bytes.Count(window, []byte{delimiter})/len(window), 2), true, 0
+		}
+		at, r.raw = s.at.after(size, s.lines), r.raw+int64(size)
 		if err := r.emit(s); err != nil {
 			return err
 		}
@@ -193,4 +201,15 @@ func (r *reader) passRanges(in *input, c *cutter, delimiter byte, meanSize int) 
 	c.at, in.end = at, at.offset
 	_, err := in.file.Seek(at.offset, io.SeekStart)
 	return err
+}
+
+// A byteCounter is a writer that counts one byte.
+type byteCounter struct {
+	of byte
+	n  int
+}
+
+func (c *byteCounter) Write(p []byte) (int, error) {
+	c.n += bytes.Count(p, []byte{c.of})
+	return len(p), nil
 }

@@ -114,6 +114,8 @@ func (s *sizer) size() int64 {
 		return min(size, max(4*last.records, 1))
 	case last.records == 0:
 		return size
+	case !s.fitted && s.limit == 0 && s.firstRead == 0:
+		return max(size, 16*last.records) // nothing tells the start-up yet
 	case !s.fitted && s.limit == 0 && last.took > 2*s.goal() && 3*size > last.records:
 		return 4 * last.records // too few to shrink: grow, and see whether the time does
 	}
@@ -129,7 +131,7 @@ func (s *sizer) share(size, remaining, busy, workers int64) int64 {
 	fair := ceilDiv(remaining+busy, workers)
 	switch {
 	case s.cost() == 0 && s.limit == 0:
-		return fair
+		return blindShare(fair)
 	case !s.sure && s.startup < costlyStart:
 		return min(size, ceilDiv(fair, 2))
 	case fair > s.worth(burial*s.startup): // another round costs little, and evens out surprises
@@ -139,5 +141,9 @@ func (s *sizer) share(size, remaining, busy, workers int64) int64 {
 	}
 	return size
 }
+
+// blindShare returns how much of its fair share a worker gets when nothing has
+// been measured: all of a few records, or else enough to measure.
+func blindShare(fair int64) int64 { return min(fair, max(fair/4, 2), 2048) }
 
 func ceilDiv(a, b int64) int64 { return (a + b - 1) / b }

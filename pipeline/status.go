@@ -33,6 +33,9 @@ func (e *engine) batchEnded(w *worker, status workerproc.Status) {
 	}
 	w.retire()
 	took := time.Since(b.began) - b.blocked
+	if w.slot.node.roundTrip > farAway && status.Took > 0 {
+		took = min(took, status.Took)
+	}
 	if e.way == function && e.recycleRoom(w) <= 0 && w.idle() {
 		w.dismiss()
 	}

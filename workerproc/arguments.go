@@ -2,6 +2,7 @@ package workerproc
 
 import (
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -52,6 +53,9 @@ type arguments struct {
 
 func newArguments(spec Spec) (runner, error) {
 	a := &arguments{Arguments: spec.Arguments, spec: spec, env: os.Environ()}
+	if spec.Way == Many {
+		debug.SetGCPercent(400) // each command line is megabytes of garbage
+	}
 	var err error
 	if a.format, err = record.New(a.Format); err != nil {
 		return nil, err

@@ -35,6 +35,7 @@ func (f *filter) run(begin Begin, in *input, out *results) error {
 	}
 	// Keeping the read end lets us count what the command left unread.
 	defer stdin.Close()
+	began := time.Now()
 	c, err := startCommand(f.program, f.argv, overlay(f.env, begin.Env), stdin, fdio.FD(syscall.Stderr))
 	if err != nil {
 		feed.Close()
@@ -54,6 +55,7 @@ func (f *filter) run(begin Begin, in *input, out *results) error {
 		return err
 	}
 	outcome.Consumed = fd.w.Stop() - int64(stdin.Pending())
+	outcome.Took = time.Since(began)
 	close(fd.exited)
 	status := Status{Outcome: outcome}
 	select {

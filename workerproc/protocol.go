@@ -124,6 +124,7 @@ type Outcome struct {
 	PID      int32 // of the last command
 	Starts   int32
 	Consumed int64         // bytes that a filter read
+	Took     time.Duration // from the start of a filter to its exit
 	CPU      time.Duration // of the last command, and of the children it waited for
 
 	// Arguments and functions take records one after another. Done of them

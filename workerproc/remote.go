@@ -51,7 +51,7 @@ func Dial(ctx context.Context, launcher []string, program string, stderr io.Writ
 		return nil, l.explain(err, program)
 	}
 	link := newPromptLink(l.fromNode, l.toNode)
-	r.session = mux.New(link, link, mux.Config{Silence: silence})
+	r.session = mux.New(link, link, mux.Config{Silence: silence, Window: 16 << 20})
 	go r.watch()
 	return r, nil
 }

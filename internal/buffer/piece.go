@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 	"sync/atomic"
 )
 
@@ -90,8 +91,14 @@ func (p Piece) WriteTo(w io.Writer) (int64, error) {
 	return int64(n), err
 }
 
+// A copyBuffer is small enough to stay in a core's cache.
+type copyBuffer [128 << 10]byte
+
+var copyBuffers = sync.Pool{New: func() any { return new(copyBuffer) }}
+
 func (p Piece) writeFromFile(w io.Writer) (done int64, err error) {
-	buf := make([]byte, min(p.size, 256<<10))
+	buf := copyBuffers.Get().(*copyBuffer)
+	defer copyBuffers.Put(buf)
 	for done < int64(p.size) {
 		part := buf[:min(len(buf), p.size-int(done))]
 		if err := p.ReadAt(part, done); err != nil {

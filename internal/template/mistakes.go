@@ -5,13 +5,16 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Braces that look like a placeholder, whether or not they are one.
 var (
-	bracedName         = regexp.MustCompile(`(?:^|[^$])\{([\pL_][\pL\pN_-]*)[./]*\}`)
-	bracedSubstitution = regexp.MustCompile(`(?:^|[^$])(\{s/((?:\\.|[^\\/])*)/(?:\\.|[^\\/])*/[gi]*\})`)
-	bracedPerl         = regexp.MustCompile(`\{-?\d*=.+=\}`)
+	bracedName         = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[^$])\{([\pL_][\pL\pN_-]*)[./]*\}`) })
+	bracedSubstitution = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?:^|[^$])(\{s/((?:\\.|[^\\/])*)/(?:\\.|[^\\/])*/[gi]*\})`)
+	})
+	bracedPerl = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{-?\d*=.+=\}`) })
 )
 
 // mistake refuses braces that were evidently meant as a placeholder, but cannot
@@ -19,15 +22,18 @@ var (
 // and mv would move every file to one name.
 func (s scanner) mistake() error {
 	line := strings.Join(s.argv, " ")
-	if perl := bracedPerl.FindString(line); perl != "" {
+	if !strings.Contains(strings.ReplaceAll(line, "{}", ""), "{") {
+		return nil // every worker asks, and is spared compiling the patterns
+	}
+	if perl := bracedPerl().FindString(line); perl != "" {
 		return fmt.Errorf("%s is GNU parallel's Perl, which gomap does not run (write {s/old/new/}, or use -c)", perl)
 	}
-	for _, match := range bracedSubstitution.FindAllStringSubmatch(line, -1) {
+	for _, match := range bracedSubstitution().FindAllStringSubmatch(line, -1) {
 		if _, err := regexp.Compile(match[2]); err != nil && !s.runs("sed") && !s.runs("perl") {
 			return fmt.Errorf("%s: %w", match[1], err)
 		}
 	}
-	for _, match := range bracedName.FindAllStringSubmatch(line, -1) {
+	for _, match := range bracedName().FindAllStringSubmatch(line, -1) {
 		if err := s.mistakenColumn(match[1]); err != nil {
 			return err
 		}

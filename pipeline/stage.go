@@ -1,0 +1,135 @@
+package pipeline
+
+import (
+	"fmt"
+	"iter"
+	"sync/atomic"
+)
+
+// A stage is where the encoded values of a Map gather. One goroutine appends
+// them, at the cost of one atomic write each, and another offers whatever is
+// there, so a source that stops to wait leaves none behind.
+type stage struct {
+	e      *engine
+	chunks chan *chunk   // in order; closed after the last
+	more   chan struct{} // wakes the one that offers
+	asleep atomic.Bool   // it wants that
+	err    error         // why there are no more chunks
+}
+
+// A chunk is memory that fills from the front.
+type chunk struct {
+	data   []byte
+	filled atomic.Uint64 // records << 32 | bytes
+	full   chan struct{}
+}
+
+func newStage(e *engine) *stage {
+	return &stage{e: e, chunks: make(chan *chunk), more: make(chan struct{}, 1)}
+}
+
+// draw puts the values of source on the stage, until either ends.
+func draw[In, Out any](s *stage, f *Func[In, Out], source iter.Seq2[In, error]) {
+	var (
+		drawn  int64
+		c      = &chunk{full: make(chan struct{})}
+		data   []byte // what c holds
+		filled uint64
+	)
+	defer func() {
+		if s.err != nil {
+			s.err = fmt.Errorf("record %d: %w", drawn+1, s.err)
+		}
+		close(c.full)
+		close(s.chunks)
+	}()
+	defer explain("the source", &s.err)
+	for v, err := range source {
+		before := len(data)
+		if err == nil {
+			data, err = f.encode(data, v, s.e.MaxRecord)
+		}
+		if s.err = err; err != nil {
+			return
+		}
+		if len(data) > len(c.data) { // it outgrew the chunk, and starts the next
+			close(c.full)
+			c = &chunk{data: make([]byte, max(firstBlock, len(data)-before)), full: make(chan struct{})}
+			data, filled, before = append(c.data[:0], data[before:]...), 0, 0
+			if !s.send(c) {
+				return
+			}
+		}
+		filled += 1<<32 | uint64(len(data)-before)
+		c.filled.Store(filled)
+		if drawn++; s.asleep.Load() && !s.wake() {
+			return
+		}
+	}
+}
+
+func (s *stage) send(c *chunk) bool {
+	select {
+	case s.chunks <- c:
+		return true
+	case <-s.e.ended:
+		return false
+	}
+}
+
+// wake reports whether the run is still on.
+func (s *stage) wake() bool {
+	s.asleep.Store(false)
+	select {
+	case s.more <- struct{}{}:
+	default:
+	}
+	return s.e.ctx.Err() == nil
+}
+
+// offerAll is the producer's goroutine.
+func (s *stage) offerAll() {
+	defer s.asleep.Store(true) // so that the source looks up, and sees the end
+	at := position{origin: &origin{unit: "record"}, line: 1}
+	for {
+		select {
+		case c, ok := <-s.chunks:
+			if !ok {
+				s.e.endInput(s.err)
+				return
+			}
+			if s.offer(c, &at) != nil {
+				return
+			}
+		case <-s.e.ended:
+			return
+		}
+	}
+}
+
+// offer offers the records of c as they come.
+func (s *stage) offer(c *chunk, at *position) error {
+	for taken, full := uint64(0), false; ; {
+		fresh := c.filled.Load() - taken
+		from, size, records := int(uint32(taken)), int(uint32(fresh)), int(fresh>>32)
+		switch {
+		case records > 0:
+			piece := s.e.pool.Adopt(c.data[from : from+size : from+size])
+			if err := s.e.offer(span{Piece: piece, records: records, lines: records, at: *at}, -1); err != nil {
+				return err
+			}
+			taken, *at = taken+fresh, at.after(size, records)
+		case full:
+			return nil
+		case !s.asleep.Swap(true): // look once more, or a value could slip between
+		default:
+			select {
+			case <-s.more:
+			case <-c.full:
+				full = true
+			case <-s.e.ended:
+				return errOver
+			}
+		}
+	}
+}
