@@ -49,10 +49,10 @@ func (p *Pool) BlockSize() int { return p.blockSize }
 // Adopt returns a Piece of data, which the caller gives up.
 func (p *Pool) Adopt(data []byte) Piece { return p.count(&block{memory: data}) }
 
-// Alloc returns size bytes of memory to fill.
+// Alloc returns size bytes of memory to fill. A short run never needs a block.
 func (p *Pool) Alloc(size int) Piece {
 	switch {
-	case size < small || p.blockSize < hugePage && size < hugePage:
+	case size < small || int64(size)+p.Used() < hugePage/16 || p.blockSize < hugePage && size < hugePage:
 		return p.Adopt(make([]byte, size))
 	case size > hugePage/2+small:
 		whole := p.mapBlock((size + hugePage - 1) &^ (hugePage - 1))

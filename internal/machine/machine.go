@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -21,8 +22,13 @@ func CPUs() int { return cpus() }
 
 // ExpectBlocking tells the Go scheduler that n goroutines will spend their time
 // in short system calls. Without a spare slot for each, it takes theirs away
-// every few microseconds, and that costs more than the calls do.
-func ExpectBlocking(n int) { runtime.GOMAXPROCS(max(CPUs(), n+1)) }
+// every few microseconds, and that costs more than the calls do. The change
+// stops the world, so it waits until the run has proved not to be a short one.
+func ExpectBlocking(n int) {
+	if CPUs() <= n {
+		time.AfterFunc(10*time.Millisecond, func() { runtime.GOMAXPROCS(n + 1) })
+	}
+}
 
 // Memory returns the least of the machine's memory, the cgroup's limit and the
 // process's limit, in bytes.

@@ -39,7 +39,7 @@ func samples() []sample {
 		{"csv-unquoted", Options{Name: "csv", Comma: ','}, fill(func() string { return word(130) + "\n" })},
 		{"fasta", Options{Name: "fasta"}, fill(func() string { return ">" + word(30) + strings.Repeat("\n"+word(60), 6) + "\n" })},
 		{"fastq", Options{Name: "fastq"}, fill(func() string { return fmt.Sprintf("@%s\n%[2]s\n+\n%[2]s\n", word(40), word(150)) })},
-		{"prefixed", Options{Prefixed: true}, fill(func() string { return string(AppendPrefixed(nil, word(100))) })},
+		{"prefixed", Options{Prefixed: true}, fill(func() string { return string(appendPrefixed(nil, word(100))) })},
 	}
 }
 

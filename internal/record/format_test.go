@@ -2,6 +2,7 @@ package record
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"reflect"
 	"strings"
@@ -94,7 +95,7 @@ func TestPrefixedRoundTrip(t *testing.T) {
 	sizes := []int{0, 1, 127, 128, 16383, 16384}
 	var whole, payload []byte
 	for _, size := range sizes {
-		whole = AppendPrefixed(whole, strings.Repeat("\x80", size))
+		whole = appendPrefixed(whole, strings.Repeat("\x80", size))
 	}
 	for _, size := range sizes {
 		if payload, whole = NextPrefixed(whole); string(payload) != strings.Repeat("\x80", size) || cap(payload) != size {
@@ -145,4 +146,8 @@ func TestScanDoesNotLookBack(t *testing.T) {
 			pending = append(pending, 'x')
 		}
 	}
+}
+
+func appendPrefixed(dst []byte, payload string) []byte {
+	return append(binary.AppendUvarint(dst, uint64(len(payload))), payload...)
 }

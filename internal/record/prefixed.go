@@ -10,11 +10,6 @@ var (
 	errPrefixedCutOff = errors.New("the last record is cut off: it is shorter than its length prefix says")
 )
 
-// AppendPrefixed appends payload to dst as one length-prefixed record.
-func AppendPrefixed[T string | []byte](dst []byte, payload T) []byte {
-	return append(binary.AppendUvarint(dst, uint64(len(payload))), payload...)
-}
-
 // NextPrefixed returns the payload of the first record of whole, and the
 // records after it. It panics unless whole starts with a whole record, as a
 // [Scanner] vouches. Appending to the payload does not overwrite the rest.
@@ -44,4 +39,15 @@ func (s *Scanner) nextPrefixed(data []byte, atEOF bool) (int, error) {
 		return len(data), errPrefixedCutOff
 	}
 	return 0, nil
+}
+
+// skimPrefixed measures the whole records at the front of data whose length takes
+// one byte.
+func skimPrefixed(data []byte) Extent {
+	size, records := 0, 0
+	for size < len(data) && data[size] < 0x80 && size+int(data[size]) < len(data) {
+		size += 1 + int(data[size])
+		records++
+	}
+	return Extent{size, records, records}
 }

@@ -94,6 +94,8 @@ func (f *Format) skim(data []byte) Extent {
 		return f.skimCSV(data)
 	case f.kind == counted && len(f.delim) == 1:
 		return f.skimCounted(data)
+	case f.kind == prefixed:
+		return skimPrefixed(data)
 	}
 	return Extent{}
 }
