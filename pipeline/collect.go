@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"unsafe"
@@ -111,7 +112,8 @@ func (e *engine) deliverAll() (complete bool, err error) {
 		case b != nil:
 			err, flushed = e.deliver(b), false
 		case e.finished && e.settled():
-			return e.inputErr == nil, e.inputErr
+			err = cmp.Or(e.inputErr, checkShared(e.inputs))
+			return err == nil, err
 		case !flushed:
 			e.mu.Unlock()
 			err, flushed = e.sink.flush(), true

@@ -55,7 +55,7 @@ func findInputs(c *Config, stdin io.Reader) (inputs []*input, err error) {
 	for _, pattern := range patterns {
 		paths := []string{pattern}
 		if _, err := os.Lstat(pattern); err != nil && len(c.Sources) == 0 && strings.ContainsAny(pattern, "*?[") {
-			if paths, _ = filepath.Glob(pattern); len(paths) == 0 {
+			if paths = glob(pattern); len(paths) == 0 {
 				return nil, fmt.Errorf("no file matches %s", displayName(pattern))
 			}
 		}
@@ -68,6 +68,20 @@ func findInputs(c *Config, stdin io.Reader) (inputs []*input, err error) {
 		}
 	}
 	return inputs, nil
+}
+
+// glob expands pattern as a shell does, where [!...] negates and only a dot
+// matches the dot of a hidden file.
+func glob(pattern string) []string {
+	paths, _ := filepath.Glob(strings.ReplaceAll(pattern, "[!", "[^")) // a malformed one matches nothing
+	return slices.DeleteFunc(paths, func(path string) bool {
+		for typed := pattern; typed != filepath.Dir(typed); typed, path = filepath.Dir(typed), filepath.Dir(path) {
+			if filepath.Base(path)[0] == '.' && filepath.Base(typed)[0] != '.' {
+				return true
+			}
+		}
+		return false
+	})
 }
 
 func newInput(path string, stdin io.Reader) (in *input, err error) {
@@ -84,7 +98,7 @@ func newInput(path string, stdin io.Reader) (in *input, err error) {
 		}
 	} else if in.info, err = os.Stat(path); err == nil {
 		// Opening a FIFO would wait for its writer, so only ask.
-		err = unix.Faccessat(unix.AT_FDCWD, path, unix.R_OK, unix.AT_EACCESS)
+		err = unix.Access(path, unix.R_OK)
 	}
 	if err == nil && in.info.IsDir() {
 		err = unix.EISDIR
@@ -137,10 +151,25 @@ func (in *input) growth() (int64, error) {
 		return 0, err
 	}
 	if now.Size() < max(in.info.Size(), in.end) && now.Size() != in.info.Size() {
-		return 0, fmt.Errorf("%s shrank while it was being read", in.name)
+		return 0, in.shrank()
 	}
 	return now.Size() - max(in.info.Size(), in.end), nil
 }
+
+// checkShared fails if a file shrank before its workers were done with it. Its
+// pages in their pipes would then have turned to NULs.
+func checkShared(inputs []*input) error {
+	for _, in := range inputs {
+		if in.shared {
+			if now, err := in.file.Stat(); err != nil || now.Size() < in.info.Size() {
+				return in.shrank()
+			}
+		}
+	}
+	return nil
+}
+
+func (in *input) shrank() error { return fmt.Errorf("%s shrank while it was being read", in.name) }
 
 // share opens the large plain files, so that the workers can inherit them.
 func share(inputs []*input) (files []*os.File, err error) {

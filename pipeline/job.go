@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"syscall"
 	"time"
@@ -41,6 +42,9 @@ func Start(ctx context.Context, cfg Config, in io.Reader, out io.Writer) (*Job, 
 	if err := c.settle(); err != nil {
 		return nil, err
 	}
+	if c.Output == "/dev/stdout" && out == io.Writer(os.Stdout) && !c.Resume {
+		c.Output = "" // opening it again would undo the shell's >>
+	}
 	if c.DryRun { // it touches nothing, and runs nothing
 		c.Output, c.Rejects, c.Log, c.Resume, c.Hooks, c.Nodes, c.Rate = "", "", "", false, nil, nil, 0
 	}
@@ -55,6 +59,7 @@ func Start(ctx context.Context, cfg Config, in io.Reader, out io.Writer) (*Job, 
 	if err := cmp.Or(p.findCommand(), checkOutputs(c, inputs, out)); err != nil {
 		return nil, err
 	}
+	p.inputs = inputs
 	j := &Job{e: newEngine(p), done: make(chan struct{})}
 	p.lastRites, j.kill = context.WithCancel(context.WithoutCancel(ctx))
 	if c.DryRun && p.streams() {

@@ -36,6 +36,8 @@ func wrapOutput(w io.Writer) *outFile {
 		o.direct = io.Discard
 	}
 	if o.file, _ = w.(*os.File); o.file != nil {
+		info, err := o.file.Stat()
+		o.regular = err == nil && info.Mode().IsRegular()
 		fd := fdio.Of(o.file)
 		o.direct = fdio.NewWriter(fd, fd.Grow(rangeSize))
 	}
@@ -50,8 +52,7 @@ func openOutput(path string) (*outFile, error) {
 		return nil, fmt.Errorf("cannot write %s: %w", displayName(path), withoutPath(err))
 	}
 	o := wrapOutput(file)
-	info, err := file.Stat()
-	o.name, o.ours, o.regular = displayName(path), true, err == nil && info.Mode().IsRegular()
+	o.name, o.ours = displayName(path), true
 	// A file system without locks gives another error, and we do without.
 	if o.regular && errors.Is(unix.Flock(int(fdio.Of(file)), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) {
 		o.abandon()
@@ -67,7 +68,7 @@ func openOutput(path string) (*outFile, error) {
 
 // truncate cuts a regular file to size, and goes on from there.
 func (o *outFile) truncate(size int64) error {
-	if o == nil || !o.regular {
+	if o == nil || !o.regular || !o.ours {
 		return nil
 	}
 	if info, err := o.file.Stat(); err != nil || info.Size() != size {
@@ -139,10 +140,15 @@ func (o *outFile) end(hasContent bool) error {
 }
 
 func (o *outFile) close() error {
-	if o == nil || !o.ours {
-		return nil
+	switch {
+	case o != nil && o.ours:
+		return o.explain(o.file.Close())
+	case o != nil && o.regular: // NFS and quotas report some errors only on a close
+		if spare, err := unix.FcntlInt(uintptr(fdio.Of(o.file)), unix.F_DUPFD_CLOEXEC, 0); err == nil {
+			return o.explain(unix.Close(spare))
+		}
 	}
-	return o.explain(o.file.Close())
+	return nil
 }
 
 func (o *outFile) abandon() { _ = o.close() }

@@ -48,7 +48,7 @@ func (o *output) openFiles(c *Config) (err error) {
 
 // startAfresh empties the files. A checkpoint would no longer tell the truth.
 func (o *output) startAfresh(c *Config) error {
-	if o.out.regular {
+	if o.out.regular && o.out.ours {
 		if _, err := checkpoint.Load(checkpoint.Path(c.Output)); !errors.Is(err, fs.ErrNotExist) {
 			_ = os.Remove(checkpoint.Path(c.Output)) // if it stays, it is refused for the output's size
 		}

@@ -27,6 +27,7 @@ func checkOutputs(c *Config, inputs []*input, stdout io.Writer) error {
 			targets = append(targets, t)
 		}
 	}
+	stderr, _ := os.Stderr.Stat() // if it is closed, it is no file
 	for i, t := range targets {
 		if t.info != nil && !t.info.Mode().IsRegular() {
 			continue
@@ -35,6 +36,9 @@ func checkOutputs(c *Config, inputs []*input, stdout io.Writer) error {
 			if os.SameFile(t.info, in.info) {
 				return fmt.Errorf("%s is also the input (%s), which it would destroy; write to another file", t.flag, in.name)
 			}
+		}
+		if t.path != "" && os.SameFile(t.info, stderr) {
+			return fmt.Errorf("%s and stderr are the same file, and would write over each other", t.flag)
 		}
 		for _, other := range targets[:i] {
 			if os.SameFile(t.info, other.info) || t.path == other.path {

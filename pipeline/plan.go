@@ -31,6 +31,7 @@ type plan struct {
 	format      *record.Format
 	replyFormat *record.Format // nil if results are just bytes
 	inputHeader []byte
+	inputs      []*input
 	shared      []*os.File // input files that the workers have open
 
 	whole     bool  // all input is one batch

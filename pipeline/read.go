@@ -56,13 +56,6 @@ func (r *reader) readAll(inputs []*input) error {
 			return err
 		}
 	}
-	for _, in := range inputs {
-		if in.shared {
-			if _, err := in.growth(); err != nil {
-				return err
-			}
-		}
-	}
 	return r.open(nil)
 }
 

@@ -27,6 +27,7 @@ type command struct {
 
 	outcome Outcome
 	exited  bool
+	checked time.Time // for that
 }
 
 // startCommand starts p with a new pipe for its stdout.
@@ -41,7 +42,7 @@ func startCommand(p Program, argv, env []string, stdin, stderr fdio.FD) (*comman
 		r.Close()
 		return nil, err
 	}
-	return &command{pid: pid, stdout: r}, nil
+	return &command{pid: pid, stdout: r, checked: time.Now()}, nil
 }
 
 // An outlet takes a command's output.
@@ -58,6 +59,9 @@ func (c *command) collect(out outlet, pipeSize int) (Outcome, error) {
 	defer c.stdout.Close()
 	var nap fdio.Nap
 	for capacity := 0; ; {
+		if time.Since(c.checked) > exitCheck {
+			c.checkExit()
+		}
 		size, err := c.awaitOutput(out)
 		if size > 0 {
 			if size >= bulk && capacity == 0 {
@@ -77,10 +81,18 @@ func (c *command) collect(out outlet, pipeSize int) (Outcome, error) {
 		}
 	}
 	if !c.exited {
-		c.outcome, c.exited = reap(c.pid, 0)
+		c.outcome, c.exited = reap(c.pid, -1, 0)
 	}
 	c.outcome.PID, c.outcome.Starts = int32(c.pid), 1
 	return c.outcome, nil
+}
+
+// checkExit reaps the command if it has exited, and the orphans that the worker
+// has adopted.
+func (c *command) checkExit() {
+	if c.checked = time.Now(); !c.exited {
+		c.outcome, c.exited = reap(c.pid, -1, syscall.WNOHANG)
+	}
 }
 
 // awaitOutput returns how many bytes wait in the pipe, or 0 at the end of the
@@ -93,9 +105,9 @@ func (c *command) awaitOutput(out outlet) (int, error) {
 		for idle := 0; !c.stdout.Readable(exitCheck); idle++ {
 			switch {
 			case !c.exited:
-				c.outcome, c.exited = reap(c.pid, syscall.WNOHANG)
+				c.checkExit()
 				idle = 0
-			case c.outcome.Exit == 0 && treeIsBusy():
+			case c.outcome.Exit == 0 && ownSession().isBusy():
 				idle = 0
 			case c.outcome.Exit != 0 || idle >= lingering:
 				c.outcome.Detached = true

@@ -2,7 +2,6 @@ package workerproc
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -10,7 +9,6 @@ import (
 	"strings"
 	"sync"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -21,11 +19,16 @@ import (
 // descriptors of the link, in and out, and then those of the shared files.
 const marker = "GOMAP_LINK"
 
+// A worker that starts with one scheduler slot starts sooner and smaller. The
+// second variable says that the first was ours, and must not reach the command.
+const procs, leanMarker = "GOMAXPROCS", "GOMAP_LEAN"
+
 // Local is the Host that is this machine.
 type Local struct {
 	Stderr   io.Writer  // gets the workers' stderr in whole lines, from many goroutines
 	Files    []*os.File // that every worker has open, so that a batch can be a range of one
 	PipeSize int        // see PipeSize
+	Lean     bool       // the workers are many, and only run commands
 
 	once      sync.Once
 	inherited []int
@@ -49,7 +52,7 @@ func (l *Local) Spawn(env []string) (Process, error) {
 	stderr, errOut, err3 := os.Pipe()
 	null, err4 := os.Open(os.DevNull)
 	defer closeAll(in, out, errOut, null)
-	p := &local{toWorker: toWorker, fromWorker: fromWorker}
+	p := &local{toWorker: toWorker, fromWorker: fromWorker, drained: make(chan struct{})}
 	err := firstError(err1, err2, err3, err4)
 	if err == nil {
 		fdio.Of(in).Grow(l.PipeSize)
@@ -86,6 +89,9 @@ func (l *Local) forkExec(env []string, files []uintptr, ours ...uintptr) (int, e
 		}
 	}
 	env = slices.Concat(env, []string{marker + "=" + strings.Join(numbers, ",")})
+	if _, chosen := os.LookupEnv(procs); l.Lean && !chosen {
+		env = append([]string{procs + "=1", leanMarker + "=1"}, env...)
+	}
 	self, err := executable()
 	if err != nil {
 		return 0, err
@@ -101,9 +107,7 @@ func (l *Local) forkExec(env []string, files []uintptr, ours ...uintptr) (int, e
 
 // inheritedDescriptors lists, in order, those above stderr that survive exec.
 func inheritedDescriptors() (fds []int) {
-	entries, _ := os.ReadDir("/dev/fd") // without it, no command can name one
-	for _, entry := range entries {
-		fd, _ := strconv.Atoi(entry.Name())
+	for _, fd := range numbersIn("/dev/fd") { // without it, no command can name one
 		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); fd > 2 && err == nil && flags&unix.FD_CLOEXEC == 0 {
 			fds = append(fds, fd)
 		}
@@ -135,117 +139,4 @@ func closeAll(files ...*os.File) {
 	for _, file := range files {
 		_ = file.Close() // a pipe has nothing to lose, and nil is harmless
 	}
-}
-
-// local is a worker that this process started. It leads a session and a process
-// group, which its commands share.
-type local struct {
-	pid                  int
-	toWorker, fromWorker *os.File
-	stderr               *Relay
-
-	mu     sync.Mutex
-	reaped bool        // from here on, pid may be someone else's
-	force  *time.Timer // kills a worker that does not heed a signal
-}
-
-func (p *local) PID() int                    { return p.pid }
-func (p *local) Read(b []byte) (int, error)  { return p.fromWorker.Read(b) }
-func (p *local) Write(b []byte) (int, error) { return p.toWorker.Write(b) }
-
-// Lend implements buffer.Lender.
-func (p *local) Lend(b []byte) (done int, err error) {
-	conn, err := p.toWorker.SyscallConn()
-	if err != nil {
-		return 0, err
-	}
-	var lendErr error
-	err = conn.Write(func(fd uintptr) (finished bool) {
-		for lendErr = nil; done < len(b) && lendErr == nil; {
-			var n int
-			n, lendErr = fdio.Vmsplice(fdio.FD(fd), b[done:])
-			done += max(n, 0)
-		}
-		return !errors.Is(lendErr, unix.EAGAIN)
-	})
-	if err != nil || lendErr == nil {
-		return done, err
-	}
-	n, err := p.Write(b[done:]) // reports the error again, unless only lending failed
-	return done + n, err
-}
-
-func (p *local) Signal(sig syscall.Signal) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.reaped {
-		return
-	}
-	// These fail only if there is nobody left to signal.
-	switch sig {
-	case syscall.SIGKILL, syscall.SIGSTOP, syscall.SIGCONT:
-		_ = syscall.Kill(-p.pid, sig)
-	default:
-		_ = syscall.Kill(p.pid, sig) // the worker passes it on; see endTree
-		_ = syscall.Kill(-p.pid, syscall.SIGCONT)
-		if p.force == nil {
-			p.force = time.AfterFunc(grace(sig)+termGrace/4, func() { p.Signal(syscall.SIGKILL) })
-		}
-	}
-}
-
-// watch kills the commands of a worker as soon as it dies. Its reader would find
-// out only after all results that back-pressure is holding up.
-func (p *local) watch() {
-	if conn, err := p.toWorker.SyscallConn(); err == nil {
-		// A write end becomes "readable" only when its reader is gone.
-		_ = conn.Read(func(fd uintptr) bool { return fdio.FD(fd).HungUp(0) })
-		if fdio.Of(p.toWorker).HungUp(0) {
-			p.Signal(syscall.SIGKILL)
-		}
-	}
-}
-
-func (p *local) Wait() int {
-	_, _ = io.Copy(io.Discard, p.fromWorker) // only its end matters
-	p.Signal(syscall.SIGKILL)
-	p.mu.Lock()
-	p.reaped = true
-	if p.force != nil {
-		p.force.Stop()
-	}
-	p.mu.Unlock()
-	status, _ := reap(p.pid, 0)
-	closeAll(p.toWorker, p.fromWorker)
-	p.stderr.Finish()
-	return int(status.Exit)
-}
-
-// reap waits for the child pid, unless options say otherwise.
-func reap(pid, options int) (outcome Outcome, exited bool) {
-	var (
-		status syscall.WaitStatus
-		usage  syscall.Rusage
-	)
-	reaped, err := syscall.Wait4(pid, &status, options, &usage)
-	for errors.Is(err, syscall.EINTR) {
-		reaped, err = syscall.Wait4(pid, &status, options, &usage)
-	}
-	outcome = Outcome{Exit: int32(status.ExitStatus()), CPU: time.Duration(usage.Utime.Nano() + usage.Stime.Nano())}
-	switch {
-	case err != nil: // someone else reaped it, so success is unproven
-		outcome.Exit = StatusError
-	case status.Signaled():
-		outcome.Signal = int32(status.Signal())
-		outcome.Exit = 128 + outcome.Signal
-	}
-	return outcome, reaped != 0
-}
-
-// Describe says how a process with the given status ended: "exited 3".
-func Describe(status, signal int) string {
-	if signal != 0 {
-		return fmt.Sprintf("was killed by %s", unix.SignalName(syscall.Signal(signal)))
-	}
-	return fmt.Sprintf("exited %d", status)
 }

@@ -182,4 +182,6 @@ func decodeBegin(payload []byte) (Begin, error) {
 const (
 	termGrace      = 500 * time.Millisecond
 	interruptGrace = 5 * time.Second
+	// leftoverLimit is how long a busy background process may delay the end of a run.
+	leftoverLimit = 3 * time.Second
 )

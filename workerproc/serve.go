@@ -34,6 +34,9 @@ func Serve() {
 		return
 	}
 	_ = os.Unsetenv(marker) // a command may be gomap again
+	if os.Getenv(leanMarker) != "" {
+		_, _ = os.Unsetenv(leanMarker), os.Unsetenv(procs)
+	}
 	var fds []fdio.FD
 	for number := range strings.SplitSeq(list, ",") {
 		if fd, err := strconv.Atoi(number); err == nil {
@@ -84,6 +87,9 @@ func (w *worker) serve() error {
 		switch {
 		case err != nil:
 		case kind == frame.Stop:
+			if spec.Way != Function {
+				dismissLeftovers()
+			}
 			return w.out.send(frame.Stop, nil)
 		case kind == frame.Begin && r != nil:
 			err = w.runBatch(r)
@@ -114,6 +120,9 @@ func (w *worker) runBatch(r runner) error {
 func prepare(spec Spec) (runner, error) {
 	if spec.Version != Version {
 		return nil, fmt.Errorf("the worker speaks protocol %d, not %d", Version, spec.Version)
+	}
+	if spec.Way != Function { // whose children are its own to wait for
+		adoptOrphans()
 	}
 	setenv(spec.Env)
 	event := &hooks.Event{Slot: spec.Slot, Workers: spec.Workers, PID: os.Getpid(), Node: spec.Node, Env: spec.Env, Output: os.Stderr}

@@ -3,7 +3,7 @@ package workerproc
 import (
 	"bytes"
 	"os"
-	"path/filepath"
+	"slices"
 	"strconv"
 	"syscall"
 
@@ -50,18 +50,15 @@ func argumentLimit() int {
 	return int(min(max(stack.Cur/4, 128<<10), 6<<20))
 }
 
-// treeIsBusy reports whether another process of the worker's group is running
-// or waiting for a disk.
-func treeIsBusy() bool {
-	group := strconv.Itoa(os.Getpid())
-	paths, _ := filepath.Glob("/proc/[0-9]*/stat") // the pattern is well formed
-	for _, path := range paths {
-		stat, _ := os.ReadFile(path) // it may have exited
-		// After the name in parentheses come the state, the parent and the group.
-		fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
-		if len(fields) > 2 && string(fields[2]) == group && path != "/proc/"+group+"/stat" && bytes.ContainsAny(fields[0], "RD") {
-			return true
-		}
-	}
-	return false
+// processes lists the ids of all processes.
+func processes() (pids []int) { return numbersIn("/proc") }
+
+// isBusy reports whether any thread of pid is running or waiting for a disk.
+func isBusy(pid int) bool {
+	tasks := "/proc/" + strconv.Itoa(pid) + "/task/"
+	return slices.ContainsFunc(numbersIn(tasks), func(task int) bool {
+		stat, _ := os.ReadFile(tasks + strconv.Itoa(task) + "/stat") // it may have exited
+		state := stat[bytes.LastIndexByte(stat, ')')+1:]             // it follows the name
+		return bytes.HasPrefix(state, []byte(" R")) || bytes.HasPrefix(state, []byte(" D"))
+	})
 }

@@ -12,4 +12,5 @@ func workerAttr() *syscall.SysProcAttr  { return &syscall.SysProcAttr{Setsid: tr
 func commandAttr() *syscall.SysProcAttr { return nil }
 func adoptOrphans()                     {}
 func argumentLimit() int                { return 256 << 10 }
-func treeIsBusy() bool                  { return false }
+func processes() []int                  { return nil }
+func isBusy(int) bool                   { return false }

@@ -32,22 +32,47 @@ func guardTree() {
 	}()
 }
 
-// endTree sends sig to the worker's process group, waits a while for all to
-// exit, and kills the group, itself included. It does not return.
+// endTree sends sig to all that the worker started, waits a while for them to
+// exit, and kills them and itself. It does not return.
 func endTree(sig syscall.Signal) {
-	time.AfterFunc(grace(sig), killTree)
+	s := ownSession()
+	time.AfterFunc(grace(sig), func() { s.signal(syscall.SIGKILL) })
 	ending.Lock() // for good
 	adoptOrphans()
-	_ = syscall.Kill(0, sig)
-	_ = syscall.Kill(0, syscall.SIGCONT)
+	s.signal(sig)
+	s.signal(syscall.SIGCONT)
 	for {
-		if _, err := syscall.Wait4(0, nil, 0, nil); errors.Is(err, syscall.ECHILD) {
-			killTree()
+		if _, err := syscall.Wait4(-1, nil, 0, nil); errors.Is(err, syscall.ECHILD) {
+			s.signal(syscall.SIGKILL)
 		}
 	}
 }
 
-func killTree() { _ = syscall.Kill(0, syscall.SIGKILL) }
+// dismissLeftovers ends what commands left running, after a run that went well.
+// A process that is still at work, such as the gzip of tee >(gzip), first gets a
+// while to finish. The coordinator sees to the worker's own group.
+func dismissLeftovers() {
+	s := ownSession()
+	for start, idle := time.Now(), 0; hasChildren(); idle++ {
+		if s.isBusy() {
+			idle = 0
+		}
+		if idle == 3 || time.Since(start) > leftoverLimit {
+			s.signalStrays(syscall.SIGKILL)
+			return
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
+// hasChildren reaps the children that have exited, and reports whether any is left.
+func hasChildren() bool {
+	for {
+		if pid, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil); pid <= 0 {
+			return !errors.Is(err, syscall.ECHILD)
+		}
+	}
+}
 
 func grace(sig syscall.Signal) time.Duration {
 	if sig == syscall.SIGINT {

@@ -100,12 +100,18 @@ func readAt(src FD, offset *int64, p []byte) (int, error) {
 	if offset == nil {
 		return src.Read(p)
 	}
-	n, err := unix.Pread(int(src), p, *offset)
-	if n == 0 {
-		return 0, io.ErrUnexpectedEOF
+	for {
+		switch n, err := unix.Pread(int(src), p, *offset); {
+		case errors.Is(err, unix.EINTR):
+		case err != nil:
+			return 0, err
+		case n == 0:
+			return 0, io.ErrUnexpectedEOF
+		default:
+			*offset += int64(n)
+			return n, nil
+		}
 	}
-	*offset += int64(n)
-	return n, err
 }
 
 // Stop fails this and all later writes, and returns the final count of bytes
