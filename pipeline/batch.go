@@ -24,6 +24,7 @@ type batch struct {
 	owed  int64 // replies still due
 	end   int64 // bytes that the process must read to have read it
 	trial int64 // unless 0, the batches of this trial get a process to themselves
+	doubt *doubt
 
 	output   []span
 	held     int64 // bytes in output
@@ -127,6 +128,7 @@ func (e *engine) divide(b *batch, records int64) *batch {
 		number: e.dealt.batches, place: rest.place(), input: rest,
 		tries: b.tries, narrowed: b.narrowed, opens: e.way == Filter,
 	}
+	tail.doubt, b.doubt = b.doubt, nil
 	e.order.insertAfter(b, tail)
 	return tail
 }

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"unsafe"
@@ -15,8 +16,8 @@ type sink interface {
 	deliver(d delivery) error
 	// flush passes on what is buffered, because nothing more is ready.
 	flush() error
-	// close ends the output. complete says that all input is accounted for.
-	close(complete bool) error
+	// close ends the output. why is nil if all input is accounted for.
+	close(why error) error
 }
 
 // A delivery is part of the result of one batch, or all of it.
@@ -55,8 +56,8 @@ func (e *engine) finish(b *batch) {
 	e.tally.Records += b.records
 	e.tally.BytesIn += b.bytes
 	// A result without its final delimiter would run into the next, so it waits
-	// for its turn, which is the last.
-	waits := e.cutShort && b.bytes > 0 && b.offset+b.bytes == e.offered
+	// for its turn, which is the last. A doubt waits for the records before it.
+	waits := b.doubt != nil || e.cutShort && b.bytes > 0 && b.offset+b.bytes == e.offered
 	if b.done = true; e.Unordered && !e.afterCutoff(b) && !waits {
 		e.done = append(e.done, b)
 	}
@@ -92,10 +93,9 @@ func (e *engine) collectable() *batch {
 
 // collect is the goroutine that delivers results, and ends the run after the last.
 func (e *engine) collect() {
-	complete, err := e.deliverAll()
-	if closeErr := e.sink.close(complete); err == nil {
-		err = closeErr
-	}
+	err := e.deliverAll()
+	why := cmp.Or(err, context.Cause(e.ctx))
+	err = cmp.Or(err, e.sink.close(why))
 	e.do(func() {
 		if !e.over || err != nil {
 			e.stop(err)
@@ -103,7 +103,7 @@ func (e *engine) collect() {
 	})
 }
 
-func (e *engine) deliverAll() (complete bool, err error) {
+func (e *engine) deliverAll() (err error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for flushed := true; !e.over; {
@@ -112,8 +112,7 @@ func (e *engine) deliverAll() (complete bool, err error) {
 		case b != nil:
 			err, flushed = e.deliver(b), false
 		case e.finished && e.settled():
-			err = cmp.Or(e.inputErr, checkShared(e.inputs))
-			return err == nil, err
+			return cmp.Or(e.inputErr, checkShared(e.inputs))
 		case !flushed:
 			e.mu.Unlock()
 			err, flushed = e.sink.flush(), true
@@ -123,10 +122,10 @@ func (e *engine) deliverAll() (complete bool, err error) {
 		}
 		if err != nil {
 			e.dealing = false // the run stops once what came before has been flushed
-			return false, err
+			return err
 		}
 	}
-	return false, nil
+	return nil
 }
 
 // deliver hands what there is of b to the sink, and gives up the lock meanwhile.
@@ -212,6 +211,9 @@ func (e *engine) locate(b *batch) *Error {
 func (e *engine) account(b *batch, d delivery) error {
 	if d.fatal {
 		return d.failure
+	}
+	if doubt := b.doubt; doubt != nil && doubt.echoed && doubt.failures == e.tally.Failures {
+		return doubt.miscount
 	}
 	e.delivered += b.records
 	if d.failure == nil {

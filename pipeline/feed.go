@@ -24,9 +24,7 @@ func (f *feed) run() {
 	defer e.pool.Close()
 	f.pool, f.maxRecord, f.opened = e.pool, int(e.MaxRecord), f.learn
 	f.counts = e.way != Filter || e.Batch > 0 || e.measure || e.Rate > 0
-	if !e.whole && e.key == "" {
-		f.settle = e.settle
-	}
+	f.settle = e.settle
 	emit := func(s span) error {
 		if e.whole && e.resumed {
 			s.Release()

@@ -170,4 +170,4 @@ type sinkFunc func(delivery) error
 
 func (f sinkFunc) deliver(d delivery) error { return f(d) }
 func (sinkFunc) flush() error               { return nil }
-func (sinkFunc) close(bool) error           { return nil }
+func (sinkFunc) close(error) error          { return nil }

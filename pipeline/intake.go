@@ -65,7 +65,7 @@ func (e *engine) offer(s span, unread int64) error {
 func (e *engine) settle() bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.offered == 0 {
+	if e.offered == 0 || e.whole || e.key != "" { // a second process would not do
 		return false
 	}
 	e.eof = true

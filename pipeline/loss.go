@@ -65,7 +65,7 @@ func (e *engine) failWorker(w *worker, failure *Error, why cause) {
 		return
 	}
 	if b := e.filling; b != nil && b.worker == w && e.automatic() && !e.whole {
-		e.filling, e.opening = nil, nil
+		e.stopFilling(b)
 	}
 	b := w.retire()
 	for len(w.batches) > 0 {

@@ -15,6 +15,8 @@ func (e *engine) inputMemory() int64 { return e.MaxMemory / 4 * 3 }
 // behind a slow batch, but there is no point in it behind a slow reader.
 func (e *engine) roomToDeal() bool {
 	switch {
+	case len(e.redo) >= 2*e.width: // as in an outage, when more would only fail too
+		return false
 	case e.writing():
 		return e.held < min(int64(e.width)*ordinaryBatch/2, e.MaxMemory/2)
 	case e.active == 0 && len(e.redo) == 0:

@@ -97,6 +97,7 @@ func (e *engine) steerOpening(now time.Time) {
 func (e *engine) concludeOpening(now time.Time) {
 	o, b := e.opening, e.filling
 	e.sizer.opened(o.firstRead.Sub(b.began), sample{o.through, now.Sub(o.firstRead)})
+	e.sizer.sure = e.sizer.sure && (b.bytes > gulp || e.width == len(e.slots)) // less may be unread in a pipeline
 	e.opening, e.widenAt = nil, time.Time{}
 	e.want = e.quota(b.worker.slot, b.records, now).less(queue{records: b.records, bytes: b.bytes})
 }

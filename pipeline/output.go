@@ -147,6 +147,6 @@ func (o *output) reject(records queue) error {
 
 func (o *output) flush() error { return cmp.Or(o.out.flush(), o.rejects.flush()) }
 
-func (o *output) close(bool) error {
+func (o *output) close(error) error {
 	return cmp.Or(o.out.end(false), o.rejects.end(false), o.out.close(), o.rejects.close())
 }

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -14,6 +15,9 @@ import (
 // leastPatience is how long a command that seemed to flush may be silent before
 // it is offered more input, in case it is waiting for that.
 const leastPatience = 2 * time.Second
+
+// errUntrusted means that replies may have gone to the wrong records.
+var errUntrusted = errors.New("the output cannot be trusted")
 
 // pace is what is known of how a persistent command answers.
 type pace struct {
@@ -34,6 +38,10 @@ func (e *engine) hungry(w *worker, now time.Time) bool {
 	}
 	if e.pace.flushes && w.starved() && e.due(w.heard.Add(max(leastPatience, 4*e.pace.longest)), now) {
 		e.pace.flushes, e.pace.doubted = false, true
+	}
+	// One that reads ahead of its work must not get all before its pace shows.
+	if last := len(w.batches) - 1; !e.pace.answers && last > 0 && last < 16 && !e.due(w.batches[last].began.Add(2*time.Millisecond), now) {
+		return false
 	}
 	oldestUnread := len(w.batches) - ahead - 1
 	return !e.pace.flushes && (oldestUnread < 0 || w.batches[oldestUnread].end <= w.process.consumed)
@@ -100,7 +108,7 @@ func (e *engine) noteReading(w *worker, consumed int64, now time.Time) {
 // takeReplies gives each of the replies in s to the batch that it answers.
 func (e *engine) takeReplies(w *worker, s span, spill bool) {
 	p := &w.process
-	if p.replies == 0 && p.open && p.records <= 3 && int64(s.records) <= 2 && !e.pace.doubted {
+	if p.replies == 0 && p.open && s.records <= 2 && (p.records <= 3 || s.Len() < 1024) && !e.pace.doubted {
 		e.pace.flushes = true
 	}
 	p.replies += int64(s.records)
@@ -115,11 +123,16 @@ func (e *engine) takeReplies(w *worker, s span, spill bool) {
 		if s = (span{}); int64(replies.records) > b.owed {
 			replies, s = replies.split(e.replyFormat.Prefix(replies.Bytes(), int(b.owed), math.MaxInt))
 		}
+		if e.keepsInput {
+			p.lastReply = e.lastOf(replies)
+		}
 		e.addOutput(b, replies, spill)
 		if b.owed -= int64(replies.records); b.owed > 0 {
 			continue
 		}
-		w.retire()
+		if w.retire(); b.doubt != nil {
+			b.doubt.echoed = b.doubt.lastReply == p.lastReply
+		}
 		if took := w.heard.Sub(b.began) - b.blocked; e.pace.flushes && (p.consumed > 0 || p.replies > b.records) {
 			e.sizer.observe(sample{b.records, took})
 			e.pace.longest = max(e.pace.longest, took)
@@ -142,8 +155,8 @@ func (e *engine) miscount(w *worker) *Error {
 		replies = "1 reply"
 	}
 	return &Error{
-		Status: StatusError, Node: w.slot.node.name, Hint: hint,
-		What: fmt.Sprintf("%s gave %s to %s, so the output cannot be trusted", e.name, replies, count(w.process.records, "record")),
+		Status: StatusError, Node: w.slot.node.name, Hint: hint, err: errUntrusted,
+		What: fmt.Sprintf("%s gave %s to %s, so %v", e.name, replies, count(w.process.records, "record"), errUntrusted),
 	}
 }
 
@@ -174,6 +187,9 @@ func (e *engine) processEnded(w *worker, status workerproc.Status, last span) {
 	case failure != nil && len(w.batches) > 0:
 		e.logBatch(w.batches[0], w, status)
 		w.process.consumed = status.Consumed
+		if p := w.process; !early && status.Signal == 0 && p.consumed == p.given && p.replies > 0 {
+			w.batches[len(w.batches)-1].doubt = &doubt{miscount: e.miscount(w), lastReply: p.lastReply, failures: e.tally.Failures}
+		}
 		e.failProcess(w, failure, causeOf(status))
 	case failure != nil && killed && e.excuses(w):
 	case failure != nil:
@@ -192,7 +208,7 @@ func (e *engine) processEnded(w *worker, status workerproc.Status, last span) {
 		if e.offered == 0 {
 			e.finish(e.newBatch()) // for the header to be delivered with
 		}
-		e.matched = e.matched || e.noMatch == 0 || int(status.Exit) != e.noMatch
+		e.noteMatch(status)
 	}
 	w.process = process{}
 }

@@ -85,8 +85,10 @@ func (r *reader) read(in *input, followed bool) error {
 	}
 	// The plain command would have come to the end later than we do, and seen
 	// what was appended meanwhile. So look again when the work is done.
-	if !followed && ended && in.plain() && r.isOpen && r.settle != nil && r.settle() {
-		if grown, _ := in.growth(); grown > 0 {
+	if !followed && in.plain() && r.isOpen && r.settle != nil && r.settle() {
+		if grown, _ := in.growth(); grown > 0 && !ended {
+			return fmt.Errorf("%s grew in the middle of its last record, which had already been dealt", in.name)
+		} else if grown > 0 {
 			if _, err := r.readRecords(in, c, src, nil, false); err != nil {
 				return err
 			}

@@ -54,7 +54,7 @@ func (w *worker) Data(r io.Reader, size int) error {
 }
 
 func (e *engine) brokenReply(w *worker, why error) *Error {
-	return w.blame(fmt.Errorf("a reply of %s is broken, so the output cannot be trusted: %w", e.name, why))
+	return w.blame(fmt.Errorf("a reply of %s is broken, so %w: %w", e.name, errUntrusted, why))
 }
 
 // takeOutput adds s to the results of the batches of w.

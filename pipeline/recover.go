@@ -106,9 +106,7 @@ func (e *engine) retry(b *batch, why cause) {
 func (e *engine) narrow(b *batch, parts int64) {
 	b.narrowed, b.tries = true, 0
 	size := ceilDiv(b.records, parts)
-	if b == e.filling {
-		e.filling = nil
-	}
+	e.stopFilling(b)
 	for sampled := e.proven; b != nil; {
 		rest := e.divide(b, size)
 		e.isolate(b)
@@ -148,9 +146,7 @@ func (e *engine) setAside(b *batch, failure *Error) {
 	if !e.takesArguments() { // a linter's findings are in its output
 		e.dropOutput(b)
 	}
-	if b == e.filling {
-		e.filling = nil
-	}
+	e.stopFilling(b)
 	b.failure = failure
 	e.finish(b)
 	if !e.awaitsProof() {
@@ -174,15 +170,13 @@ func (e *engine) halt(b *batch, failure *Error) {
 	if b.parent != nil {
 		b.parent.place, b = b.place, b.parent
 	}
-	if b == e.filling {
-		e.filling = nil
-	}
+	e.stopFilling(b)
 	if b == e.cutoff || e.afterCutoff(b) {
 		return
 	}
 	b.failure, b.done, e.cutoff = failure, true, b
 	if later := e.filling; later != nil {
-		e.filling, e.opening = nil, nil
+		e.stopFilling(later)
 		if w := later.worker; w != nil && len(w.batches) == 1 {
 			e.evict(w)
 		}

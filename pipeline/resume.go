@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"sync"
 	"time"
 
@@ -195,11 +196,11 @@ func (j *journal) write(state checkpoint.State) error {
 	return nil
 }
 
-func (j *journal) close(complete bool) (err error) {
+func (j *journal) close(why error) (err error) {
 	j.mu.Lock()
 	if j.active {
 		err = cmp.Or(j.out.end(j.state.OutputBytes > 0), j.rejects.end(j.state.RejectsBytes > 0))
-		j.state.Done = j.state.Done || complete
+		j.state.Done = j.state.Done || why == nil
 	}
 	j.spoilt = j.spoilt || err != nil || !j.active
 	j.mu.Unlock()
@@ -208,6 +209,8 @@ func (j *journal) close(complete bool) (err error) {
 	defer j.saving.Unlock()
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.spoilt = true
+	if j.spoilt = true; errors.Is(why, errUntrusted) { // so it must not be continued
+		err = cmp.Or(err, os.Remove(j.path))
+	}
 	return cmp.Or(err, j.out.close(), j.rejects.close())
 }

@@ -22,13 +22,12 @@ func (e *engine) batchEnded(w *worker, status workerproc.Status) {
 	}
 	if open {
 		w.closeInput()
-		e.opening = nil
 		if e.whole && ok {
 			e.eof, e.finished = true, true
 			e.backlog.clear()
 		}
 		if ok || e.automatic() && !e.whole {
-			e.filling = nil
+			e.stopFilling(b)
 		}
 	}
 	w.retire()
@@ -39,45 +38,51 @@ func (e *engine) batchEnded(w *worker, status workerproc.Status) {
 	if e.way == function && e.recycleRoom(w) <= 0 && w.idle() {
 		w.dismiss()
 	}
-	failure := e.judge(w, status)
-	if ok && e.way == Filter {
-		if failure = e.checkFilter(w, b, status, open); failure != nil {
-			e.logBatch(b, w, status)
-			e.halt(b, failure)
-			return
-		}
+	if e.way == Filter {
+		e.filterEnded(w, b, status, took, open)
+	} else {
+		e.recordsEnded(w, b, status, took)
 	}
+}
 
-	var failed, rest *batch
-	switch {
-	case e.way == Filter && !ok:
-		b, failed = nil, b
-	case e.way == Filter:
-	case status.Done == 0:
-		b, failed, rest = nil, b, e.divide(b, max(status.Failed, 1))
-	default:
-		if rest = e.divide(b, status.Done); !ok && rest != nil {
-			failed, rest = rest, e.divide(rest, status.Failed)
-			failed.began = b.began
-		}
-	}
-	if b != nil {
+// filterEnded acts on a batch that succeeds or fails as a whole. early says that
+// the command exited while the batch was still being filled.
+func (e *engine) filterEnded(w *worker, b *batch, status workerproc.Status, took time.Duration, early bool) {
+	e.logBatch(b, w, status)
+	if !e.succeeded(status) {
+		e.fail(b, e.judge(w, status), causeOf(status))
+	} else if failure := e.checkFilter(w, b, status, early); failure != nil {
+		e.halt(b, failure)
+	} else {
 		e.sizer.observe(sample{b.records, e.weigh(status.CPU, took)})
-		e.matched = e.matched || e.noMatch == 0 || int(status.Exit) != e.noMatch
-		if !ok {
-			e.logBatch(b, w, workerproc.Status{})
-		} else {
-			e.logBatch(b, w, status)
-		}
+		e.noteMatch(status)
 		e.succeed(b, w)
 	}
-	if rest != nil {
-		e.requeue(rest)
+}
+
+// recordsEnded acts on a batch whose records were run one after another. It falls
+// into those that are done, those that failed, and those that were not tried.
+func (e *engine) recordsEnded(w *worker, b *batch, status workerproc.Status, took time.Duration) {
+	failure, began := e.judge(w, status), b.began
+	if done := b; status.Done > 0 {
+		b = e.divide(done, status.Done)
+		e.sizer.observe(sample{done.records, took})
+		e.noteMatch(status)
+		e.logBatch(done, w, workerproc.Status{Outcome: workerproc.Outcome{PID: status.PID}})
+		e.succeed(done, w)
 	}
-	if failed != nil {
+	if failed := b; failed != nil && failure != nil {
+		b, failed.began = e.divide(failed, max(status.Failed, 1)), began
 		e.logBatch(failed, w, status)
 		e.fail(failed, failure, causeOf(status))
 	}
+	if b != nil {
+		e.requeue(b)
+	}
+}
+
+func (e *engine) noteMatch(status workerproc.Status) {
+	e.matched = e.matched || int(status.Exit) != e.noMatch
 }
 
 // judge returns the Error that status stands for, if it is a failure.

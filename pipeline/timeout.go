@@ -26,7 +26,7 @@ func (e *engine) watch() {
 		}
 		e.do(func() {
 			for w := range e.workers {
-				if w.ready && !w.leaving && !w.blocked && !w.inHook && !e.suspended && len(w.batches) > 0 && !e.header.probing || w.probing() {
+				if w.ready && !w.leaving && !w.blocked && !w.inHook && !e.suspended && len(w.batches) > 0 && e.header.probing == w.probing() {
 					w.quiet += tick
 					e.checkProgress(w, w.quiet-tick)
 				}
@@ -38,7 +38,7 @@ func (e *engine) watch() {
 // checkProgress acts on a worker that has shown no progress for the time quiet.
 func (e *engine) checkProgress(w *worker, quiet time.Duration) {
 	b, p := w.batches[0], w.process
-	if e.way == Persistent && !b.probe {
+	if e.way == Persistent {
 		if p.consumed == 0 && p.replies == 0 {
 			if e.InitTimeout > 0 && quiet >= e.InitTimeout {
 				e.stop(&Error{Status: StatusTimeout, Node: w.slot.node.name, What: fmt.Sprintf("%s did not start reading within %v", e.name, e.InitTimeout), Hint: "--init-timeout"})

@@ -1,6 +1,9 @@
 package pipeline
 
-import "slices"
+import (
+	"hash/crc32"
+	"slices"
+)
 
 // failProcess deals with the batches of a persistent command that failed. The
 // first unanswered record is seldom the culprit, since replies may have died in
@@ -80,4 +83,24 @@ func (e *engine) makeWayForTrial() {
 	if chosen != nil {
 		chosen.closeInput()
 	}
+}
+
+// A doubt is about a command that failed after reading all of its input. It may
+// not have stopped at a record, but skipped one: then its later replies went to
+// the wrong records, and the last records only seem unanswered. That shows when
+// none of them fails again, and the last gets the reply that was given before.
+type doubt struct {
+	miscount  *Error
+	lastReply uint32
+	failures  int64 // records that had failed by then
+	echoed    bool
+}
+
+// lastOf returns the checksum of the last of replies.
+func (e *engine) lastOf(replies span) uint32 {
+	last := replies.Bytes()
+	if replies.records > 1 {
+		last = last[e.replyFormat.Prefix(last, replies.records-1, len(last)).Bytes:]
+	}
+	return crc32.ChecksumIEEE(last)
 }

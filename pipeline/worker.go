@@ -67,6 +67,7 @@ type process struct {
 
 	given, consumed  int64 // bytes
 	records, replies int64
+	lastReply        uint32 // its checksum, if records may be tried again
 	lastRead         time.Time
 }
 

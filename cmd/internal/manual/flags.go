@@ -78,7 +78,7 @@ var Groups = []Group{
 		{Name: "retries", Arg: "N", Brief: "try a failed batch N more times",
 			Detail: "It also covers a killed command and a lost worker. Tries are spaced by a growing pause, and each result appears once."},
 		{Name: "timeout", Arg: "DURATION", Brief: "the longest one record may take, such as 30s",
-			Detail: "The command and its children get TERM, then KILL. The status is 124."},
+			Detail: "The command and its children get TERM, then KILL. The status is 124. A batch of several records that takes longer is run again in parts, to find the record."},
 		{Name: "init-timeout", Arg: "DURATION", Brief: "the longest a worker may take to be ready",
 			Detail: "It covers the spawn hooks and the loading of a persistent command. The status is 124."},
 		{Name: "keep-going", Brief: "skip the records that fail, and exit 123",
