@@ -101,6 +101,20 @@ func (e *engine) due(t, now time.Time) bool {
 	return false
 }
 
+// every calls f once a period, until the run is over. It needs no lock.
+func (e *engine) every(period time.Duration, f func()) {
+	ticker := time.NewTicker(period)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-e.ended:
+			return
+		case <-ticker.C:
+			f()
+		}
+	}
+}
+
 // run works until the input is done or the run is stopped, and returns when no
 // process is left. It takes the lock itself. Someone else must call begin, offer
 // the records, and end the input.

@@ -144,18 +144,11 @@ func (j *journal) flush() error {
 
 // keepSaving is the goroutine that writes checkpoints, until the run ends.
 func (j *journal) keepSaving(e *engine) {
-	ticker := time.NewTicker(saveEvery)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-e.ended:
-			return
-		case <-ticker.C:
-			if err := j.save(); err != nil {
-				e.do(func() { e.stop(err) })
-			}
+	e.every(saveEvery, func() {
+		if err := j.save(); err != nil {
+			e.do(func() { e.stop(err) })
 		}
-	}
+	})
 }
 
 // save makes the output durable, and then writes the checkpoint that says so.

@@ -16,23 +16,22 @@ func (e *engine) watch() {
 	if e.Timeout > 0 {
 		tick = min(tick, max(e.Timeout/10, time.Millisecond))
 	}
-	ticker := time.NewTicker(tick)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-e.ended:
-			return
-		case <-ticker.C:
-		}
+	e.every(tick, func() {
 		e.do(func() {
 			for w := range e.workers {
-				if w.ready && !w.leaving && !w.blocked && !w.inHook && !e.suspended && len(w.batches) > 0 && e.header.probing == w.probing() {
+				if w.atWork() {
 					w.quiet += tick
-					e.checkProgress(w, w.quiet-tick)
+					e.checkProgress(w, w.quiet-tick) // the first tick may have been a short one
 				}
 			}
 		})
-	}
+	})
+}
+
+// atWork reports whether w has a batch, and nothing of ours holds it up.
+func (w *worker) atWork() bool {
+	heldUp := w.blocked || w.inHook || w.e.suspended || w.e.header.probing && !w.probing()
+	return w.ready && !w.leaving && len(w.batches) > 0 && !heldUp
 }
 
 // checkProgress acts on a worker that has shown no progress for the time quiet.

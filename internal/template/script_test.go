@@ -68,7 +68,7 @@ func TestRecordIsData(t *testing.T) {
 			scripts = append([]string{`printf %s $'\x3c{}\x3e'`, `a=({}); [[ {} == {} ]] && printf '<%s>' "${a[@]}"`}, scripts...)
 		}
 		for _, text := range scripts {
-			if shell != "-c" && !HasPlaceholder([]string{text}) {
+			if shell != "-c" && !strings.Contains(text, "{}") {
 				text += ` "$0"` // as with xargs, the record follows the script
 			}
 			tmpl := template(Options{}, text)

@@ -146,10 +146,3 @@ func (t *Template) Program() (name string, fixed bool) {
 	first := t.run.words[0]
 	return first.String(), !first.hasPlaceholder()
 }
-
-// HasPlaceholder reports whether argv holds a placeholder that needs no fields.
-func HasPlaceholder(argv []string) bool {
-	return slices.ContainsFunc(argv, func(arg string) bool {
-		return scanner{&Options{}, argv}.word(arg).hasPlaceholder()
-	})
-}

@@ -191,14 +191,6 @@ func TestProgram(t *testing.T) {
 	}
 }
 
-func TestHasPlaceholder(t *testing.T) {
-	for arg, want := range map[string]bool{"{}": true, "a{/.}": true, "{#}": true, "{id}": false, "${1}": false, "a{2}": false} {
-		if got := HasPlaceholder([]string{"echo", arg}); got != want {
-			t.Errorf("HasPlaceholder(%s) = %v", arg, got)
-		}
-	}
-}
-
 func TestQuote(t *testing.T) {
 	got := Quote([]string{"a=b", "--c=d", "", "e f", "it's", "it's!", "\x1b[0m\n", "\xff", "é"})
 	if want := `'a=b' --c=d '' 'e f' "it's" 'it'\''s!' $'\x1b[0m\n' $'\xff' é`; got != want {
