@@ -123,6 +123,8 @@ func (e *engine) readAhead() int64 {
 		return 2 * commandLine * int64(min(e.width, e.cpus))
 	case e.endless():
 		return rangeSize
+	case e.way == Filter && e.sizer.sure && e.sizer.worth(2*shortestBatch)*e.meanSize > e.lastBytes:
+		return max(e.lastBytes, leastAhead) // batches this quick cannot end very unevenly
 	}
 	return max(int64(e.width)*e.lastBytes, leastAhead)
 }

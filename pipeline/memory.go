@@ -8,6 +8,9 @@ import (
 // errAbandoned ends the receiving from a worker whose results are not wanted.
 var errAbandoned = errors.New("the worker was abandoned")
 
+// slowBatch is the time past which a batch is worth spending memory to work around.
+const slowBatch = 200 * time.Millisecond
+
 // inputMemory is the part of the budget that reading ahead may use.
 func (e *engine) inputMemory() int64 { return e.MaxMemory / 4 * 3 }
 
@@ -21,8 +24,11 @@ func (e *engine) roomToDeal() bool {
 		return e.held < min(int64(e.width)*ordinaryBatch/2, e.MaxMemory/2)
 	case e.active == 0 && len(e.redo) == 0:
 		return true
+	case e.held >= e.MaxMemory/2:
+		return false
 	}
-	return e.held < e.MaxMemory/2
+	oldest := e.order.head
+	return e.held < int64(e.width)*ordinaryBatch || oldest == nil || e.due(oldest.began.Add(slowBatch), time.Now())
 }
 
 // writing reports whether the collector has work, and so will free memory.

@@ -139,7 +139,10 @@ func (e *engine) mostBytes() int64 {
 	if len(e.shared) > 0 {
 		footprint = max(e.swell, 0.125) // the input stays in its file
 	}
-	burying := float64(e.sizer.worth(10*e.sizer.startup) * e.meanSize)
+	var burying float64
+	if e.sizer.startup > shortestBatch { // less may be only noise in the times
+		burying = float64(e.sizer.worth(10*e.sizer.startup) * e.meanSize)
+	}
 	return max(int64(min(max(ordinaryBatch/footprint, burying), 0.6*float64(share)/footprint)), 4<<10)
 }
 
