@@ -127,7 +127,7 @@ func formatTime(d time.Duration) string {
 	}
 }
 
-var versionNumber = regexp.MustCompile(`\b(?:\d[\w.+-]*|[0-9a-f]{7}\b)`)
+var versionNumber = regexp.MustCompile(`\b[a-f][0-9a-f]{6}\b|\d[\w.+-]*`)
 
 // versions names each program that is compared, with its version or its absence.
 func versions(ctx context.Context) []string {
