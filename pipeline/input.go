@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -104,7 +103,7 @@ func newInput(path string, stdin io.Reader) (in *input, err error) {
 		err = unix.EISDIR
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", in.name, withoutPath(err))
+		return nil, cannot("read", in.name, err)
 	}
 	return in, nil
 }
@@ -125,7 +124,7 @@ func (in *input) size() int64 {
 func (in *input) open() (err error) {
 	if in.path != "" && in.file == nil {
 		if in.file, err = os.Open(in.path); err != nil {
-			return fmt.Errorf("cannot read %s: %w", in.name, withoutPath(err))
+			return cannot("read", in.name, err)
 		}
 		if in.regular() {
 			in.info, err = in.file.Stat()
@@ -186,12 +185,3 @@ func share(inputs []*input) (files []*os.File, err error) {
 
 // displayName returns path as messages show it.
 func displayName(path string) string { return template.Quote([]string{path}) }
-
-// withoutPath drops the operation and the path from err, for a message that
-// says them better.
-func withoutPath(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
-}

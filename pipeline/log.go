@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"encoding/json"
-	"fmt"
 	"os"
 	"time"
 
@@ -47,7 +46,7 @@ func (e *engine) openLog(appending bool) error {
 	}
 	file, err := os.OpenFile(e.Log, flags, 0o666)
 	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", displayName(e.Log), withoutPath(err))
+		return cannot("write", displayName(e.Log), err)
 	}
 	e.log = &eventLog{file}
 	return nil
@@ -84,6 +83,6 @@ func (e *engine) logEvent(line event, w *worker) {
 	}
 	line.Time, line.Node, line.Slot, line.PID = time.Now(), w.slot.node.name, w.slot.number, w.pid
 	if err := json.NewEncoder(e.log.file).Encode(line); err != nil {
-		e.stop(fmt.Errorf("cannot write %s: %w", displayName(e.Log), withoutPath(err)))
+		e.stop(cannot("write", displayName(e.Log), err))
 	}
 }

@@ -49,7 +49,7 @@ func wrapOutput(w io.Writer) *outFile {
 func openOutput(path string) (*outFile, error) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
 	if err != nil {
-		return nil, fmt.Errorf("cannot write %s: %w", displayName(path), withoutPath(err))
+		return nil, cannot("write", displayName(path), err)
 	}
 	o := wrapOutput(file)
 	o.name, o.ours = displayName(path), true
@@ -161,5 +161,5 @@ func (o *outFile) explain(err error) error {
 	case errors.Is(err, syscall.EPIPE):
 		return ErrReaderLeft
 	}
-	return fmt.Errorf("cannot write %s: %w", o.name, withoutPath(err))
+	return cannot("write", o.name, err)
 }

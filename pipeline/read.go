@@ -137,7 +137,7 @@ func readError(in *input, err error) error {
 	if _, ours := errors.AsType[headerError](err); ours {
 		return err
 	}
-	return fmt.Errorf("cannot read %s: %w", in.name, withoutPath(err))
+	return cannot("read", in.name, err)
 }
 
 func (r *reader) blockSize(c *cutter, in *input) int {

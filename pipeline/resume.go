@@ -183,7 +183,7 @@ func (j *journal) mark() (state checkpoint.State, changed bool, err error) {
 
 func (j *journal) write(state checkpoint.State) error {
 	if err := checkpoint.Save(j.path, state); err != nil {
-		return fmt.Errorf("cannot write %s: %w", displayName(j.path), withoutPath(err))
+		return cannot("write", displayName(j.path), err)
 	}
 	j.saved = state
 	return nil

@@ -1,6 +1,7 @@
 package workerproc
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -53,7 +54,7 @@ func (l *Local) Spawn(env []string) (Process, error) {
 	null, err4 := os.Open(os.DevNull)
 	defer closeAll(in, out, errOut, null)
 	p := &local{toWorker: toWorker, fromWorker: fromWorker, drained: make(chan struct{})}
-	err := firstError(err1, err2, err3, err4)
+	err := cmp.Or(err1, err2, err3, err4)
 	if err == nil {
 		fdio.Of(in).Grow(l.PipeSize)
 		fdio.Of(out).Grow(l.PipeSize)
@@ -124,15 +125,6 @@ func overlay(env, extra []string) []string {
 		env = append(slices.DeleteFunc(env, func(old string) bool { return strings.HasPrefix(old, prefix) }), pair)
 	}
 	return env
-}
-
-func firstError(errs ...error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func closeAll(files ...*os.File) {

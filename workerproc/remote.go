@@ -85,7 +85,7 @@ func (r *Remote) Spawn(env []string) (Process, error) {
 	link, err1 := r.session.Open()
 	control, err2 := r.session.Open()
 	r.opening.Unlock()
-	if err := firstError(err1, err2); err != nil {
+	if err := cmp.Or(err1, err2); err != nil {
 		return nil, cmp.Or(r.Err(), err)
 	}
 	return newRemoteProcess(link, control, env), nil

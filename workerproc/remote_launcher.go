@@ -1,6 +1,7 @@
 package workerproc
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"os/exec"
@@ -41,7 +42,7 @@ func startLauncher(argv []string, stderr io.Writer) (*launcher, error) {
 	errIn, errOut, err3 := os.Pipe()
 	defer closeAll(in, out, errOut)
 	l := &launcher{name: template.Quote(argv[:1]), toNode: toNode, fromNode: fromNode, exited: make(chan struct{})}
-	err := firstError(err1, err2, err3)
+	err := cmp.Or(err1, err2, err3)
 	if err == nil {
 		fdio.Of(in).Grow(nodePipeSize)
 		fdio.Of(out).Grow(nodePipeSize)
