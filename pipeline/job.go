@@ -8,7 +8,6 @@ import (
 	"os"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/gomap/gomap/internal/fdio"
 	"github.com/gomap/gomap/internal/template"
@@ -142,29 +141,6 @@ func (j *Job) prepare(ctx context.Context, c *Config, l *layout, inputs []*input
 		e.running.Go(func() { e.watchReader(fdio.Of(o.out.file)) })
 	}
 	return f, nil
-}
-
-// watchReader is the goroutine that ends the run when the reader of the output
-// leaves. Otherwise only the next write would tell.
-func (e *engine) watchReader(out fdio.FD) {
-	select {
-	case <-e.ended: // a short run is spared the thread
-		return
-	case <-time.After(breath):
-	}
-	ended, end, err := fdio.Pipe()
-	if err != nil {
-		return
-	}
-	defer ended.Close()
-	context.AfterFunc(e.ctx, end.Close)
-	if out.Watch(ended) {
-		e.do(func() {
-			if !e.over {
-				e.stop(ErrReaderLeft)
-			}
-		})
-	}
 }
 
 // Wait returns the job's error, once no process is left.
