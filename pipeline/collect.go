@@ -67,7 +67,7 @@ func (e *engine) finish(b *batch) {
 func (b *batch) weight() int64 {
 	weight := int64(unsafe.Sizeof(*b))
 	for _, s := range b.input.spans {
-		weight += int64(unsafe.Sizeof(s)) + inMemory(s)
+		weight += int64(unsafe.Sizeof(s)) + s.Footprint()
 	}
 	return weight
 }
@@ -143,7 +143,7 @@ func (e *engine) deliver(b *batch) (err error) {
 	var size, held int64
 	for _, output := range append(parts, d.output) {
 		for _, s := range output {
-			size, held = size+int64(s.Len()), held+inMemory(s)
+			size, held = size+int64(s.Len()), held+s.Footprint()
 		}
 	}
 	if d.last {

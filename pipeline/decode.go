@@ -66,7 +66,7 @@ func gathering(pipe fdio.FD) io.Reader {
 		capacity = pipe.Grow(rangeSize)
 	)
 	return readFunc(func(p []byte) (n int, err error) {
-		if last >= bufferedRun && last < fdio.DefaultPipeSize {
+		if last >= bufferedRun {
 			nap.WhileFilling(pipe, capacity)
 		}
 		last, err = pipe.Read(p)

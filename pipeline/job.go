@@ -11,6 +11,7 @@ import (
 
 	"github.com/gomap/gomap/internal/fdio"
 	"github.com/gomap/gomap/internal/template"
+	"github.com/gomap/gomap/workerproc"
 )
 
 // Run sends the records of in through a command, and writes the results to out.
@@ -117,6 +118,11 @@ func (j *Job) prepare(ctx context.Context, c *Config, l *layout, inputs []*input
 	}
 	if err := o.openFiles(c); err != nil {
 		return nil, err
+	}
+	// A command that splices leaves pages in its output that may change later. Only
+	// if it wrote to a pipe anyway must it expect them to wait.
+	if e.way == Filter && o.out.pipe && len(c.Nodes) == 0 {
+		e.pool.AllowParking(workerproc.SparePipes(e.Workers))
 	}
 	f = &feed{e: e, c: c, inputs: inputs, output: o, reader: reader{layout: l}}
 	if e.sink = o; c.Resume {

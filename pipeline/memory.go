@@ -21,7 +21,7 @@ func (e *engine) roomToDeal() bool {
 	case len(e.redo) >= 2*e.width: // as in an outage, when more would only fail too
 		return false
 	case e.writing():
-		return e.held < min(int64(e.width)*ordinaryBatch/2, e.MaxMemory/2)
+		return !e.farAhead()
 	case e.active == 0 && len(e.redo) == 0:
 		return true
 	case e.held >= e.MaxMemory/2:
@@ -29,6 +29,11 @@ func (e *engine) roomToDeal() bool {
 	}
 	oldest := e.order.head
 	return e.held < int64(e.width)*ordinaryBatch || oldest == nil || e.due(oldest.began.Add(slowBatch), time.Now())
+}
+
+// farAhead reports whether enough results wait to keep any reader busy.
+func (e *engine) farAhead() bool {
+	return e.held >= min(int64(e.width)*ordinaryBatch/2, e.MaxMemory/2)
 }
 
 // writing reports whether the collector has work, and so will free memory.
@@ -77,6 +82,8 @@ func (e *engine) roomFor(w *worker, size int64) (ok, spill bool) {
 		return oldest.held < 2*int64(e.pool.BlockSize()), false
 	case e.loose:
 		return e.held < 2*int64(e.pool.BlockSize()), false
+	case !isOldest && e.way == Filter && e.writing() && e.farAhead():
+		return false, false
 	case e.pool.Used()+size <= e.MaxMemory:
 		return true, false
 	case e.writing():

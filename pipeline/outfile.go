@@ -23,6 +23,7 @@ type outFile struct {
 	file    *os.File // nil for a writer that is no file
 	ours    bool     // we opened it
 	regular bool
+	pipe    bool
 
 	direct io.Writer     // for large pieces
 	small  *bufio.Writer // in front of direct
@@ -39,7 +40,8 @@ func wrapOutput(w io.Writer) *outFile {
 		info, err := o.file.Stat()
 		o.regular = err == nil && info.Mode().IsRegular()
 		fd := fdio.Of(o.file)
-		o.direct = fdio.NewWriter(fd, fd.Grow(rangeSize))
+		capacity := fd.Grow(rangeSize)
+		o.direct, o.pipe = fdio.NewWriter(fd, capacity), capacity > 0
 	}
 	o.small = bufio.NewWriterSize(o.direct, 32<<10)
 	return o

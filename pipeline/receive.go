@@ -2,14 +2,14 @@ package pipeline
 
 import (
 	"fmt"
-	"io"
 	"time"
 
+	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/workerproc"
 )
 
 // Data implements workerproc.Receiver. It takes the lock itself.
-func (w *worker) Data(r io.Reader, size int) error {
+func (w *worker) Data(r buffer.Splicer, size int) error {
 	e := w.e
 	e.mu.Lock()
 	spill, err := e.admit(w, size)
@@ -31,9 +31,10 @@ func (w *worker) Data(r io.Reader, size int) error {
 	)
 	switch {
 	case size == 0:
-	case w.replies == nil || probing:
-		s.Piece = e.pool.Alloc(size)
-		_, err = io.ReadFull(r, s.Bytes())
+	case probing, spill && w.replies == nil:
+		s.Piece, err = e.pool.Read(r, size)
+	case w.replies == nil:
+		s.Piece, err = e.pool.Park(r, size)
 	default:
 		if err = w.replies.readFull(r, size); err == nil {
 			s, badCut = w.replies.cut(false)
@@ -84,15 +85,13 @@ func (e *engine) addOutput(b *batch, s span, spill bool) {
 	b.output = append(b.output, s)
 	b.held += int64(s.Len())
 	b.produced += int64(s.Len())
-	e.held += inMemory(s)
+	e.held += s.Footprint()
 }
-
-func inMemory(s span) int64 { return int64(len(s.Bytes())) }
 
 // dropOutput discards the result of a try that does not count.
 func (e *engine) dropOutput(b *batch) {
 	for _, s := range b.output {
-		e.held -= inMemory(s)
+		e.held -= s.Footprint()
 	}
 	b.dropOutput()
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/gomap/gomap/internal/buffer"
+	"github.com/gomap/gomap/internal/fdio"
 	"github.com/gomap/gomap/internal/frame"
 )
 
@@ -23,8 +24,9 @@ const (
 // A Link is the coordinator's end of the link to a worker. One goroutine may
 // send while another receives. Sent frames wait for Flush.
 type Link struct {
-	w      io.Writer
+	stream io.ReadWriter
 	out    *bufio.Writer
+	ahead  *bufio.Reader // between stream and in
 	in     *frame.Reader
 	shared []*os.File
 }
@@ -32,12 +34,8 @@ type Link struct {
 // NewLink returns a Link over any byte stream, to a worker that has the shared
 // files open.
 func NewLink(stream io.ReadWriter, shared []*os.File) *Link {
-	return &Link{
-		w:      stream,
-		out:    bufio.NewWriterSize(stream, 2*gathered),
-		in:     frame.NewReader(bufio.NewReader(stream)),
-		shared: shared,
-	}
+	ahead := bufio.NewReader(stream)
+	return &Link{stream, bufio.NewWriterSize(stream, 2*gathered), ahead, frame.NewReader(ahead), shared}
 }
 
 // Greet sends the hello, and waits until the worker is ready. The error is a
@@ -88,7 +86,7 @@ func (l *Link) data(piece buffer.Piece) error {
 		if err := l.Flush(); err != nil {
 			return err
 		}
-		w = l.w
+		w = l.stream
 	}
 	_, err := piece.WriteTo(w)
 	return err
@@ -104,7 +102,7 @@ func (l *Link) Flush() error { return l.out.Flush() }
 // A Receiver takes what a worker sends. An error from it ends Receive.
 type Receiver interface {
 	// Data must read size bytes of a result from r.
-	Data(r io.Reader, size int) error
+	Data(r buffer.Splicer, size int) error
 	// Consumed says how many bytes of its batch the command has read.
 	Consumed(n int64)
 	// End closes the result.
@@ -121,7 +119,7 @@ func (l *Link) Receive(r Receiver) error {
 		case kind == frame.Stop:
 			return nil
 		case kind == frame.Data:
-			err = r.Data(l.in, size)
+			err = r.Data(payload{l}, size)
 		default:
 			err = l.receiveNote(r, kind)
 		}
@@ -129,6 +127,28 @@ func (l *Link) Receive(r Receiver) error {
 			return err
 		}
 	}
+}
+
+// A payload is that of the frame which a link is at.
+type payload struct{ link *Link }
+
+func (p payload) Read(b []byte) (int, error) { return p.link.in.Read(b) }
+
+// SpliceTo implements buffer.Splicer.
+func (p payload) SpliceTo(pipe fdio.FD, size int) int {
+	l := p.link
+	stream, ok := l.stream.(buffer.Splicer)
+	if !ok {
+		return 0
+	}
+	head, _ := l.ahead.Peek(min(l.ahead.Buffered(), size)) // they are there
+	n, err := pipe.Write(head)
+	_, _ = l.ahead.Discard(n)
+	if err == nil {
+		n += stream.SpliceTo(pipe, size-n)
+	}
+	l.in.Moved(n)
+	return n
 }
 
 func (l *Link) receiveNote(r Receiver, kind frame.Kind) error {

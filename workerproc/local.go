@@ -35,16 +35,6 @@ type Local struct {
 	inherited []int
 }
 
-// PipeSize returns how large to make the four pipes of each of so many workers,
-// so that together they take half of a user's usual quota at most.
-func PipeSize(workers int) int {
-	size := 1 << 20
-	for size > fdio.DefaultPipeSize && 4*workers*size > 32<<20 {
-		size /= 2
-	}
-	return size
-}
-
 // Spawn implements Host.
 func (l *Local) Spawn(env []string) (Process, error) {
 	l.once.Do(func() { l.inherited = inheritedDescriptors() })
@@ -53,7 +43,7 @@ func (l *Local) Spawn(env []string) (Process, error) {
 	stderr, errOut, err3 := os.Pipe()
 	null, err4 := os.Open(os.DevNull)
 	defer closeAll(in, out, errOut, null)
-	p := &local{toWorker: toWorker, fromWorker: fromWorker, drained: make(chan struct{})}
+	p := &local{pipes: pipes{toWorker, fromWorker}, drained: make(chan struct{})}
 	err := cmp.Or(err1, err2, err3, err4)
 	if err == nil {
 		fdio.Of(in).Grow(l.PipeSize)

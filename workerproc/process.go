@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"sync"
 	"syscall"
 	"time"
@@ -17,41 +16,17 @@ import (
 // local is a worker that this process started. It leads a session and a process
 // group, which its commands share.
 type local struct {
-	pid                  int
-	toWorker, fromWorker *os.File
-	stderr               *Relay
-	drained              chan struct{} // closed at the end of the link
+	pipes
+	pid     int
+	stderr  *Relay
+	drained chan struct{} // closed at the end of the link
 
 	mu     sync.Mutex
 	reaped bool        // from here on, pid may be someone else's
 	force  *time.Timer // kills a worker that does not heed a signal
 }
 
-func (p *local) PID() int                    { return p.pid }
-func (p *local) Read(b []byte) (int, error)  { return p.fromWorker.Read(b) }
-func (p *local) Write(b []byte) (int, error) { return p.toWorker.Write(b) }
-
-// Lend implements buffer.Lender.
-func (p *local) Lend(b []byte) (done int, err error) {
-	conn, err := p.toWorker.SyscallConn()
-	if err != nil {
-		return 0, err
-	}
-	var lendErr error
-	err = conn.Write(func(fd uintptr) (finished bool) {
-		for lendErr = nil; done < len(b) && lendErr == nil; {
-			var n int
-			n, lendErr = fdio.Vmsplice(fdio.FD(fd), b[done:])
-			done += max(n, 0)
-		}
-		return !errors.Is(lendErr, unix.EAGAIN)
-	})
-	if err != nil || lendErr == nil {
-		return done, err
-	}
-	n, err := p.Write(b[done:]) // reports the error again, unless only lending failed
-	return done + n, err
-}
+func (p *local) PID() int { return p.pid }
 
 func (p *local) Signal(sig syscall.Signal) {
 	p.mu.Lock()

@@ -1,5 +1,5 @@
 // Package buffer holds the bytes that wait between input and output: in
-// counted memory whose pages may be lent to a pipe, or in a file.
+// counted memory whose pages may be lent to a pipe, parked in a pipe, or in a file.
 package buffer
 
 import (
@@ -9,12 +9,14 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+
+	"github.com/gomap/gomap/internal/fdio"
 )
 
-// A Piece is a run of bytes in memory or in a file. It holds one reference to
-// its storage, which its owner must Release exactly once.
+// A Piece is a run of bytes in memory, in a pipe or in a file. It holds one
+// reference to its storage, which its owner must Release exactly once.
 type Piece struct {
-	data   []byte // nil if the bytes are in a file
+	data   []byte // nil unless the bytes are in memory
 	file   *os.File
 	offset int64
 	size   int
@@ -27,8 +29,17 @@ type block struct {
 	memory []byte
 	mapped bool     // memory is outside the Go heap
 	spool  *os.File // in place of memory
+	lot    *lot     // likewise
 	refs   atomic.Int32
 	lent   atomic.Bool
+}
+
+// footprint returns the memory that b takes, ours or the kernel's.
+func (b *block) footprint() int64 {
+	if b.lot != nil {
+		return int64(b.lot.size)
+	}
+	return int64(cap(b.memory))
 }
 
 // Static returns a Piece of data, which must not change. It is not counted.
@@ -45,7 +56,17 @@ func (p Piece) Len() int { return p.size }
 // Bytes returns the bytes of a Piece in memory. They are valid until Release.
 func (p Piece) Bytes() []byte { return p.data }
 
-// File returns where the bytes are, or nil if they are in memory.
+// Footprint returns the memory that the bytes take, ours or the kernel's.
+func (p Piece) Footprint() int64 {
+	if p.file != nil {
+		return 0
+	}
+	return int64(p.size)
+}
+
+func (p Piece) parked() bool { return p.block != nil && p.block.lot != nil }
+
+// File returns the file that has the bytes, if one does.
 func (p Piece) File() (file *os.File, offset int64) { return p.file, p.offset }
 
 // Slice returns bytes from to to, with a reference of its own.
@@ -82,6 +103,9 @@ func (p Piece) WriteTo(w io.Writer) (int64, error) {
 	if p.file != nil {
 		return p.writeFromFile(w)
 	}
+	if p.parked() {
+		return p.writeFromPipe(w)
+	}
 	write := w.Write
 	if lender, ok := w.(Lender); ok && p.block != nil && p.block.mapped && p.size >= small {
 		p.block.lent.Store(true)
@@ -89,6 +113,14 @@ func (p Piece) WriteTo(w io.Writer) (int64, error) {
 	}
 	n, err := write(p.data)
 	return int64(n), err
+}
+
+func (p Piece) writeFromPipe(w io.Writer) (int64, error) {
+	if pipe, ok := w.(*fdio.Writer); ok {
+		n, err := pipe.CopyPipe(p.block.lot.fd, p.size)
+		return int64(n), err
+	}
+	return io.CopyN(w, p.block.lot.fd, int64(p.size))
 }
 
 // A copyBuffer is small enough to stay in a core's cache.

@@ -2,6 +2,7 @@ package buffer
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -26,6 +27,7 @@ const (
 type Pool struct {
 	blockSize int
 	used      atomic.Int64
+	parking   atomic.Int64 // capacity that pipes may yet have
 
 	mu     sync.Mutex
 	room   Piece // what is left of the newest block
@@ -79,8 +81,19 @@ func carve(room *Piece, size int) Piece {
 	return front
 }
 
+// Read returns the next size bytes of r. The Piece needs releasing even if that fails.
+func (p *Pool) Read(r io.Reader, size int) (Piece, error) {
+	piece := p.Alloc(size)
+	_, err := io.ReadFull(r, piece.data)
+	return piece, err
+}
+
 // Load returns piece in memory, and releases the original.
 func (p *Pool) Load(piece Piece) (Piece, error) {
+	if piece.parked() {
+		defer piece.Release()
+		return p.Read(piece.block.lot.fd, piece.size)
+	}
 	if piece.file == nil {
 		return piece, nil
 	}
@@ -93,9 +106,9 @@ func (p *Pool) Load(piece Piece) (Piece, error) {
 	return loaded, nil
 }
 
-// Spill returns piece in a file, and releases the original.
+// Spill moves a piece from memory to a file, and releases the original.
 func (p *Pool) Spill(piece Piece) (Piece, error) {
-	if piece.file != nil || piece.size == 0 {
+	if len(piece.data) == 0 {
 		return piece, nil
 	}
 	spilled, err := p.allocSpool(piece.size)
@@ -141,7 +154,7 @@ func (p *Pool) Close() {
 func (p *Pool) count(b *block) Piece {
 	b.pool = p
 	b.refs.Store(1)
-	p.used.Add(int64(cap(b.memory)))
+	p.used.Add(b.footprint())
 	return Piece{data: b.memory, size: len(b.memory), block: b}
 }
 
@@ -164,7 +177,10 @@ func (p *Pool) mapBlock(size int) Piece {
 // free reuses a block's memory unless it was lent. Lent pages are unmapped,
 // which leaves them unchanged for as long as any pipe refers to them.
 func (p *Pool) free(b *block) {
-	p.used.Add(-int64(cap(b.memory)))
+	p.used.Add(-b.footprint())
+	if b.lot != nil {
+		p.vacate(b.lot)
+	}
 	if b.spool != nil {
 		_ = b.spool.Close() // nobody needs its contents
 	}

@@ -53,6 +53,9 @@ func (fd FD) Read(p []byte) (int, error) {
 // Write implements io.Writer.
 func (fd FD) Write(p []byte) (int, error) { return NewWriter(fd, 0).Write(p) }
 
+// SpliceTo moves up to size bytes from one pipe to another, and never waits.
+func (fd FD) SpliceTo(dst FD, size int) (int, error) { return splice(dst, fd, nil, size) }
+
 // Close closes the descriptor.
 func (fd FD) Close() { _ = unix.Close(int(fd)) }
 
@@ -64,6 +67,9 @@ func (fd FD) Pending() int {
 
 // Readable waits up to timeout until a read would not block.
 func (fd FD) Readable(timeout time.Duration) bool { return fd.poll(unix.POLLIN, timeout) != 0 }
+
+// Writable reports whether a write would not block.
+func (fd FD) Writable() bool { return fd.poll(unix.POLLOUT, 0) != 0 }
 
 // HungUp waits up to timeout until the other end of the pipe is closed. Bytes
 // that pass meanwhile do not wake it.
@@ -85,40 +91,5 @@ func (fd FD) poll(events int16, timeout time.Duration) int16 {
 func wait(fds []unix.PollFd, timeout time.Duration) {
 	for errors.Is(poll(fds, timeout), unix.EINTR) {
 		timeout >>= 1 // so that a storm of signals cannot prolong it
-	}
-}
-
-// A Nap is how long to leave a busy pipe alone so that, on each visit, a good
-// part of it has moved. It adapts to what each nap brings, and ends early if the
-// pipe is hung up. The zero Nap is ready for use.
-type Nap struct{ length time.Duration }
-
-const (
-	shortestNap = 20 * time.Microsecond
-	longestNap  = 4 * time.Millisecond
-)
-
-// WhileFilling lets a pipe of the given capacity fill, unless it has.
-func (n *Nap) WhileFilling(pipe FD, capacity int) {
-	if pipe.Pending() < capacity/4 {
-		pipe.HungUp(n.length)
-		n.adapt(pipe.Pending(), capacity)
-	}
-}
-
-// whileDraining lets a full pipe drain.
-func (n *Nap) whileDraining(pipe FD) {
-	if full := pipe.Pending(); full > 0 {
-		pipe.HungUp(n.length)
-		n.adapt(full-pipe.Pending(), full)
-	}
-}
-
-func (n *Nap) adapt(moved, capacity int) {
-	switch {
-	case moved > capacity*5/8:
-		n.length /= 2
-	case moved < capacity*3/8:
-		n.length = min(max(n.length*5/4, shortestNap), longestNap)
 	}
 }

@@ -1,0 +1,55 @@
+package fdio
+
+import (
+	"runtime"
+	"time"
+)
+
+// A Nap is how long to leave a busy pipe alone so that, on each visit, about
+// three quarters of it have moved. It adapts to what each nap brings, and ends
+// early if the pipe is hung up. The zero Nap is ready for use.
+type Nap struct {
+	length  time.Duration
+	yielded time.Time
+}
+
+const (
+	shortestNap = 20 * time.Microsecond
+	longestNap  = 4 * time.Millisecond
+)
+
+// WhileFilling lets a pipe of the given capacity fill, unless it has.
+func (n *Nap) WhileFilling(pipe FD, capacity int) {
+	if pipe.Pending() < capacity/2 {
+		n.take(pipe)
+		n.adapt(pipe.Pending(), capacity)
+	}
+}
+
+// whileDraining lets a full pipe drain.
+func (n *Nap) whileDraining(pipe FD) {
+	if full := pipe.Pending(); full > 0 {
+		n.take(pipe)
+		n.adapt(full-pipe.Pending(), full)
+	}
+}
+
+// take naps once. A goroutine that only goes from one system call to the next
+// loses its scheduler slot every 10 ms, and each loss makes the runtime's monitor
+// wake some sixty times. Yielding now and then prevents that.
+func (n *Nap) take(pipe FD) {
+	if time.Since(n.yielded) > longestNap {
+		runtime.Gosched()
+		n.yielded = time.Now()
+	}
+	pipe.HungUp(n.length)
+}
+
+func (n *Nap) adapt(moved, capacity int) {
+	switch {
+	case moved > capacity*7/8:
+		n.length /= 2
+	case moved < capacity*5/8:
+		n.length = min(max(n.length*5/4, shortestNap), longestNap)
+	}
+}
