@@ -1,6 +1,7 @@
 package fdio
 
 import (
+	"cmp"
 	"runtime"
 	"time"
 )
@@ -15,6 +16,7 @@ type Nap struct {
 
 const (
 	shortestNap = 20 * time.Microsecond
+	firstNap    = 250 * time.Microsecond // right for the fastest commands
 	longestNap  = 4 * time.Millisecond
 )
 
@@ -42,14 +44,15 @@ func (n *Nap) take(pipe FD) {
 		runtime.Gosched()
 		n.yielded = time.Now()
 	}
+	n.length = cmp.Or(n.length, firstNap)
 	pipe.HungUp(n.length)
 }
 
 func (n *Nap) adapt(moved, capacity int) {
 	switch {
 	case moved > capacity*7/8:
-		n.length /= 2
+		n.length = max(n.length/2, shortestNap)
 	case moved < capacity*5/8:
-		n.length = min(max(n.length*5/4, shortestNap), longestNap)
+		n.length = min(n.length*5/4, longestNap)
 	}
 }
