@@ -30,11 +30,16 @@ func (e *engine) slotFor(b *batch, now time.Time) *slot {
 	reserved := b == nil && e.awaitsTrial()
 
 	var best *slot
+	starting := 0
 	for _, s := range candidates {
 		w := s.worker
+		if w != nil && !w.ready {
+			starting++
+		}
 		fresh := w == nil || !w.process.open
 		switch {
 		case s.node.lost, w != nil && !w.available(), alone && !fresh, reserved && fresh:
+		case w == nil && e.crowded && starting >= 2*e.cpus: // or none would be ready until all were
 		case w == nil || len(w.batches) == 0:
 			return s
 		case b != nil && e.way != Persistent, !e.takesMore(w, now):

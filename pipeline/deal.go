@@ -49,6 +49,9 @@ func (e *engine) deal(now time.Time) {
 			if w.process.open && (e.filling == nil || e.filling.worker != w) {
 				w.closeInput()
 			}
+			if e.crowded && !e.upFront && w.ready && w.idle() && len(e.redo) == 0 { // it can exit while the others work
+				w.dismiss()
+			}
 		}
 	}
 	if e.cutoff != nil {

@@ -28,7 +28,7 @@ type node struct {
 func (e *engine) connect(ctx context.Context) error {
 	if len(e.Nodes) == 0 {
 		size := workerproc.PipeSize(e.firstWidth(e.Workers))
-		host := &workerproc.Local{Stderr: e.stderr, Files: e.shared, PipeSize: size, Lean: e.way != function && e.Workers > 4*e.cpus}
+		host := &workerproc.Local{Stderr: e.stderr, Files: e.shared, PipeSize: size, Lean: e.crowded}
 		e.nodes = []*node{{host: host, workers: e.Workers, pipeSize: size}}
 		return nil
 	}

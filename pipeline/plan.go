@@ -41,6 +41,7 @@ type plan struct {
 	poolQuota quota
 	target    time.Duration // see sizer
 	upFront   bool          // all workers are ready before any record is dealt
+	crowded   bool          // far more local workers than CPUs run commands, so each counts as a cost
 	announces bool          // hooks run before each batch
 
 	sentinel *string
@@ -95,6 +96,7 @@ func newPlan(o Options, way Way) (*plan, error) {
 	p.MaxRecord = cmp.Or(p.MaxRecord, DefaultMaxRecord)
 	p.KeepGoing = p.KeepGoing || p.MaxFailures > 0 || p.MaxFailurePercent > 0
 	p.upFront = p.Hooks.Has(hooks.BeforeSpawn) || p.Hooks.Has(hooks.AfterSpawn) || p.Hooks.Has(hooks.WorkerInit)
+	p.crowded = way != function && len(o.Nodes) == 0 && p.Workers > 4*p.cpus
 	p.announces = p.Hooks.Has(hooks.BeforeBatch)
 	return p, nil
 }
