@@ -18,6 +18,8 @@ const (
 	// turn is how long a worker goes on starting the commands of one batch. It
 	// then hands the rest back, so that slow jobs never queue behind each other.
 	turn = 50 * time.Millisecond
+	// patience is how long the output of a brief command may wait for its exit.
+	patience = 5 * time.Millisecond
 	// headroom is kept free on a command line, for a command that adds to its
 	// arguments or environment and execs another.
 	headroom = 16 << 10
@@ -46,6 +48,8 @@ type arguments struct {
 	format   *record.Format
 	template *template.Template
 	program  Program // of the last command
+	brief    bool    // it printed little, and exited within patience
+	yielder  fdio.Yielder
 	env      []string
 	batch    []byte
 	records  []string // point into batch
@@ -143,7 +147,13 @@ func (a *arguments) runJob(job template.Job, env []string, room int, out *result
 	if err != nil {
 		return failed(err), used, nil
 	}
-	c.patience = 5 * time.Millisecond
+	// A command that is as brief as the last needs only one wake-up: at its exit.
+	began := time.Now()
+	if a.brief && c.exit >= 0 {
+		c.exit.Readable(patience)
+	}
 	outcome, err := c.collect(stdout, a.spec.PipeSize)
+	a.brief = c.printed < bulk && time.Since(began) < patience
+	a.yielder.Yield()
 	return Status{Outcome: outcome}, used, err
 }

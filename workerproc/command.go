@@ -8,11 +8,11 @@ import (
 )
 
 const (
-	// exitCheck is how often a silent command is checked for having exited.
-	exitCheck = 100 * time.Millisecond
-	// lingering is for how many such checks a background process may hold the
-	// output of a command that succeeded, while it neither prints nor computes.
-	lingering = 20
+	// orphanCheck is how often the orphans of a running command are reaped.
+	orphanCheck = time.Second
+	// After a command that succeeded, a background process may hold its output for
+	// so many checks in a row that find it neither printing nor computing.
+	lingering, lingerCheck = 20, 100 * time.Millisecond
 	// bulk is the size of output that is worth letting gather.
 	bulk = 4096
 )
@@ -22,9 +22,9 @@ const (
 type command struct {
 	pid    int
 	stdout fdio.FD
-	// patience is how long small output may wait to share a system call.
-	patience time.Duration
+	exit   fdio.FD // readable once it has exited; -1 where the kernel cannot tell
 
+	printed int
 	outcome Outcome
 	exited  bool
 	checked time.Time // for that
@@ -42,7 +42,7 @@ func startCommand(p Program, argv, env []string, stdin, stderr fdio.FD) (*comman
 		r.Close()
 		return nil, err
 	}
-	return &command{pid: pid, stdout: r, checked: time.Now()}, nil
+	return &command{pid: pid, stdout: r, exit: watchExit(pid), checked: time.Now()}, nil
 }
 
 // An outlet takes a command's output.
@@ -57,9 +57,10 @@ type outlet interface {
 // pipeSize if there is much output. An error is one of the link.
 func (c *command) collect(out outlet, pipeSize int) (Outcome, error) {
 	defer c.stdout.Close()
+	defer c.exit.Close()
 	var nap fdio.Nap
 	for capacity := 0; ; {
-		if time.Since(c.checked) > exitCheck {
+		if time.Since(c.checked) > orphanCheck {
 			c.checkExit()
 		}
 		size, err := c.awaitOutput(out)
@@ -79,6 +80,7 @@ func (c *command) collect(out outlet, pipeSize int) (Outcome, error) {
 		if size == 0 {
 			break
 		}
+		c.printed += size
 	}
 	if !c.exited {
 		c.outcome, c.exited = reap(c.pid, -1, 0)
@@ -98,22 +100,30 @@ func (c *command) checkExit() {
 // awaitOutput returns how many bytes wait in the pipe, or 0 at the end of the
 // output: when the pipe is closed, or is held only by an idle leftover.
 func (c *command) awaitOutput(out outlet) (int, error) {
-	if !c.stdout.Readable(c.patience) {
+	if !c.stdout.Readable(0) {
 		if err := out.flush(); err != nil {
 			return 0, err
 		}
-		for idle := 0; !c.stdout.Readable(exitCheck); idle++ {
-			switch {
-			case !c.exited:
-				c.checkExit()
-				idle = 0
-			case c.outcome.Exit == 0 && ownSession().isBusy():
-				idle = 0
-			case c.outcome.Exit != 0 || idle >= lingering:
-				c.outcome.Detached = true
-				return 0, nil
-			}
+		for !c.exited && !c.stdout.ReadableBefore(c.exit, orphanCheck) {
+			c.checkExit()
+		}
+		if c.exited && !c.awaitLeftovers() {
+			c.outcome.Detached = true
+			return 0, nil
 		}
 	}
 	return min(c.stdout.Pending(), largestData), nil
+}
+
+// awaitLeftovers reports whether the pipe of a command that has exited becomes
+// readable, and waits for that as long as there is reason to.
+func (c *command) awaitLeftovers() bool {
+	for idle := 1; !c.stdout.Readable(lingerCheck); idle++ {
+		if c.outcome.Exit == 0 && ownSession().isBusy() {
+			idle = 0
+		} else if c.outcome.Exit != 0 || idle >= lingering {
+			return false
+		}
+	}
+	return true
 }

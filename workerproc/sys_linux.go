@@ -8,6 +8,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/gomap/gomap/internal/fdio"
 )
 
 // executable returns a path to this very binary, even if it has been replaced.
@@ -36,6 +38,16 @@ func workerAttr() *syscall.SysProcAttr {
 // No thread of a worker ends before the worker does.
 func commandAttr() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+}
+
+// watchExit returns a descriptor that is readable once the child pid has exited,
+// or -1 before Linux 5.3.
+func watchExit(pid int) fdio.FD {
+	fd, err := unix.PidfdOpen(pid, 0)
+	if err != nil {
+		return -1
+	}
+	return fdio.FD(fd)
 }
 
 // adoptOrphans makes grandchildren ours when their parents exit, so that they

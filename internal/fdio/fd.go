@@ -68,6 +68,13 @@ func (fd FD) Pending() int {
 // Readable waits up to timeout until a read would not block.
 func (fd FD) Readable(timeout time.Duration) bool { return fd.poll(unix.POLLIN, timeout) != 0 }
 
+// ReadableBefore is Readable, but gives up as soon as other is readable.
+func (fd FD) ReadableBefore(other FD, timeout time.Duration) bool {
+	fds := [...]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}, {Fd: int32(other), Events: unix.POLLIN}}
+	wait(fds[:], timeout)
+	return fds[0].Revents != 0
+}
+
 // Writable reports whether a write would not block.
 func (fd FD) Writable() bool { return fd.poll(unix.POLLOUT, 0) != 0 }
 

@@ -11,7 +11,7 @@ import (
 // early if the pipe is hung up. The zero Nap is ready for use.
 type Nap struct {
 	length  time.Duration
-	yielded time.Time
+	yielder Yielder
 }
 
 const (
@@ -36,14 +36,8 @@ func (n *Nap) whileDraining(pipe FD) {
 	}
 }
 
-// take naps once. A goroutine that only goes from one system call to the next
-// loses its scheduler slot every 10 ms, and each loss makes the runtime's monitor
-// wake some sixty times. Yielding now and then prevents that.
 func (n *Nap) take(pipe FD) {
-	if time.Since(n.yielded) > longestNap {
-		runtime.Gosched()
-		n.yielded = time.Now()
-	}
+	n.yielder.Yield()
 	n.length = cmp.Or(n.length, firstNap)
 	pipe.HungUp(n.length)
 }
@@ -54,5 +48,18 @@ func (n *Nap) adapt(moved, capacity int) {
 		n.length = max(n.length/2, shortestNap)
 	case moved < capacity*5/8:
 		n.length = min(n.length*5/4, longestNap)
+	}
+}
+
+// A Yielder serves a goroutine that only goes from one system call to the next.
+// Such a one loses its scheduler slot every 10 ms, and each loss makes the
+// runtime's monitor wake some sixty times. Yielding now and then prevents that.
+type Yielder struct{ last time.Time }
+
+// Yield yields, unless it just has.
+func (y *Yielder) Yield() {
+	if time.Since(y.last) > 4*time.Millisecond {
+		runtime.Gosched()
+		y.last = time.Now()
 	}
 }
