@@ -30,16 +30,20 @@ func defaultCodec[T any]() Codec[T] {
 	return jsonCodec[T]{}
 }
 
-// stringCodec is for a T whose underlying type is string.
+// stringCodec is for a T whose underlying type is string. Short strings cost so
+// little that a call through the interface would show, so the loops bypass it.
 type stringCodec[T any] struct{}
 
 func (stringCodec[T]) Append(dst []byte, v T) ([]byte, error) {
-	return append(dst, *(*string)(unsafe.Pointer(&v))...), nil
+	return append(dst, toString(v)...), nil
 }
+func (stringCodec[T]) Decode(data []byte) (T, error) { return fromString[T](data), nil }
 
-func (stringCodec[T]) Decode(data []byte) (v T, err error) {
+func toString[T any](v T) string { return *(*string)(unsafe.Pointer(&v)) }
+
+func fromString[T any](data []byte) (v T) {
 	*(*string)(unsafe.Pointer(&v)) = unsafe.String(unsafe.SliceData(data), len(data))
-	return v, nil
+	return v
 }
 
 // bytesCodec is for a slice of bytes. One more byte tells empty from nil.
@@ -73,6 +77,10 @@ func (jsonCodec[T]) Decode(data []byte) (v T, err error) {
 
 // appendRecord appends v as a length-prefixed record, or nothing if it fails.
 func appendRecord[T any](dst []byte, codec Codec[T], v T) ([]byte, error) {
+	if _, asIs := codec.(stringCodec[T]); asIs {
+		s := toString(v)
+		return append(binary.AppendUvarint(dst, uint64(len(s))), s...), nil
+	}
 	start := len(dst)
 	grown, err := codec.Append(append(dst, 0), v) // most lengths take one byte
 	if err != nil {
@@ -96,19 +104,29 @@ func prefixed() *record.Format {
 // returns false. Decoders may keep their bytes, so it copies them, a few records
 // at a time: that is far cheaper than a copy for each, and a value that is kept
 // holds on to little else.
-func decodeEach[T any](codec Codec[T], whole []byte, yield func(T) bool) error {
+func decodeEach[T any](codec Codec[T], whole []byte, yield func(T) bool) (err error) {
+	_, asIs := codec.(stringCodec[T])
 	var copied []byte // of the start of whole
 	for len(whole) > 0 {
-		payload, rest := record.NextPrefixed(whole)
-		size := len(whole) - len(rest)
+		from, size := 1, 1+int(whole[0])
+		if size > 0x80 { // the length takes more than that one byte
+			payload, rest := record.NextPrefixed(whole)
+			size = len(whole) - len(rest)
+			from = size - len(payload)
+		}
 		if len(copied) < size {
 			copied = bytes.Clone(whole[:max(size, min(len(whole), 4<<10))])
 		}
-		v, err := codec.Decode(copied[size-len(payload) : size : size])
-		if err != nil || !yield(v) {
+		var v T
+		if payload := copied[from:size:size]; asIs {
+			v = fromString[T](payload)
+		} else if v, err = codec.Decode(payload); err != nil {
 			return err
 		}
-		whole, copied = rest, copied[size:]
+		if !yield(v) {
+			return nil
+		}
+		whole, copied = whole[size:], copied[size:]
 	}
 	return nil
 }
