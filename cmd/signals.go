@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/gomap/gomap/internal/interrupt"
 	"github.com/gomap/gomap/pipeline"
 )
 
@@ -34,11 +35,7 @@ type relay struct {
 func (r *relay) during(work func(context.Context) error) error {
 	signals := make(chan os.Signal, 8)
 	signal.Notify(signals, syscall.SIGTSTP, syscall.SIGCONT, syscall.SIGUSR1)
-	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
-		if !signal.Ignored(sig) { // as under nohup
-			signal.Notify(signals, sig)
-		}
-	}
+	interrupt.Notify(signals)
 	// This makes a broken pipe an error. Commands would inherit signal.Ignore.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 

@@ -96,7 +96,7 @@ func (e *engine) ahead(w *worker) int {
 	if e.Rate > 0 || e.pooled || !e.sizer.sure {
 		return 0
 	}
-	took := e.sizer.startup + time.Duration(e.sizer.cost()*float64(e.lastBytes/e.meanSize)) + 1
+	took := e.sizer.startup + time.Duration(e.sizer.cost()*float64(e.usual/e.meanSize)) + 1
 	ahead := 0
 	if delay := w.slot.node.roundTrip; 30*delay > took {
 		if ahead = 1; e.way != Filter || e.sizer.fitted {

@@ -121,7 +121,7 @@ func (e *engine) deliverAll() (err error) {
 			e.hasOutput.Wait()
 		}
 		if err != nil {
-			e.dealing = false // the run stops once what came before has been flushed
+			e.phase = flushing
 			return err
 		}
 	}

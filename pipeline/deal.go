@@ -9,10 +9,9 @@ import (
 
 // dealer is the engine's view of what goes out to the workers.
 type dealer struct {
-	begun        bool // the slots exist
-	allWereReady bool // and any that must be ready first have been
-	dealing      bool
 	resumed      bool // an earlier run did some of the input
+	sawKey       bool // some record has had a key that is not empty
+	ranOnNothing bool // the command has been started for an empty input
 
 	order   order
 	dealt   total
@@ -25,13 +24,13 @@ type dealer struct {
 	opened  bool
 	nextAt  time.Time // when Rate allows the next batch
 
-	sizer     sizer
-	swell     float64 // bytes of result for each of input
-	lastBytes int64   // the size of an ordinary batch
-	width     int     // slots in use; see widen
-	widenAt   time.Time
-	reached   int // slots that have ever had a worker
-	pace      pace
+	sizer   sizer
+	swell   float64 // bytes of result for each of input
+	usual   int64   // bytes in a batch that is far from the end of the input
+	width   int     // slots in use; see widen
+	widenAt time.Time
+	reached int // slots that have ever had a worker
+	pace    pace
 }
 
 // deal gives out as much work as the workers will take.
@@ -45,17 +44,23 @@ func (e *engine) deal(now time.Time) {
 		progress = e.due(e.nextAt, now) && (e.dealRedo(now) || e.dealFresh(now))
 	}
 	if e.cutoff != nil || e.eof && e.backlog.records == 0 && !e.owesEmptyRun() {
-		for w := range e.workers {
-			if w.process.open && (e.filling == nil || e.filling.worker != w) {
-				w.closeInput()
-			}
-			if e.crowded && !e.upFront && w.ready && w.idle() && len(e.redo) == 0 { // it can exit while the others work
-				w.dismiss()
-			}
-		}
+		e.windDown()
 	}
 	if e.cutoff != nil {
 		e.stopLaterBatches()
+	}
+}
+
+// windDown acts on there being nothing fresh to deal. Commands get the end of their
+// input, and the idle ones of a crowd of workers exit while the others work.
+func (e *engine) windDown() {
+	for w := range e.workers {
+		switch {
+		case w.process.open && (e.filling == nil || e.filling.worker != w):
+			w.closeInput()
+		case e.crowded && !e.upFront && len(e.redo) == 0 && w.ready && w.idle():
+			w.dismiss()
+		}
 	}
 }
 
@@ -97,7 +102,8 @@ func (e *engine) dealFresh(now time.Time) bool {
 	if e.filling != nil || e.cutoff != nil || e.backlog.records == 0 && !e.owesEmptyRun() {
 		return false
 	}
-	switch empty := e.backlog.records == 0; {
+	empty := e.backlog.records == 0
+	switch {
 	case e.header.needsProbe && (!empty || e.way == Persistent):
 		return e.dealProbe(now)
 	case e.header.probing && e.Retries > 0: // results wait for the probe, whose next try needs a worker
@@ -114,7 +120,7 @@ func (e *engine) dealFresh(now time.Time) bool {
 	opening := e.shouldOpen()
 	e.want = e.quota(s, 0, now)
 	e.filling = e.newBatch()
-	e.turn++
+	e.turn, e.ranOnNothing = e.turn+1, empty
 	if opening {
 		e.open()
 	}
@@ -128,7 +134,7 @@ func (e *engine) dealFresh(now time.Time) bool {
 // owesEmptyRun reports whether the input was empty, and the command has yet to
 // run on it once, as it would alone.
 func (e *engine) owesEmptyRun() bool {
-	return e.eof && e.offered == 0 && e.turn == 0 && e.inputErr == nil && !e.resumed && e.streams()
+	return e.eof && e.offered == 0 && !e.ranOnNothing && e.inputErr == nil && !e.resumed && e.streams()
 }
 
 // assign makes b the newest batch of the worker in s, which it starts if need be.

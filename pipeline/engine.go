@@ -34,6 +34,7 @@ type engine struct {
 	alarmAt     time.Time
 	allReady    chan struct{} // closed when dealing may start
 	ended       chan struct{} // closed when the run is over
+	phase       phase
 	over        bool
 	err         error
 	suspended   bool
@@ -48,6 +49,16 @@ type engine struct {
 	header outputHeader
 	tally  Snapshot
 }
+
+// A phase is how far a run has come. It may be over in any of them.
+type phase int
+
+const (
+	planning phase = iota // the start of the input may yet change the plan
+	warming               // the slots exist, and some workers must be ready first
+	dealing
+	flushing // the output has failed or met a failure, and is being closed
+)
 
 // A total counts input.
 type total struct{ batches, records, bytes int64 }
@@ -74,7 +85,7 @@ func (e *engine) do(f func()) {
 
 // advance deals what can be dealt, and wakes whoever can go on.
 func (e *engine) advance() {
-	if e.dealing && !e.over && !e.suspended {
+	if e.phase == dealing && !e.over && !e.suspended {
 		e.deal(time.Now())
 	}
 	if e.over || e.wantsInput() || e.settled() {
@@ -183,15 +194,6 @@ func (e *engine) stop(err error) {
 			w.dismiss()
 		} else {
 			w.abandon(syscall.Signal(sig))
-		}
-	}
-}
-
-// workers yields the workers that exist.
-func (e *engine) workers(yield func(*worker) bool) {
-	for _, s := range e.slots[:e.reached] {
-		if s.worker != nil && !yield(s.worker) {
-			return
 		}
 	}
 }

@@ -84,7 +84,7 @@ func (f *feed) learn(header, head []byte) (err error) {
 			e.replyFormat = f.format
 		}
 		e.format, e.inputHeader = f.format, header
-		if a := e.spec.Arguments; a != nil && !e.begun {
+		if a := e.spec.Arguments; a != nil && e.phase == planning {
 			a.Format, a.Columns = f.format.Options(), columns
 			err = e.findCommand() // names of columns are placeholders now
 		}

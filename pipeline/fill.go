@@ -10,7 +10,7 @@ func (e *engine) fill(now time.Time) {
 		return
 	}
 	if e.keepsUp(b) {
-		e.want = quota{unlimited, e.lastBytes - b.worker.unsent, closely}
+		e.want = quota{unlimited, e.usual - b.worker.unsent, closely}
 	}
 	taken, err := e.backlog.take(e.want, e.pool, e.format)
 	e.give(b, taken)
@@ -50,7 +50,7 @@ func (e *engine) stopFilling(b *batch) {
 func (e *engine) keepsUp(b *batch) bool {
 	_, endInSight := e.remaining()
 	return e.way == Filter && e.automatic() && !e.endless() && !endInSight && !e.holds && e.opening == nil &&
-		b == e.order.head && b.bytes > e.lastBytes/2 && e.lastBytes >= ordinaryBatch/2
+		b == e.order.head && b.bytes > e.usual/2 && e.usual >= ordinaryBatch/2
 }
 
 // give sends records from the backlog to the worker of b.

@@ -83,7 +83,7 @@ func (e *engine) endInput(err error) {
 			return
 		}
 		e.eof, e.finished, e.inputErr = true, true, err
-		if err != nil && (e.whole || !e.begun || e.offered == 0) {
+		if err != nil && (e.whole || e.phase == planning || e.offered == 0) {
 			e.stop(err) // or a command would take a part of the input for the whole
 		}
 	})
@@ -91,7 +91,7 @@ func (e *engine) endInput(err error) {
 
 // settled reports whether all input has been dealt, answered and delivered.
 func (e *engine) settled() bool {
-	if !e.eof || !e.dealing || e.backlog.records > 0 || e.order.head != nil || e.owesEmptyRun() {
+	if !e.eof || e.phase != dealing || e.backlog.records > 0 || e.order.head != nil || e.owesEmptyRun() {
 		return false
 	}
 	for w := range e.workers {
@@ -123,10 +123,10 @@ func (e *engine) readAhead() int64 {
 		return 2 * commandLine * int64(min(e.width, e.cpus))
 	case e.endless():
 		return rangeSize
-	case e.way == Filter && e.sizer.sure && e.sizer.worth(2*shortestBatch)*e.meanSize > e.lastBytes:
-		return max(e.lastBytes, leastAhead) // batches this quick cannot end very unevenly
+	case e.way == Filter && e.sizer.sure && e.sizer.worth(2*shortestBatch)*e.meanSize > e.usual:
+		return max(e.usual, leastAhead) // batches this quick cannot end very unevenly
 	}
-	return max(int64(e.width)*e.lastBytes, leastAhead)
+	return max(int64(e.width)*e.usual, leastAhead)
 }
 
 // paused reports whether the input has gone quiet, or trickles so slowly that

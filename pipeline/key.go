@@ -1,10 +1,16 @@
 package pipeline
 
 import (
+	"fmt"
 	"hash/crc32"
 	"iter"
 	"time"
+
+	"github.com/gomap/gomap/internal/template"
 )
+
+// keyless is after how many records a key that none has is probably misspelt.
+const keyless = 100
 
 // A weave is a batch that --key has divided among the workers.
 type weave struct {
@@ -39,7 +45,9 @@ func (e *engine) dealByKey(now time.Time) bool {
 	slotOf := []*slot{}
 	for _, s := range taken.spans {
 		for rec := range e.format.All(s.Bytes()) {
-			i := crc32.ChecksumIEEE(e.keyOf(rec)) % uint32(len(e.slots))
+			key := e.keyOf(rec)
+			e.sawKey = e.sawKey || len(key) > 0
+			i := crc32.ChecksumIEEE(key) % uint32(len(e.slots))
 			if partOf[i] == 0 {
 				b.weave.parts = append(b.weave.parts, &batch{parent: b, offset: b.offset, first: b.first, number: b.number, place: b.place})
 				shares, slotOf = append(shares, make([]byte, 0, b.bytes/int64(len(e.slots))*5/4)), append(slotOf, e.slots[i])
@@ -50,6 +58,9 @@ func (e *engine) dealByKey(now time.Time) bool {
 			b.weave.parts[part].records++
 			b.weave.route = append(b.weave.route, part)
 		}
+	}
+	if !e.sawKey && e.dealt.records >= keyless {
+		e.notice(fmt.Sprintf("none of the first %d records has a value for --key %s, so one worker gets them all", keyless, template.Quote([]string{e.key})))
 	}
 	b.weave.waiting = len(shares)
 	for i, part := range b.weave.parts {

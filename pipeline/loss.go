@@ -49,10 +49,21 @@ func (e *engine) workerGone(w *worker, err error, status int) {
 		e.stop(failure)
 	case len(w.batches) > 0 && !e.over:
 		e.failWorker(w, failure, why)
-	case !e.excuses(w):
+	case !e.absorbIdleDeath(w):
 		e.stop(failure)
 	}
 	e.startDealingIfReady()
+}
+
+// absorbIdleDeath lets the run go on, if it may, after w or its command has died
+// with no batch. If that was the run on empty input, it costs a retry.
+func (e *engine) absorbIdleDeath(w *worker) (absorbed bool) {
+	if e.offered == 0 && w.process.closing {
+		e.ranOnNothing = false
+		e.tally.Retries++
+		return e.tally.Retries <= int64(e.Retries)
+	}
+	return e.Retries > 0 || e.pooled
 }
 
 // failWorker abandons w, and fails what it was working on.

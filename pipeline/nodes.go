@@ -85,43 +85,6 @@ func (e *engine) dial(ctx context.Context, target Node) (*node, error) {
 	return n, nil
 }
 
-// begin makes the slots, and starts the workers that must be ready before any
-// record is dealt. It takes the lock itself.
-func (e *engine) begin() {
-	e.do(func() {
-		if e.begun || e.over {
-			return
-		}
-		// The nodes take turns, so that a short input reaches all of them.
-		for local, more := 0, true; more; local++ {
-			more = false
-			for _, n := range e.nodes {
-				if local < n.workers {
-					e.slots, more = append(e.slots, &slot{number: len(e.slots) + 1, local: local, node: n}), true
-				}
-			}
-		}
-		e.begun, e.width = true, e.firstWidth(len(e.slots))
-		if e.upFront {
-			for _, s := range e.slots {
-				e.workerIn(s)
-			}
-		}
-		if e.Timeout > 0 || e.way == Persistent {
-			e.running.Go(e.watch)
-		}
-		e.startDealingIfReady()
-	})
-}
-
-func (e *engine) startDealingIfReady() {
-	waiting := func(s *slot) bool { return !s.node.lost && (s.worker == nil || !s.worker.ready) }
-	if !e.allWereReady && (!e.upFront || !slices.ContainsFunc(e.slots, waiting)) {
-		e.allWereReady, e.dealing = true, true
-		close(e.allReady)
-	}
-}
-
 // checkNode returns why n is lost, if it is. Losing the last ends the run.
 func (e *engine) checkNode(n *node) error {
 	if n.remote == nil || n.remote.Err() == nil {

@@ -12,40 +12,8 @@ import (
 	"github.com/gomap/gomap/workerproc"
 )
 
-// leastPatience is how long a command that seemed to flush may be silent before
-// it is offered more input, in case it is waiting for that.
-const leastPatience = 2 * time.Second
-
 // errUntrusted means that replies may have gone to the wrong records.
 var errUntrusted = errors.New("the output cannot be trusted")
-
-// pace is what is known of how a persistent command answers.
-type pace struct {
-	flushes bool          // it answers a record without waiting for others
-	doubted bool          // it seemed to, but then fell silent
-	answers bool          // it has answered at all
-	longest time.Duration // wait for a batch's replies
-}
-
-// hungry reports whether the command of w should be sent another batch. One that
-// flushes gets more when it has answered, so that no record waits behind a slow
-// one. Any other gets more when it has read what it has, since it may not answer
-// before then.
-func (e *engine) hungry(w *worker, now time.Time) bool {
-	ahead := e.ahead(w)
-	if e.pace.flushes && len(w.batches) <= ahead {
-		return true
-	}
-	if e.pace.flushes && w.starved() && e.due(w.heard.Add(max(leastPatience, 4*e.pace.longest)), now) {
-		e.pace.flushes, e.pace.doubted = false, true
-	}
-	// One that reads ahead of its work must not get all before its pace shows.
-	if last := len(w.batches) - 1; !e.pace.answers && last > 0 && last < 16 && !e.due(w.batches[last].began.Add(2*time.Millisecond), now) {
-		return false
-	}
-	oldestUnread := len(w.batches) - ahead - 1
-	return !e.pace.flushes && (oldestUnread < 0 || w.batches[oldestUnread].end <= w.process.consumed)
-}
 
 // runOnNothing starts the command for an input that has no records.
 func (e *engine) runOnNothing(now time.Time) bool {
@@ -53,56 +21,9 @@ func (e *engine) runOnNothing(now time.Time) bool {
 	if s == nil || e.header.probing {
 		return false
 	}
-	e.turn++
+	e.ranOnNothing = true
 	e.workerIn(s).begin(workerproc.Begin{})
 	return true
-}
-
-// starved reports whether the command has read all it was given, and may want more.
-func (w *worker) starved() bool {
-	return w.process.open && w.process.consumed == w.process.given
-}
-
-// starvedWorker returns the worker that owes the oldest result, if its command
-// needs more input to give it. That is dealt however full the memory is.
-func (e *engine) starvedWorker() *worker {
-	oldest := e.order.head
-	if e.way != Persistent || oldest == nil || e.writing() {
-		return nil
-	}
-	owing := []*batch{oldest}
-	if oldest.weave != nil {
-		owing = oldest.weave.parts
-	}
-	for _, b := range owing {
-		if b.worker != nil && b.worker.starved() {
-			return b.worker
-		}
-	}
-	return nil
-}
-
-// noteReading times a command that buffers by how fast it reads.
-func (e *engine) noteReading(w *worker, consumed int64, now time.Time) {
-	p := &w.process
-	var read sample
-	for _, b := range slices.Backward(w.batches) {
-		if b.end <= p.consumed {
-			break
-		}
-		if b.end <= consumed {
-			read.records += b.records
-			read.took = min(now.Sub(b.began), now.Sub(p.lastRead))
-		}
-	}
-	switch {
-	case p.consumed == 0 && len(w.batches) > 0: // until now, it was loading
-		w.batches[0].began, p.lastRead = now, now
-	case read.records > 0:
-		if p.lastRead = now; !e.pace.flushes {
-			e.sizer.observe(read)
-		}
-	}
 }
 
 // takeReplies gives each of the replies in s to the batch that it answers.
@@ -191,12 +112,13 @@ func (e *engine) processEnded(w *worker, status workerproc.Status, last span) {
 			w.batches[len(w.batches)-1].doubt = &doubt{miscount: e.miscount(w), lastReply: p.lastReply, failures: e.tally.Failures}
 		}
 		e.failProcess(w, failure, causeOf(status))
-	case failure != nil && killed && e.excuses(w):
 	case failure != nil:
 		if !e.loose {
 			failure.What += " after its last reply"
 		}
-		e.halt(e.newBatch(), failure)
+		if !killed || !e.absorbIdleDeath(w) {
+			e.halt(e.newBatch(), failure)
+		}
 	case len(w.batches) > 0:
 		e.stop(e.miscount(w))
 	case e.keyOf != nil && (early || status.Consumed < w.process.given):
@@ -211,17 +133,6 @@ func (e *engine) processEnded(w *worker, status workerproc.Status, last span) {
 		e.noteMatch(status)
 	}
 	w.process = process{}
-}
-
-// excuses reports whether the run can go on after the death of w, or of its
-// command, when it had no batch. The run on empty input is then owed again.
-func (e *engine) excuses(w *worker) bool {
-	if e.offered == 0 && w.process.closing {
-		e.turn = 0
-		e.tally.Retries++
-		return e.tally.Retries <= int64(e.Retries)
-	}
-	return e.Retries > 0 || e.pooled
 }
 
 // isLast reports whether b holds the last record of the input.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/gomap/gomap/internal/fdio"
 	"github.com/gomap/gomap/internal/frame"
+	"github.com/gomap/gomap/internal/interrupt"
 	"github.com/gomap/gomap/internal/machine"
 	"github.com/gomap/gomap/internal/mux"
 )
@@ -47,12 +47,7 @@ func serveNode() int {
 		return StatusError
 	}
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGTERM)
-	for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGHUP} {
-		if !signal.Ignored(sig) {
-			signal.Notify(signals, sig)
-		}
-	}
+	interrupt.Notify(signals)
 	link := newPromptLink(in, out)
 	// A silent coordinator is not dead: Ctrl-Z may have stopped it.
 	n.session = mux.New(link, link, mux.Config{Silence: -1})

@@ -3,13 +3,13 @@ package workerproc
 import (
 	"errors"
 	"os"
-	"os/signal"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/gomap/gomap/internal/fdio"
+	"github.com/gomap/gomap/internal/interrupt"
 )
 
 // guardTree ends the worker and all that it started when it is told to by a
@@ -18,12 +18,7 @@ import (
 // link, and whose little traffic does not wake it.
 func guardTree() {
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGTERM)
-	for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGHUP} {
-		if !signal.Ignored(sig) { // as under nohup; commands inherit that
-			signal.Notify(signals, sig)
-		}
-	}
+	interrupt.Notify(signals)
 	go func() { endTree((<-signals).(syscall.Signal)) }()
 	lifeline, _ := unix.FcntlInt(uintptr(syscall.Stderr), unix.F_DUPFD_CLOEXEC, 0) // there are descriptors to spare this early
 	go func() {
