@@ -10,7 +10,7 @@ import (
 // dealer is the engine's view of what goes out to the workers.
 type dealer struct {
 	resumed      bool // an earlier run did some of the input
-	sawKey       bool // some record has had a key that is not empty
+	sawKey       bool // some record has had a value for the key
 	ranOnNothing bool // the command has been started for an empty input
 
 	order   order

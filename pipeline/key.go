@@ -46,7 +46,7 @@ func (e *engine) dealByKey(now time.Time) bool {
 	for _, s := range taken.spans {
 		for rec := range e.format.All(s.Bytes()) {
 			key := e.keyOf(rec)
-			e.sawKey = e.sawKey || len(key) > 0
+			e.sawKey = e.sawKey || len(key) > 0 && string(key) != "null" // as a missing JSON value is
 			i := crc32.ChecksumIEEE(key) % uint32(len(e.slots))
 			if partOf[i] == 0 {
 				b.weave.parts = append(b.weave.parts, &batch{parent: b, offset: b.offset, first: b.first, number: b.number, place: b.place})

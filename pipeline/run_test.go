@@ -182,3 +182,23 @@ func TestJobFollowsLiveInput(t *testing.T) {
 		t.Errorf("got %+v, want 2 records and 4 bytes each way", s)
 	}
 }
+
+func TestRunClosesThePipesOfUnwantedResults(t *testing.T) {
+	r, w, err := os.Pipe()
+	must(t, err)
+	defer r.Close()
+	defer w.Close()
+	descriptors := func() int {
+		open, err := os.ReadDir("/dev/fd")
+		must(t, err)
+		return len(open)
+	}
+	before := descriptors()
+
+	// The first batch fails only when the second has a large result waiting behind it.
+	printed := filepath.Join(t.TempDir(), "printed")
+	script := `read n; if [ $n = 2 ]; then head -c 8000000 /dev/zero; : > "$0"; else until [ -e "$0" ]; do sleep 0.01; done; exit 3; fi`
+	err = pipeline.Run(bounded(t), command(pipeline.Options{Workers: 2, Batch: 1}, "sh", "-c", script, printed), strings.NewReader("1\n2\n"), w)
+	wantError(t, err, 3)
+	eventually(t, "the closing of all descriptors", func() bool { return descriptors() <= before })
+}

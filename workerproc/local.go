@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"strconv"
@@ -96,15 +97,24 @@ func (l *Local) forkExec(env []string, files []uintptr, ours ...uintptr) (int, e
 	return pid, err
 }
 
-// inheritedDescriptors lists, in order, those above stderr that survive exec.
+// inheritedDescriptors lists, in order, those above stderr that survive exec. One
+// past a lowered limit cannot be named in a spawn, but is in nobody's way either.
 func inheritedDescriptors() (fds []int) {
 	for _, fd := range numbersIn("/dev/fd") { // without it, no command can name one
-		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); fd > 2 && err == nil && flags&unix.FD_CLOEXEC == 0 {
+		flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0)
+		if fd > 2 && fd < descriptorLimit() && err == nil && flags&unix.FD_CLOEXEC == 0 {
 			fds = append(fds, fd)
 		}
 	}
 	slices.Sort(fds)
 	return fds
+}
+
+// descriptorLimit returns the number that all new descriptors stay below.
+func descriptorLimit() int {
+	limit := unix.Rlimit{Cur: math.MaxInt32}
+	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) // else there is none
+	return int(min(limit.Cur, math.MaxInt32))
 }
 
 // overlay returns env with each NAME=value of extra in place of any earlier one.

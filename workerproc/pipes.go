@@ -67,8 +67,7 @@ func PipeSize(workers int) int {
 // SparePipes returns the capacity that so many workers leave for other pipes.
 // That is none if descriptors are scarce, since the workers need them more.
 func SparePipes(workers int) int {
-	var files unix.Rlimit
-	if unix.Getrlimit(unix.RLIMIT_NOFILE, &files) != nil || files.Cur < 1024 {
+	if descriptorLimit() < 1024 {
 		return 0
 	}
 	return max(pipeBudget-4*workers*(1<<20), 0)
