@@ -25,7 +25,7 @@ func run(c config, con *console) error {
 		c.Notice("reading records from the terminal; Ctrl-D ends them (or use < FILE, --input or :::)")
 	}
 	style := s.progressStyle(c)
-	r := &relay{con: con, mayDraw: style == asBar}
+	r := &relay{con: con, mayDraw: style == asBar, launches: len(c.Nodes) > 0}
 	err := r.during(func(ctx context.Context) error {
 		if c.check {
 			return runCheck(ctx, c, r, con)

@@ -17,6 +17,8 @@ const (
 	// blockedGrace is how long a call may outlast its context before it is taken
 	// to be blocked in the kernel, as in opening a FIFO.
 	blockedGrace = 250 * time.Millisecond
+	// signalLag is how much later than its effects a signal may be seen.
+	signalLag = 250 * time.Millisecond
 	// killGrace is how long gomap may take to end after a second Ctrl-C.
 	killGrace = 2 * time.Second
 )
@@ -28,6 +30,8 @@ type relay struct {
 	job atomic.Pointer[pipeline.Job]
 	// mayDraw is set if a bar has to be removed before the shell gets the terminal.
 	mayDraw bool
+	// launches is set if there are launchers, which get the terminal's signals too.
+	launches bool
 }
 
 // during calls work and handles signals until it returns. If one of them
@@ -42,7 +46,16 @@ func (r *relay) during(work func(context.Context) error) error {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	defer cancel(nil)
 	done := make(chan error, 1)
-	go func() { done <- work(ctx) }()
+	go func() {
+		err := work(ctx)
+		if r.launches && pipeline.ExitStatus(err) == pipeline.StatusError { // perhaps Ctrl-C killed one
+			select {
+			case <-ctx.Done():
+			case <-time.After(signalLag):
+			}
+		}
+		done <- err
+	}()
 
 	var giveUp <-chan time.Time
 	for {

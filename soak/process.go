@@ -45,9 +45,21 @@ func (m marker) processes() (list []process) {
 	return list
 }
 
+// marks reports whether pid has the marker. In the middle of an exec a process
+// shows neither environment nor arguments, so such a one is asked again.
 func (m marker) marks(pid int) bool {
-	env, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid))
-	return bytes.Contains(env, []byte(m+"\x00"))
+	dir := fmt.Sprintf("/proc/%d/", pid)
+	for settled := false; ; time.Sleep(100 * time.Microsecond) {
+		env, err := os.ReadFile(dir + "environ")
+		if err != nil || len(env) > 0 || settled {
+			return bytes.Contains(env, []byte(m+"\x00"))
+		}
+		if _, err := os.Readlink(dir + "exe"); err != nil {
+			return false // it has exited, or is the kernel's
+		}
+		args, _ := os.ReadFile(dir + "cmdline")
+		settled = len(args) > 0
+	}
 }
 
 // signal takes hold of pid before it looks for the marker, so that a number

@@ -19,7 +19,7 @@ func TestImpostorsAreCaught(t *testing.T) {
 		{"fails for no reason", "cat; exit 125", wrongEnding},
 		{"races", "cat; echo 'WARNING: DATA RACE' >&2", wrongEnding},
 		{"leaves a file", `cat; : > "$TMPDIR/spill"`, leak},
-		{"leaves a process", "cat; setsid sleep 100 &", leak},
+		{"leaves a process", `cat; setsid sleep 100 & until grep -q ^sleep /proc/$!/cmdline; do :; done`, leak},
 		{"hangs", "exec sleep 100", hang},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
