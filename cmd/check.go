@@ -73,6 +73,9 @@ func traits(c config) known.Traits {
 	if c.Shell {
 		return known.Script(strings.Join(c.Command, " "))
 	}
+	if c.Delimiter == "\x00" {
+		return known.OnNULs(c.Command)
+	}
 	return known.Command(c.Command)
 }
 

@@ -68,6 +68,8 @@ func newCommandPlan(c *Config, l *layout) (*plan, error) {
 		traits, argv = known.Script(text), script.Argv(text)
 	} else if c.Shell {
 		traits = known.Traits{}
+	} else if string(l.format.Delimiter()) == "\x00" {
+		traits = known.OnNULs(argv)
 	}
 	p.spec.Command = argv
 	if p.okExit = c.OKExit; traits.NoMatch != 0 {

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"time"
 
+	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/internal/template"
 )
 
@@ -38,42 +39,57 @@ func (e *engine) dealByKey(now time.Time) bool {
 	}
 	b := e.newBatch()
 	e.claim(b, taken)
-	b.weave = &weave{route: make([]uint16, 0, b.records)}
-
-	var shares [][]byte
-	partOf := make([]uint16, len(e.slots)) // from 1
-	slotOf := []*slot{}
-	for _, s := range taken.spans {
-		for rec := range e.format.All(s.Bytes()) {
-			key := e.keyOf(rec)
-			e.sawKey = e.sawKey || len(key) > 0 && string(key) != "null" // as a missing JSON value is
-			i := crc32.ChecksumIEEE(key) % uint32(len(e.slots))
-			if partOf[i] == 0 {
-				b.weave.parts = append(b.weave.parts, &batch{parent: b, offset: b.offset, first: b.first, number: b.number, place: b.place})
-				shares, slotOf = append(shares, make([]byte, 0, b.bytes/int64(len(e.slots))*5/4)), append(slotOf, e.slots[i])
-				partOf[i] = uint16(len(shares))
-			}
-			part := partOf[i] - 1
-			shares[part] = append(shares[part], rec...)
-			b.weave.parts[part].records++
-			b.weave.route = append(b.weave.route, part)
-		}
-	}
-	if !e.sawKey && e.dealt.records >= keyless {
-		e.notice(fmt.Sprintf("none of the first %d records has a value for --key %s, so one worker gets them all", keyless, template.Quote([]string{e.key})))
-	}
-	b.weave.waiting = len(shares)
-	for i, part := range b.weave.parts {
-		part.bytes = int64(len(shares[i]))
-		e.assign(part, slotOf[i], now)
+	slots := e.route(b, taken.spans)
+	for i, share := range e.shareOut(b.weave, taken.spans) {
+		part := b.weave.parts[i]
+		e.assign(part, slots[i], now)
 		w := part.worker
-		w.feed(e.pool.Adopt(shares[i]))
+		w.feed(share)
 		e.seal(part, now)
 		if e.loose { // no reply is due
 			e.succeed(w.retire(), w)
 		}
 	}
+	if !e.sawKey && e.dealt.records >= keyless {
+		e.notice(fmt.Sprintf("none of the first %d records has a value for --key %s, so one worker gets them all", keyless, template.Quote([]string{e.key})))
+	}
 	return true
+}
+
+// route makes b a weave of its records, and returns the slot of each part.
+func (e *engine) route(b *batch, records []span) (slots []*slot) {
+	v := &weave{route: make([]uint16, 0, b.records)}
+	partOf := make([]uint16, len(e.slots)) // from 1
+	for rec := range e.records(records) {
+		key := e.keyOf(rec)
+		e.sawKey = e.sawKey || len(key) > 0 && string(key) != "null" // as a missing JSON value is
+		i := crc32.ChecksumIEEE(key) % uint32(len(e.slots))
+		if partOf[i] == 0 {
+			v.parts = append(v.parts, &batch{parent: b, offset: b.offset, first: b.first, number: b.number, place: b.place})
+			slots, partOf[i] = append(slots, e.slots[i]), uint16(len(v.parts))
+		}
+		part := v.parts[partOf[i]-1]
+		part.records++
+		part.bytes += int64(len(rec))
+		v.route = append(v.route, partOf[i]-1)
+	}
+	b.weave, v.waiting = v, len(v.parts)
+	return slots
+}
+
+// shareOut returns the input of each part of v.
+func (e *engine) shareOut(v *weave, records []span) []buffer.Piece {
+	shares, filled := make([]buffer.Piece, len(v.parts)), make([]int, len(v.parts))
+	for i, part := range v.parts {
+		shares[i] = e.pool.Alloc(int(part.bytes))
+	}
+	route := v.route
+	for rec := range e.records(records) {
+		i := route[0]
+		filled[i] += copy(shares[i].Bytes()[filled[i]:], rec)
+		route = route[1:]
+	}
+	return shares
 }
 
 // takeLoose passes on lines from a filter that runs for as long as its worker.
@@ -103,27 +119,28 @@ func (e *engine) merge(route []uint16, outputs [][]span) (merged span, err error
 	if err != nil {
 		return merged, err
 	}
-	replies := make([][][]byte, len(outputs))
-	for part, output := range outputs {
-		for reply := range e.records(output) {
-			replies[part] = append(replies[part], reply)
-		}
-	}
-	text := make([]byte, 0, size)
+	room := e.pool.Alloc(size)
+	defer room.Release()
+	text, unread := room.Bytes()[:0], make([][]byte, len(outputs))
 	for _, part := range route {
-		if len(replies[part]) == 0 {
-			break
+		if len(unread[part]) == 0 {
+			if len(outputs[part]) == 0 {
+				break
+			}
+			unread[part], outputs[part] = outputs[part][0].Bytes(), outputs[part][1:]
 		}
-		text, replies[part] = append(text, replies[part][0]...), replies[part][1:]
+		reply := e.replyFormat.Prefix(unread[part], 1, 0).Bytes
+		text, unread[part] = append(text, unread[part][:reply]...), unread[part][reply:]
 	}
-	return span{Piece: e.pool.Adopt(text)}, nil
+	return span{Piece: room.Slice(0, len(text))}, nil
 }
 
-func (e *engine) records(replies []span) iter.Seq[[]byte] {
+// records yields each record of the input in spans.
+func (e *engine) records(spans []span) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		for _, s := range replies {
-			for reply := range e.replyFormat.All(s.Bytes()) {
-				if !yield(reply) {
+		for _, s := range spans {
+			for rec := range e.format.All(s.Bytes()) {
+				if !yield(rec) {
 					return
 				}
 			}

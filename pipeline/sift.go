@@ -9,11 +9,12 @@ import (
 )
 
 // sift replaces s, which is in memory, by what keep appends for each of its
-// records: all of it, some of it, or nothing. The records keep their line numbers.
+// records: all of it, some of it, or nothing, and more only for the last. The
+// records keep their line numbers.
 func sift(s span, pool *buffer.Pool, format *record.Format, keep func(dst, rec []byte) []byte) span {
 	defer s.Release()
 	var (
-		kept      []byte
+		kept      = s.Bytes()[:0:s.Len()] // it stays behind what is being read
 		numbers   []int64
 		line      = s.at.line
 		_, simple = format.Simple()
@@ -23,17 +24,16 @@ func sift(s span, pool *buffer.Pool, format *record.Format, keep func(dst, rec [
 		if s.numbers != nil {
 			line = s.numbers[i]
 		}
-		before := len(kept)
+		lines, before := 1, len(kept)
+		if !simple {
+			lines = bytes.Count(rec, format.Delimiter())
+		}
 		if kept = keep(kept, rec); len(kept) > before {
 			numbers = append(numbers, line)
 		}
-		if i++; simple {
-			line++
-		} else {
-			line += int64(bytes.Count(rec, format.Delimiter()))
-		}
+		i, line = i+1, line+int64(lines)
 	}
-	return span{Piece: pool.Adopt(kept), records: len(numbers), at: s.at, numbers: numbers}
+	return span{Piece: pool.Clone(kept), records: len(numbers), at: s.at, numbers: numbers}
 }
 
 // passOn emits s unless it is empty.

@@ -81,6 +81,13 @@ func carve(room *Piece, size int) Piece {
 	return front
 }
 
+// Clone returns a Piece with a copy of data.
+func (p *Pool) Clone(data []byte) Piece {
+	piece := p.Alloc(len(data))
+	copy(piece.data, data)
+	return piece
+}
+
 // Read returns the next size bytes of r. The Piece needs releasing even if that fails.
 func (p *Pool) Read(r io.Reader, size int) (Piece, error) {
 	piece := p.Alloc(size)

@@ -43,6 +43,19 @@ func Command(argv []string) Traits {
 	return t
 }
 
+// OnNULs is Command for records that end in NUL. A filter whose first option says
+// that its lines do too is judged as it would be without.
+func OnNULs(argv []string) Traits {
+	if len(argv) > 1 && has("grep sed cut", script.Program(argv)) {
+		if rest, ok := strings.CutPrefix(argv[1], "-z"); ok && rest != "" {
+			argv = slices.Concat(argv[:1], []string{"-" + rest}, argv[2:])
+		} else if ok || has("--null-data --zero-terminated", argv[1]) {
+			argv = slices.Concat(argv[:1], argv[2:])
+		}
+	}
+	return Command(argv)
+}
+
 // Script returns the traits of text when it is run by [script.Argv].
 func Script(text string) Traits {
 	t := inspect(text, !script.Guarded(text))
