@@ -60,7 +60,7 @@ func newKeeper() (*keeper, error) {
 	guard := exec.Command("/bin/sh", "-c", guardScript)
 	guard.Stdin, guard.Dir, guard.Env = r, "/", []string{}
 	guard.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if err := guard.Start(); err != nil {
+	if err := spawnError(guard.Start()); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot start the process that guards hooks: %w", err), w.Close())
 	}
 	k := &keeper{guard: guard, lifeline: w}

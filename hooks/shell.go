@@ -2,6 +2,7 @@ package hooks
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 )
 
 // shell returns the path of the program that runs shell hooks.
@@ -84,7 +86,7 @@ func (s script) execute(ctx context.Context, cmd *exec.Cmd) (*relay, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = cmd.Run()
+	err = spawnError(cmd.Run())
 	out.flush()
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
@@ -96,5 +98,14 @@ func (s script) execute(ctx context.Context, cmd *exec.Cmd) (*relay, error) {
 func runAttached(ctx context.Context, s script) error {
 	out, err := s.execute(ctx, s.cmd(ctx, "-c", "--", s.command))
 	go out.finish(nil)
+	return err
+}
+
+// spawnError corrects the error of a spawn that met the limit on descriptors,
+// which speaks of a bad one.
+func spawnError(err error) error {
+	if errors.Is(err, syscall.EBADF) {
+		return syscall.EMFILE
+	}
 	return err
 }

@@ -91,10 +91,16 @@ func (l *Local) forkExec(env []string, files []uintptr, ours ...uintptr) (int, e
 	pid, err := syscall.ForkExec(self, []string{os.Args[0], "(worker)"}, &syscall.ProcAttr{
 		Env: overlay(os.Environ(), env), Files: files, Sys: workerAttr(),
 	})
-	if errors.Is(err, syscall.EBADF) { // it moves descriptors above the highest, and met the limit
-		err = syscall.EMFILE
+	return pid, spawnError(err)
+}
+
+// spawnError corrects the error of a spawn. That moves descriptors above the
+// highest, so where it meets the limit it speaks of a bad one.
+func spawnError(err error) error {
+	if errors.Is(err, syscall.EBADF) {
+		return syscall.EMFILE
 	}
-	return pid, err
+	return err
 }
 
 // inheritedDescriptors lists, in order, those above stderr that survive exec. One

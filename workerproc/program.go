@@ -98,7 +98,7 @@ func (p Program) start(argv, env []string, stdin, stdout, stderr fdio.FD) (pid i
 	if errors.Is(err, syscall.ENOEXEC) && !bytes.Contains(p.head(), []byte{0}) { // a script without #!
 		pid, err = syscall.ForkExec("/bin/sh", append([]string{"sh", p.path}, argv[1:]...), attr)
 	}
-	switch {
+	switch err = spawnError(err); {
 	case errors.Is(err, syscall.EAGAIN), errors.Is(err, syscall.ENOMEM), errors.Is(err, syscall.EMFILE), errors.Is(err, syscall.ENFILE):
 		return 0, p.fault(StatusError, "cannot be started: "+err.Error()+" (fewer --workers need less)")
 	case err != nil:

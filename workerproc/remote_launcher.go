@@ -65,7 +65,7 @@ func startLauncher(argv []string, stderr io.Writer) (*launcher, error) {
 func (l *launcher) run(cmd *exec.Cmd, started chan<- error) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	err := cmd.Start()
+	err := spawnError(cmd.Start())
 	l.process = cmd.Process
 	if started <- err; err != nil {
 		return
