@@ -40,8 +40,8 @@ func (e *engine) deal(now time.Time) {
 		e.steerOpening(now)
 	}
 	for progress := true; progress && !e.over; {
-		e.fill(now)
-		progress = e.due(e.nextAt, now) && (e.dealRedo(now) || e.dealFresh(now))
+		e.fill(now) // this may end the run too
+		progress = !e.over && e.due(e.nextAt, now) && (e.dealRedo(now) || e.dealFresh(now))
 	}
 	if e.cutoff != nil || e.eof && e.backlog.records == 0 && !e.owesEmptyRun() {
 		e.windDown()

@@ -140,6 +140,7 @@ func (e *engine) run(ctx context.Context) error {
 		e.collect()
 	}()
 	<-e.ended
+	e.do(func() {}) // whoever ended it may still be starting a goroutine
 	e.running.Wait()
 	e.closeNodes()
 	e.Hooks.Close()

@@ -1,6 +1,9 @@
 package pipeline
 
-import "slices"
+import (
+	"slices"
+	"syscall"
+)
 
 // A slot is a place for one worker at a time.
 type slot struct {
@@ -56,6 +59,9 @@ func (e *engine) workerIn(s *slot) *worker {
 		w := &worker{e: e, slot: s}
 		w.hasMail.L = &e.mu
 		s.worker, e.reached = w, max(e.reached, s.number)
+		if e.over { // the stop has passed it by
+			w.abandon(syscall.SIGTERM)
+		}
 		e.running.Go(w.live)
 	}
 	return s.worker

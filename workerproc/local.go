@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -61,6 +62,10 @@ func (l *Local) Spawn(env []string) (Process, error) {
 	return p, nil
 }
 
+// forking lets one worker be forked at a time. A fork holds its scheduler slot, and
+// another must be left for continueForks.
+var forking sync.Mutex
+
 // forkExec starts the worker. Descriptors that gomap itself inherited keep their
 // numbers, since the command may name them (/dev/fd/63); ours fill the gaps.
 func (l *Local) forkExec(env []string, files []uintptr, ours ...uintptr) (int, error) {
@@ -88,6 +93,9 @@ func (l *Local) forkExec(env []string, files []uintptr, ours ...uintptr) (int, e
 	if err != nil {
 		return 0, err
 	}
+	forking.Lock()
+	defer forking.Unlock()
+	defer time.AfterFunc(time.Second, continueForks).Stop()
 	pid, err := syscall.ForkExec(self, []string{os.Args[0], "(worker)"}, &syscall.ProcAttr{
 		Env: overlay(os.Environ(), env), Files: files, Sys: workerAttr(),
 	})

@@ -2,9 +2,11 @@ package workerproc
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -65,12 +67,33 @@ func argumentLimit() int {
 // processes lists the ids of all processes.
 func processes() (pids []int) { return numbersIn("/proc") }
 
+// continueForks continues the children that have left our session but have not
+// reached exec. A SIGSTOP to our process group can catch one as it leaves, and then
+// the group's SIGCONT misses it, and its spawn would never return.
+func continueForks() {
+	const forkedNoExec = 0x40 // PF_FORKNOEXEC
+	for _, pid := range processes() {
+		var state rune
+		var parent, group, session, terminal, foreground, flags int
+		_, err := fmt.Sscanf(statOf("/proc/"+strconv.Itoa(pid)), " %c %d %d %d %d %d %d", &state, &parent, &group, &session, &terminal, &foreground, &flags)
+		if err == nil && parent == os.Getpid() && session == pid && flags&forkedNoExec != 0 {
+			_ = syscall.Kill(pid, syscall.SIGCONT) // it may have exited
+		}
+	}
+}
+
 // isBusy reports whether any thread of pid is running or waiting for a disk.
 func isBusy(pid int) bool {
 	tasks := "/proc/" + strconv.Itoa(pid) + "/task/"
 	return slices.ContainsFunc(numbersIn(tasks), func(task int) bool {
-		stat, _ := os.ReadFile(tasks + strconv.Itoa(task) + "/stat") // it may have exited
-		state := stat[bytes.LastIndexByte(stat, ')')+1:]             // it follows the name
-		return bytes.HasPrefix(state, []byte(" R")) || bytes.HasPrefix(state, []byte(" D"))
+		stat := statOf(tasks + strconv.Itoa(task))
+		return strings.HasPrefix(stat, " R") || strings.HasPrefix(stat, " D")
 	})
+}
+
+// statOf returns the fields of proc_pid_stat(5) that follow the name, or nothing
+// if the process has exited.
+func statOf(dir string) string {
+	stat, _ := os.ReadFile(dir + "/stat")
+	return string(stat[bytes.LastIndexByte(stat, ')')+1:])
 }

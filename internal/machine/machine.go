@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -26,7 +27,11 @@ func CPUs() int { return cpus() }
 // stops the world, so it waits until the run has proved not to be a short one.
 func ExpectBlocking(n int) {
 	if CPUs() <= n {
-		time.AfterFunc(10*time.Millisecond, func() { runtime.GOMAXPROCS(n + 1) })
+		time.AfterFunc(10*time.Millisecond, func() {
+			syscall.ForkLock.RLock() // the world could not stop until a fork had finished
+			defer syscall.ForkLock.RUnlock()
+			runtime.GOMAXPROCS(n + 1)
+		})
 	}
 }
 
