@@ -95,7 +95,7 @@ func (l *Local) forkExec(env []string, files []uintptr, ours ...uintptr) (int, e
 	}
 	forking.Lock()
 	defer forking.Unlock()
-	defer time.AfterFunc(time.Second, continueForks).Stop()
+	defer time.AfterFunc(time.Second, func() { continueForks(os.Getpid()) }).Stop()
 	pid, err := syscall.ForkExec(self, []string{os.Args[0], "(worker)"}, &syscall.ProcAttr{
 		Env: overlay(os.Environ(), env), Files: files, Sys: workerAttr(),
 	})

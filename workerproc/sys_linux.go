@@ -67,16 +67,16 @@ func argumentLimit() int {
 // processes lists the ids of all processes.
 func processes() (pids []int) { return numbersIn("/proc") }
 
-// continueForks continues the children that have left our session but have not
-// reached exec. A SIGSTOP to our process group can catch one as it leaves, and then
+// continueForks continues the children of spawner that have left its session but have
+// not reached exec. A SIGSTOP to its process group can catch one as it leaves, and then
 // the group's SIGCONT misses it, and its spawn would never return.
-func continueForks() {
+func continueForks(spawner int) {
 	const forkedNoExec = 0x40 // PF_FORKNOEXEC
 	for _, pid := range processes() {
 		var state rune
 		var parent, group, session, terminal, foreground, flags int
 		_, err := fmt.Sscanf(statOf("/proc/"+strconv.Itoa(pid)), " %c %d %d %d %d %d %d", &state, &parent, &group, &session, &terminal, &foreground, &flags)
-		if err == nil && parent == os.Getpid() && session == pid && flags&forkedNoExec != 0 {
+		if err == nil && parent == spawner && session == pid && flags&forkedNoExec != 0 {
 			_ = syscall.Kill(pid, syscall.SIGCONT) // it may have exited
 		}
 	}

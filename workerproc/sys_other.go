@@ -13,7 +13,7 @@ func executable() (string, error)       { return os.Executable() }
 func workerAttr() *syscall.SysProcAttr  { return &syscall.SysProcAttr{Setsid: true} }
 func commandAttr() *syscall.SysProcAttr { return nil }
 func watchExit(int) fdio.FD             { return -1 }
-func continueForks()                    {}
+func continueForks(int)                 {}
 func adoptOrphans()                     {}
 func argumentLimit() int                { return 256 << 10 }
 func processes() []int                  { return nil }
