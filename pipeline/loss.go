@@ -4,10 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"syscall"
+	"time"
 
 	"github.com/gomap/gomap/hooks"
 	"github.com/gomap/gomap/workerproc"
 )
+
+// lossGrace is how long earlier batches may go on after the loss of a worker.
+const lossGrace = 300 * time.Millisecond
 
 // workerGone acts on the exit of w. err is nil if it echoed the stop.
 func (e *engine) workerGone(w *worker, err error, status int) {
@@ -49,10 +53,30 @@ func (e *engine) workerGone(w *worker, err error, status int) {
 		e.stop(failure)
 	case len(w.batches) > 0 && !e.over:
 		e.failWorker(w, failure, why)
+		if b := e.cutoff; b != nil && b.failure == failure && why == workerLost && e.streams() {
+			e.running.Go(func() { e.stopSoonAt(b) })
+		}
 	case !e.absorbIdleDeath(w):
 		e.stop(failure)
 	}
 	e.startDealingIfReady()
+}
+
+// stopSoonAt is the goroutine that ends a run whose worker was lost at b, if the
+// commands before b take long. Whoever killed the worker expects that. Argument
+// jobs are not hurried so, since each may be half done with a file.
+func (e *engine) stopSoonAt(b *batch) {
+	if e.endsWithin(lossGrace) {
+		return
+	}
+	var lost batch
+	e.do(func() { lost = *b })
+	failure := e.locate(&lost)
+	e.do(func() {
+		if !e.over && e.cutoff == b && e.active > 0 {
+			e.stop(failure)
+		}
+	})
 }
 
 // absorbIdleDeath lets the run go on, if it may, after w or its command has died
