@@ -13,11 +13,15 @@ import (
 
 	"github.com/gomap/gomap/cmd/internal/manual"
 	"github.com/gomap/gomap/internal/fdio"
+	"github.com/gomap/gomap/internal/option"
 	"github.com/gomap/gomap/pipeline"
 )
 
 // version is set by the linker in a release.
 var version string
+
+// Workers write messages too, and they never reach Main.
+func init() { option.Spell(manual.Spell) }
 
 // Main runs gomap with the arguments and standard streams of the process, and
 // returns its exit status. After a signal that ended the run it does not

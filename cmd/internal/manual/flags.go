@@ -1,5 +1,7 @@
 package manual
 
+import "github.com/gomap/gomap/internal/option"
+
 // Groups defines every flag, in the order in which they are shown.
 var Groups = []Group{
 	{"Ways to run", []Flag{
@@ -7,9 +9,9 @@ var Groups = []Group{
 			Detail: "The command must answer each record with exactly one, and may buffer its output. Use it when start-up is costly. A surplus or a shortfall of replies fails the run with 125."},
 		{Name: "sentinel", Arg: "TEXT", Brief: "like -p, but a reply is any lines, then TEXT",
 			Detail: "The line TEXT ends each reply and is not printed. It may be empty, as with paexec. The command finds it in `GOMAP_SENTINEL`."},
-		{Name: "each", Short: "x", Brief: "run once per record, given as an argument",
+		{Name: "each", Short: "x", KnownByShort: true, Brief: "run once per record, given as an argument",
 			Detail: "The record replaces the placeholders, or is appended if there are none. The command's stdin is empty. Records are read as text: CRLF, a byte-order mark and UTF-16 are undone and blank lines are skipped, except under `--null`."},
-		{Name: "many", Short: "X", Brief: "like -x, with as many records as fit",
+		{Name: "many", Short: "X", KnownByShort: true, Brief: "like -x, with as many records as fit",
 			Detail: "The records are spread over all workers. `--batch` sets how many each command gets."},
 	}},
 	{"Workers", []Flag{
@@ -29,7 +31,7 @@ var Groups = []Group{
 			Detail: "The limit holds across all workers, includes retries and allows no bursts."},
 	}},
 	{"Input", []Flag{
-		{Name: "input", Short: "i", Arg: "FILE", Repeats: true, Brief: "read FILE or a glob, not stdin",
+		{Name: "input", Short: "i", Sets: option.Inputs, Arg: "FILE", Repeats: true, Brief: "read FILE or a glob, not stdin",
 			Detail: "`-` is stdin. Names that end in .gz or .zst are decompressed, and a name implies its `--format`. A file that ends without its delimiter gets one when another file follows."},
 		{Name: "null", Short: "0", Brief: "records end with NUL",
 			Detail: "As written by `find -print0`. Every byte of a record is kept."},

@@ -8,6 +8,8 @@ package manual
 import (
 	"iter"
 	"strings"
+
+	"github.com/gomap/gomap/internal/option"
 )
 
 // A Group is the flags under one heading.
@@ -24,6 +26,9 @@ type Flag struct {
 	Repeats     bool     // every use counts, not only the last
 	Brief       string   // a phrase that fits on a line of --help
 	Detail      string   // what the manual adds
+
+	Sets         option.Name // the setting, if its name is not the flag's
+	KnownByShort bool        // messages call it by its letter
 }
 
 // Flags yields the flags of all groups.
