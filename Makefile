@@ -24,7 +24,7 @@ test:
 
 # The cluster tests alone. The output shows which were skipped for want of sshd, Slurm or root.
 test-cluster:
-	go test -count=1 -v -run '^TestCluster' .
+	go test -count=1 -v -run '^TestCluster' ./test
 
 lint:
 	go vet ./...

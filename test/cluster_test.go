@@ -1,6 +1,6 @@
 //go:build linux
 
-package main_test
+package test
 
 import (
 	"fmt"
@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/gomap/gomap/testdata/cluster"
+	"github.com/gomap/gomap/test/cluster"
 )
 
 // TestCluster runs the real binary through each kind of launcher. Every case also

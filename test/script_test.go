@@ -1,4 +1,4 @@
-package main_test
+package test
 
 import (
 	"errors"
@@ -27,7 +27,9 @@ var binDir string
 
 func TestMain(m *testing.M) {
 	var err error
-	if binDir, err = os.MkdirTemp("", "gomap-test-"); err != nil {
+	binDir, err = os.MkdirTemp("", "gomap-test-")
+	// Every path in these tests, and that of -gomap, starts at the top of the checkout.
+	if err = errors.Join(err, os.Chdir("..")); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
