@@ -1,32 +1,19 @@
 package compression
 
-import (
-	"bytes"
-	"errors"
+import "bytes"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
-)
-
-const (
-	// blockSize is large enough that starting each member afresh costs little
-	// in ratio, and small enough to keep one for every CPU.
-	blockSize = 1 << 20
-
-	gzipLevel = 6
-)
+// blockSize is large enough that starting each member afresh costs little in
+// ratio, and small enough to keep one for every CPU.
+const blockSize = 1 << 20
 
 // A block is the buffers and the encoder that make one member at a time.
 // Between start and wait they belong to the block's goroutine.
 type block struct {
 	kind   Kind
+	encode encoder // made on first use
 	plain  []byte
-	member []byte
+	member bytes.Buffer
 	done   chan error
-
-	// One of these is made on first use.
-	gzip *gzip.Writer
-	zstd *zstd.Encoder
 }
 
 func newBlock(k Kind) *block {
@@ -42,13 +29,7 @@ func (b *block) fill(p []byte) int {
 
 func (b *block) full() bool { return len(b.plain) == blockSize }
 
-func (b *block) start() {
-	compress := b.compressGzip
-	if b.kind == Zstd {
-		compress = b.compressZstd
-	}
-	go func() { b.done <- compress() }()
-}
+func (b *block) start() { go func() { b.done <- b.compress() }() }
 
 // ready reports whether wait would return at once.
 func (b *block) ready() bool { return len(b.done) > 0 }
@@ -57,30 +38,15 @@ func (b *block) ready() bool { return len(b.done) > 0 }
 func (b *block) wait() ([]byte, error) {
 	err := <-b.done
 	b.plain = b.plain[:0]
-	return b.member, err
+	return b.member.Bytes(), err
 }
 
-func (b *block) compressGzip() (err error) {
-	if b.gzip == nil {
-		if b.gzip, err = gzip.NewWriterLevel(nil, gzipLevel); err != nil {
+func (b *block) compress() (err error) {
+	if b.encode == nil {
+		if b.encode, err = formats[b.kind].newEncoder(); err != nil {
 			return err
 		}
 	}
-	member := bytes.NewBuffer(b.member[:0])
-	b.gzip.Reset(member)
-	_, err = b.gzip.Write(b.plain)
-	err = errors.Join(err, b.gzip.Close())
-	b.member = member.Bytes()
-	return err
-}
-
-func (b *block) compressZstd() (err error) {
-	if b.zstd == nil {
-		b.zstd, err = zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(blockSize), zstd.WithZeroFrames(true))
-		if err != nil {
-			return err
-		}
-	}
-	b.member = b.zstd.EncodeAll(b.plain, b.member[:0])
-	return nil
+	b.member.Reset()
+	return b.encode(&b.member, b.plain)
 }

@@ -1,13 +1,18 @@
-// Package compression reads and writes gzip and zstd files, so that gomap can
-// stand in for the decompressor and the compressor at either end of a pipeline.
+// Package compression reads and writes gzip, zstd, xz and bzip2 files, so that
+// gomap can stand in for the decompressor and the compressor at either end of a
+// pipeline.
 //
-// Both formats allow a file to be a series of independent members (zstd calls
-// them frames). That lets the [Writer] use every core, and lets an interrupted
-// file be cut at the end of a member and continued.
+// Each format allows a file to be a series of independent members (also called
+// frames or streams). That lets the [Writer] use every core, and lets an
+// interrupted file be cut at the end of a member and continued.
 package compression
 
 import (
+	"bufio"
+	"errors"
+	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -19,25 +24,50 @@ const (
 	None Kind = iota
 	Gzip
 	Zstd
+	XZ
+	Bzip2
+	Unsupported // compressed in some other way: it is neither read nor written
 )
+
+// ErrUnsupported is the error for reading or writing the kind Unsupported.
+var ErrUnsupported = errors.New("its name says that it is compressed, but not as .gz, .zst, .xz or .bz2 (use a pipe, which passes bytes untouched)")
+
+// An encoder makes one member at a time: it writes to member the whole of plain.
+type encoder func(member io.Writer, plain []byte) error
+
+var formats = [...]struct {
+	name       string
+	extensions []string
+	newDecoder func(*bufio.Reader) (io.ReadCloser, error)
+	newEncoder func() (encoder, error)
+}{
+	None:  {name: "uncompressed"},
+	Gzip:  {"gzip", []string{".gz", ".gzip", ".bgz", ".bgzf", ".tgz"}, newGzipDecoder, newGzipEncoder},
+	Zstd:  {"zstd", []string{".zst", ".zstd", ".tzst"}, newZstdDecoder, newZstdEncoder},
+	XZ:    {"xz", []string{".xz", ".txz"}, newXZDecoder, newXZEncoder},
+	Bzip2: {"bzip2", []string{".bz2", ".bzip2", ".tbz", ".tbz2"}, newBzip2Decoder, newBzip2Encoder},
+	Unsupported: {name: "compressed", extensions: []string{
+		".7z", ".br", ".bz", ".bz3", ".deflate", ".lrz", ".lz", ".lz4", ".lzma", ".lzo", ".rar", ".snappy", ".sz", ".taz", ".tlz", ".z", ".zip", ".zlib", ".zz",
+	}},
+}
 
 // ByName returns the format that a file's name implies, in any letter case.
 func ByName(path string) Kind {
-	switch strings.ToLower(filepath.Ext(path)) {
-	case ".gz", ".bgz":
-		return Gzip
-	case ".zst":
-		return Zstd
+	extension := strings.ToLower(filepath.Ext(path))
+	for k, format := range formats {
+		if slices.Contains(format.extensions, extension) {
+			return Kind(k)
+		}
 	}
 	return None
 }
 
-func (k Kind) String() string {
-	switch k {
-	case Gzip:
-		return "gzip"
-	case Zstd:
-		return "zstd"
+// TrimExt returns path without the extension that says how it is compressed, if it has one.
+func TrimExt(path string) string {
+	if ByName(path) == None {
+		return path
 	}
-	return "uncompressed"
+	return strings.TrimSuffix(path, filepath.Ext(path))
 }
+
+func (k Kind) String() string { return formats[k].name }

@@ -5,16 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
-	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 )
 
 const (
 	readSize = 256 << 10
 
-	// maxWindow bounds the memory that a zstd file can demand. It is the zstd
-	// command's own limit, and covers all its levels and plain --long.
+	// maxWindow bounds the memory that a zstd or xz file can demand. It is the zstd
+	// command's own limit, and covers all levels of both, and zstd's plain --long.
 	maxWindow = 128 << 20
 )
 
@@ -22,14 +22,20 @@ const (
 // take for an ordinary short read.
 var errTruncated = errors.New("truncated")
 
+// errForeign is for bytes that do not start a member, where one must start.
+var errForeign = errors.New("foreign data")
+
 // NewReader returns the decompressed contents of r: all of its members, in order.
 //
 // Read returns io.EOF only after a complete file. Input that is empty,
 // truncated or corrupt gives another error, here or from Read. Decompression
 // runs on the caller's goroutine, and Close does not close r.
 func NewReader(k Kind, r io.Reader) (io.ReadCloser, error) {
-	if k == None {
+	switch k {
+	case None:
 		return io.NopCloser(r), nil
+	case Unsupported:
+		return nil, ErrUnsupported
 	}
 	src := bufio.NewReaderSize(r, readSize)
 	if _, err := src.Peek(1); errors.Is(err, io.EOF) {
@@ -37,14 +43,28 @@ func NewReader(k Kind, r io.Reader) (io.ReadCloser, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if k == Gzip {
-		return &reader{kind: k, decoder: &gzipMembers{src: src}}, nil
-	}
-	frames, err := zstd.NewReader(src, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
+	decoder, err := formats[k].newDecoder(src)
 	if err != nil {
-		return nil, err
+		return nil, explain(k, err)
 	}
-	return &reader{kind: k, decoder: frames.IOReadCloser()}, nil
+	return &reader{kind: k, decoder: decoder}, nil
+}
+
+// expect checks that src goes on with magic, and consumes nothing.
+func expect(src *bufio.Reader, magic string) error {
+	next, err := src.Peek(len(magic))
+	if !strings.HasPrefix(magic, string(next)) {
+		return errForeign
+	}
+	return midway(err)
+}
+
+// midway returns the error of a read at a place where the file may not end.
+func midway(err error) error {
+	if errors.Is(err, io.EOF) {
+		return io.ErrUnexpectedEOF
+	}
+	return err
 }
 
 // A reader puts a decoder's errors into words, and repeats the first.
@@ -57,23 +77,23 @@ type reader struct {
 func (r *reader) Read(p []byte) (n int, err error) {
 	if r.err == nil && len(p) > 0 {
 		n, err = r.decoder.Read(p)
-		r.err = r.explain(err)
+		r.err = explain(r.kind, err)
 	}
 	return n, r.err
 }
 
 func (r *reader) Close() error { return r.decoder.Close() }
 
-func (r *reader) explain(err error) error {
+func explain(k Kind, err error) error {
 	switch {
 	case err == nil, errors.Is(err, io.EOF), errors.Is(err, errTruncated):
 		return err
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return fmt.Errorf("%v data is %w", r.kind, errTruncated)
-	case errors.Is(err, gzip.ErrHeader), errors.Is(err, zstd.ErrMagicMismatch):
-		return fmt.Errorf("found data that is not %v, despite the file's name", r.kind)
+		return fmt.Errorf("%v data is %w", k, errTruncated)
+	case errors.Is(err, errForeign), errors.Is(err, zstd.ErrMagicMismatch):
+		return fmt.Errorf("found data that is not %v, despite the file's name", k)
 	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
 		return fmt.Errorf("zstd data is corrupt or needs a window of over %d MiB (pipe it through zstd -dc --long=31)", maxWindow>>20)
 	}
-	return fmt.Errorf("decompressing %v data: %w", r.kind, err)
+	return fmt.Errorf("decompressing %v data: %w", k, err)
 }

@@ -33,7 +33,10 @@ func gzipMember(t *testing.T, header gzip.Header, plain string) []byte {
 }
 
 func TestByName(t *testing.T) {
-	for path, want := range map[string]Kind{"a.gz": Gzip, "a.vcf.BGZ": Gzip, "a.Zst": Zstd, "a.gz/b": None, "gz": None, "-": None} {
+	for path, want := range map[string]Kind{
+		"a.gz": Gzip, "a.vcf.BGZ": Gzip, "a.Zst": Zstd, "a.XZ": XZ, "a.bz2": Bzip2, "a.Z": Unsupported, "a.csv.zip": Unsupported,
+		"a.gz/b": None, "gz": None, "-": None,
+	} {
 		if got := ByName(path); got != want {
 			t.Errorf("ByName(%q) = %v, want %v", path, got, want)
 		}
@@ -45,8 +48,10 @@ func TestReaderSeesEveryTruncation(t *testing.T) {
 	text := string(sampleText(300))
 	named := gzip.Header{Name: "name", Comment: "comment", Extra: []byte("XY\x02\x00BC")}
 	for k, members := range map[Kind][][]byte{
-		Gzip: {gzipMember(t, named, text), compress(t, Gzip, nil), gzipMember(t, named, text)},
-		Zstd: {compress(t, Zstd, []byte(text)), []byte(skippable), compress(t, Zstd, nil), compress(t, Zstd, []byte(text))},
+		Gzip:  {gzipMember(t, named, text), compress(t, Gzip, nil), gzipMember(t, named, text)},
+		Zstd:  {compress(t, Zstd, []byte(text)), []byte(skippable), compress(t, Zstd, nil), compress(t, Zstd, []byte(text))},
+		XZ:    {compress(t, XZ, []byte(text)), compress(t, XZ, nil), compress(t, XZ, []byte(text))},
+		Bzip2: {compress(t, Bzip2, []byte(text)), compress(t, Bzip2, nil), compress(t, Bzip2, []byte(text))},
 	} {
 		var file []byte
 		for _, member := range members {
@@ -66,7 +71,7 @@ func TestReaderSeesEveryTruncation(t *testing.T) {
 
 func TestReaderSeesCorruption(t *testing.T) {
 	text := sampleText(300)
-	for _, k := range []Kind{Gzip, Zstd} {
+	for _, k := range []Kind{Gzip, Zstd, XZ, Bzip2} {
 		file := compress(t, k, text)
 		for i := range file {
 			changed := bytes.Clone(file)
@@ -75,8 +80,9 @@ func TestReaderSeesCorruption(t *testing.T) {
 				t.Errorf("%v: a change to byte %d went unnoticed", k, i)
 			}
 		}
-		for _, foreign := range [][]byte{text, slices.Concat(file, []byte("stray"))} {
-			if _, err := decompress(k, foreign); err == nil || !strings.Contains(err.Error(), "not "+k.String()) {
+		for i, foreign := range [][]byte{text, slices.Concat(file, []byte("stray"))} {
+			named := i == 0 || k == Gzip || k == Zstd // the other libraries do not tell stray bytes from damage
+			if _, err := decompress(k, foreign); err == nil || named && !strings.Contains(err.Error(), "not "+k.String()) {
 				t.Errorf("%v: foreign data gave %v", k, err)
 			}
 		}
@@ -110,7 +116,7 @@ func TestReaderBoundsTheWindow(t *testing.T) {
 
 func TestReadErrorIsNotTheEnd(t *testing.T) {
 	failure := errors.New("input/output error")
-	for _, k := range []Kind{None, Gzip, Zstd} {
+	for _, k := range []Kind{None, Gzip, Zstd, XZ, Bzip2} {
 		r, err := NewReader(k, io.MultiReader(bytes.NewReader(compress(t, k, []byte("a\n"))), iotest.ErrReader(failure)))
 		if err != nil {
 			t.Fatal(err)
@@ -118,5 +124,38 @@ func TestReadErrorIsNotTheEnd(t *testing.T) {
 		if _, err := io.ReadAll(r); !errors.Is(err, failure) {
 			t.Errorf("%v: got %v, want %v", k, err, failure)
 		}
+	}
+}
+
+func TestUnsupportedIsNeitherReadNorWritten(t *testing.T) {
+	if _, err := decompress(Unsupported, []byte("PK")); !errors.Is(err, ErrUnsupported) {
+		t.Errorf("reading gave %v", err)
+	}
+	var file bytes.Buffer
+	if _, err := NewWriter(Unsupported, &file, 1).Write([]byte("a")); !errors.Is(err, ErrUnsupported) || file.Len() > 0 {
+		t.Errorf("writing left %q and gave %v", &file, err)
+	}
+}
+
+func TestPadding(t *testing.T) {
+	zeros := make([]byte, 2*readSize)
+	for _, k := range []Kind{Gzip, XZ} {
+		if got, err := decompress(k, slices.Concat(compress(t, k, []byte("a\n")), zeros)); err != nil || string(got) != "a\n" {
+			t.Errorf("%v: read %q, %v", k, got, err)
+		}
+		if _, err := decompress(k, zeros); err == nil {
+			t.Errorf("%v: a file of zeros passed for an empty one", k)
+		}
+	}
+	member := compress(t, Gzip, []byte("a\n"))
+	if _, err := decompress(Gzip, slices.Concat(member, zeros, member)); err == nil {
+		t.Error("a hole between two members went unnoticed")
+	}
+}
+
+func TestGzipHeaderOfAnyLength(t *testing.T) {
+	header := gzip.Header{Name: strings.Repeat("n", 600), Comment: strings.Repeat("c", 2*readSize), Extra: make([]byte, 1<<16-1)}
+	if got, err := decompress(Gzip, gzipMember(t, header, "a\n")); err != nil || string(got) != "a\n" {
+		t.Errorf("read %q, %v", got, err)
 	}
 }

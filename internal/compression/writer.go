@@ -27,6 +27,9 @@ type Writer struct {
 // as many as there are CPUs if that is fewer. Each takes a few MiB, when it is
 // first needed. With None, writes go straight to w.
 func NewWriter(k Kind, w io.Writer, parallel int) *Writer {
+	if k == Unsupported {
+		return &Writer{err: ErrUnsupported}
+	}
 	return &Writer{kind: k, dst: w, parallel: max(1, min(parallel, runtime.GOMAXPROCS(0)))}
 }
 

@@ -42,7 +42,7 @@ func compress(t testing.TB, k Kind, plain []byte) []byte {
 
 func TestRoundTrip(t *testing.T) {
 	text := sampleText(3*blockSize + 1)
-	for _, k := range []Kind{None, Gzip, Zstd} {
+	for _, k := range []Kind{None, Gzip, Zstd, XZ, Bzip2} {
 		for _, size := range []int{0, 1, blockSize, len(text)} {
 			file := compress(t, k, text[:size])
 			if got, err := decompress(k, file); err != nil || !bytes.Equal(got, text[:size]) {
@@ -62,7 +62,7 @@ func TestRoundTrip(t *testing.T) {
 func TestFlushLeavesAFileThatCanBeContinued(t *testing.T) {
 	text := sampleText(blockSize + 200)
 	first, second := text[:blockSize+100], text[blockSize+100:]
-	for _, k := range []Kind{None, Gzip, Zstd} {
+	for _, k := range []Kind{None, Gzip, Zstd, XZ, Bzip2} {
 		var file bytes.Buffer
 		w := NewWriter(k, &file, 4)
 		if _, err := w.Write(first); errors.Join(err, w.Flush()) != nil {
@@ -106,7 +106,7 @@ func TestWriterStopsAtTheFirstError(t *testing.T) {
 
 func BenchmarkWriter(b *testing.B) {
 	text := sampleText(16 * blockSize)
-	for _, k := range []Kind{Gzip, Zstd} {
+	for _, k := range []Kind{Gzip, Zstd, XZ, Bzip2} {
 		b.Run(k.String(), func(b *testing.B) {
 			b.SetBytes(int64(len(text)))
 			var file []byte
@@ -120,7 +120,7 @@ func BenchmarkWriter(b *testing.B) {
 
 func BenchmarkReader(b *testing.B) {
 	text := sampleText(16 * blockSize)
-	for _, k := range []Kind{Gzip, Zstd} {
+	for _, k := range []Kind{Gzip, Zstd, XZ, Bzip2} {
 		b.Run(k.String(), func(b *testing.B) {
 			file := compress(b, k, text)
 			b.SetBytes(int64(len(text)))
