@@ -1,6 +1,10 @@
 package pipeline
 
-import "time"
+import (
+	"time"
+
+	"github.com/gomap/gomap/pipeline/internal/span"
+)
 
 // A batch is some consecutive records and their result. It waits in the redo
 // queue, or is with a worker, or is done and waits to be collected.
@@ -10,8 +14,8 @@ type batch struct {
 	offset, first  int64 // the bytes and records before it
 	bytes, records int64
 	number         int64 // from 1, in the order of dealing
-	place          place
-	input          queue // kept only if it may be needed again
+	place          span.Place
+	input          span.Queue // kept only if it may be needed again
 
 	worker    *worker
 	began     time.Time     // when its worker could start on it
@@ -26,7 +30,7 @@ type batch struct {
 	trial int64 // unless 0, the batches of this trial get a process to themselves
 	doubt *doubt
 
-	output   []span
+	output   []span.Span
 	held     int64 // bytes in output
 	produced int64 // bytes that have ever been in output
 	opens    bool  // output starts with the first bytes that a process printed
@@ -39,13 +43,13 @@ type batch struct {
 }
 
 func (b *batch) dropOutput() {
-	releaseAll(b.output)
+	span.ReleaseAll(b.output)
 	b.output, b.held, b.produced = nil, 0, 0
 }
 
 func (b *batch) release() {
 	b.dropOutput()
-	b.input.clear()
+	b.input.Clear()
 	if b.weave != nil {
 		for _, part := range b.weave.parts {
 			part.dropOutput()
@@ -93,39 +97,39 @@ func (e *engine) newBatch() *batch {
 }
 
 // claim counts records from the backlog as the newest batch's.
-func (e *engine) claim(b *batch, taken queue) {
-	if taken.records == 0 {
+func (e *engine) claim(b *batch, taken span.Queue) {
+	if taken.Records == 0 {
 		return
 	}
-	where := taken.place()
+	where := taken.Place()
 	if b.records > 0 {
-		where.first = b.place.first
+		where.First = b.place.First
 	}
 	b.place = where
-	b.records += taken.records
-	b.bytes += taken.bytes
-	e.dealt.records += taken.records
-	e.dealt.bytes += taken.bytes
+	b.records += taken.Records
+	b.bytes += taken.Bytes
+	e.dealt.records += taken.Records
+	e.dealt.bytes += taken.Bytes
 }
 
 // divide leaves b, whose input was kept, its first records. It returns a new
 // batch of the rest, or nil if none are left.
 func (e *engine) divide(b *batch, records int64) *batch {
-	front, err := b.input.take(quota{records, unlimited, exactly}, e.pool, e.format)
+	front, err := b.input.Take(span.Quota{records, span.Unlimited, span.Exactly}, e.pool, e.format)
 	if err != nil {
 		e.stop(err)
-		front.clear()
+		front.Clear()
 		return nil
 	}
 	rest := b.input
-	b.input, b.records, b.bytes, b.place = front, front.records, front.bytes, front.place()
-	if len(rest.spans) == 0 {
+	b.input, b.records, b.bytes, b.place = front, front.Records, front.Bytes, front.Place()
+	if len(rest.Spans) == 0 {
 		return nil
 	}
 	e.dealt.batches++
 	tail := &batch{
-		offset: b.offset + b.bytes, first: b.first + b.records, bytes: rest.bytes, records: rest.records,
-		number: e.dealt.batches, place: rest.place(), input: rest,
+		offset: b.offset + b.bytes, first: b.first + b.records, bytes: rest.Bytes, records: rest.Records,
+		number: e.dealt.batches, place: rest.Place(), input: rest,
 		tries: b.tries, narrowed: b.narrowed, opens: e.way == Filter,
 	}
 	tail.doubt, b.doubt = b.doubt, nil

@@ -2,6 +2,8 @@ package pipeline
 
 import (
 	"time"
+
+	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
 // deepest is the most batches that wait at a worker.
@@ -70,7 +72,7 @@ func (w *worker) available() bool {
 func (e *engine) recycleRoom(w *worker) int64 {
 	switch {
 	case e.Recycle == 0:
-		return unlimited
+		return span.Unlimited
 	case w == nil:
 		return int64(e.Recycle)
 	case e.way == Persistent:

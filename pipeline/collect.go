@@ -5,33 +5,14 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"strings"
 	"unsafe"
 
 	"github.com/gomap/gomap/internal/template"
+	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/pipeline/internal/sink"
+	"github.com/gomap/gomap/pipeline/internal/span"
 )
-
-// A sink takes results in the order of output. Only the collector calls it.
-type sink interface {
-	// deliver takes more of a result. It must not keep d's spans.
-	deliver(d delivery) error
-	// flush passes on what is buffered, because nothing more is ready.
-	flush() error
-	// close ends the output. why is nil if all input is accounted for.
-	close(why error) error
-}
-
-// A delivery is part of the result of one batch, or all of it.
-type delivery struct {
-	header []byte // of the whole output, if it has one
-	output []span
-	opens  bool // output starts with the first bytes that a process printed
-
-	// With the last part:
-	last    bool
-	input   queue // if it was kept
-	failure *Error
-	fatal   bool // the failure ends the run, and the batch does not count as done
-}
 
 // collector is the engine's view of the output.
 type collector struct {
@@ -50,7 +31,7 @@ func (e *engine) finish(b *batch) {
 		}
 	}
 	if b.failure == nil && !e.sinkReadsInput {
-		b.input.clear()
+		b.input.Clear()
 	}
 	e.held += b.weight()
 	e.tally.Records += b.records
@@ -66,7 +47,7 @@ func (e *engine) finish(b *batch) {
 // weight returns the memory that a batch takes while it waits, output apart.
 func (b *batch) weight() int64 {
 	weight := int64(unsafe.Sizeof(*b))
-	for _, s := range b.input.spans {
+	for _, s := range b.input.Spans {
 		weight += int64(unsafe.Sizeof(s)) + s.Footprint()
 	}
 	return weight
@@ -84,7 +65,7 @@ func (e *engine) collectable() *batch {
 		if !e.takesArguments() || e.active == 0 || len(b.output) > 0 {
 			return b
 		}
-	case b.failure != nil && e.awaitsProof() && e.cutoff == nil && (e.active > 0 || len(e.redo) > 0 || e.backlog.records > 0):
+	case b.failure != nil && e.awaitsProof() && e.cutoff == nil && (e.active > 0 || len(e.redo) > 0 || e.backlog.Records > 0):
 	case b.done, len(b.output) > 0 && !e.holds:
 		return b
 	}
@@ -95,7 +76,7 @@ func (e *engine) collectable() *batch {
 func (e *engine) collect() {
 	err := e.deliverAll()
 	why := cmp.Or(err, context.Cause(e.ctx))
-	err = cmp.Or(err, e.sink.close(why))
+	err = cmp.Or(err, e.sink.Close(why))
 	e.do(func() {
 		if !e.over || err != nil {
 			e.stop(err)
@@ -112,10 +93,10 @@ func (e *engine) deliverAll() (err error) {
 		case b != nil:
 			err, flushed = e.deliver(b), false
 		case e.finished && e.settled():
-			return cmp.Or(e.inputErr, checkShared(e.inputs))
+			return cmp.Or(e.inputErr, e.checkInput())
 		case !flushed:
 			e.mu.Unlock()
-			err, flushed = e.sink.flush(), true
+			err, flushed = e.sink.Flush(), true
 			e.mu.Lock()
 		default:
 			e.hasOutput.Wait()
@@ -130,52 +111,52 @@ func (e *engine) deliverAll() (err error) {
 
 // deliver hands what there is of b to the sink, and gives up the lock meanwhile.
 func (e *engine) deliver(b *batch) (err error) {
-	d := delivery{header: e.header.text, output: b.output, opens: b.opens, last: b.done, fatal: b == e.cutoff}
-	if d.fatal && e.takesArguments() && e.active > 0 {
-		d.last = false // its message waits for the jobs that are still running
+	d := sink.Delivery{Header: e.header.text, Output: b.output, Opens: b.opens, Last: b.done, Fatal: b == e.cutoff}
+	if d.Fatal && e.takesArguments() && e.active > 0 {
+		d.Last = false // its message waits for the jobs that are still running
 	}
-	var parts [][]span
+	var parts [][]span.Span
 	if b.weave != nil && !e.loose {
 		for _, part := range b.weave.parts {
 			parts, part.output = append(parts, part.output), nil
 		}
 	}
 	var size, held int64
-	for _, output := range append(parts, d.output) {
+	for _, output := range append(parts, d.Output) {
 		for _, s := range output {
 			size, held = size+int64(s.Len()), held+s.Footprint()
 		}
 	}
-	if d.last {
-		d.input, d.failure = b.input, b.failure
+	if d.Last {
+		d.Input, d.Failure = b.input, b.failure
 	}
 	b.output, b.opens, e.delivering = nil, false, b
 
 	e.mu.Unlock()
 	if parts != nil {
-		d.output = make([]span, 1)
-		d.output[0], err = e.merge(b.weave.route, parts)
+		d.Output = make([]span.Span, 1)
+		d.Output[0], err = e.merge(b.weave.route, parts)
 	}
-	if d.failure != nil {
-		d.failure = e.locate(b)
+	if d.Failure != nil {
+		d.Failure = e.locate(b)
 	}
 	if err == nil {
-		err = e.sink.deliver(d)
+		err = e.sink.Deliver(d)
 	}
-	releaseAll(d.output)
+	span.ReleaseAll(d.Output)
 	e.mu.Lock()
 
 	e.delivering = nil
 	b.held -= size
 	e.held -= held
 	e.tally.BytesOut += size
-	if d.last {
+	if d.Last {
 		e.order.remove(b)
 		if len(e.done) > 0 && e.done[0] == b {
 			e.done = e.done[1:]
 		}
 		e.held -= b.weight()
-		b.input.clear()
+		b.input.Clear()
 		if err == nil {
 			err = e.account(b, d)
 		}
@@ -193,13 +174,13 @@ func (e *engine) locate(b *batch) *Error {
 	failure.Where, failure.Record, failure.Records = b.place.String(), b.first, b.records
 	if e.takesArguments() && b.records == 1 {
 		const longest = 200
-		text := string(e.format.Body(b.input.spans[0].Bytes()))
+		text := string(e.format.Body(b.input.Spans[0].Bytes()))
 		if len(text) > longest {
 			text = text[:longest] + "..."
 		}
 		fields := []string{text}
 		if e.spec.Arguments.Sources > 1 {
-			fields = splitSources(text)
+			fields = strings.Split(text, "\x00")
 		}
 		failure.Where += " (" + template.Quote(fields) + ")"
 	}
@@ -208,22 +189,22 @@ func (e *engine) locate(b *batch) *Error {
 
 // account counts a batch that has been delivered, and returns an error if the
 // run ends with it.
-func (e *engine) account(b *batch, d delivery) error {
-	if d.fatal {
-		return d.failure
+func (e *engine) account(b *batch, d sink.Delivery) error {
+	if d.Fatal {
+		return d.Failure
 	}
 	if doubt := b.doubt; doubt != nil && doubt.echoed && doubt.failures == e.tally.Failures {
 		return doubt.miscount
 	}
 	e.delivered += b.records
-	if d.failure == nil {
+	if d.Failure == nil {
 		return nil
 	}
 	e.tally.Failures += b.records
 	// A share means little until there are some records to take it of.
 	allowed := e.MaxFailurePercent / 100 * math.Max(float64(e.delivered), 100)
 	if e.MaxFailures > 0 && e.tally.Failures >= int64(e.MaxFailures) || allowed > 0 && float64(e.tally.Failures) >= allowed {
-		return &Error{Status: d.failure.Status, What: fmt.Sprintf("stopped after %s failed", count(e.tally.Failures, "record")), Hint: "--max-failures"}
+		return &Error{Status: d.Failure.Status, What: fmt.Sprintf("stopped after %s failed", failure.Count(e.tally.Failures, "record")), Hint: "--max-failures"}
 	}
 	return nil
 }
@@ -232,7 +213,7 @@ func (e *engine) account(b *batch, d delivery) error {
 func (e *engine) verdict() error {
 	switch {
 	case e.tally.Failures > 0 && e.way != function:
-		return &Error{Status: StatusSomeFailed, What: count(e.tally.Failures, "record") + " failed"}
+		return &Error{Status: StatusSomeFailed, What: failure.Count(e.tally.Failures, "record") + " failed"}
 	case e.noMatch != 0 && !e.matched && (e.tally.Starts > 0 || e.resumed):
 		return ErrNoMatch
 	}

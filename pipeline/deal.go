@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gomap/gomap/pipeline/internal/span"
 	"github.com/gomap/gomap/workerproc"
 )
 
@@ -15,11 +16,11 @@ type dealer struct {
 
 	order   order
 	dealt   total
-	turn    int      // fresh batches so far, for RoundRobin
-	active  int      // batches that are with a worker
-	redo    []*batch // by offset
-	filling *batch   // the newest, while it still takes input
-	want    quota    // how much more
+	turn    int        // fresh batches so far, for RoundRobin
+	active  int        // batches that are with a worker
+	redo    []*batch   // by offset
+	filling *batch     // the newest, while it still takes input
+	want    span.Quota // how much more
 	opening *opening
 	opened  bool
 	nextAt  time.Time // when Rate allows the next batch
@@ -43,7 +44,7 @@ func (e *engine) deal(now time.Time) {
 		e.fill(now) // this may end the run too
 		progress = !e.over && e.due(e.nextAt, now) && (e.dealRedo(now) || e.dealFresh(now))
 	}
-	if e.cutoff != nil || e.eof && e.backlog.records == 0 && !e.owesEmptyRun() {
+	if e.cutoff != nil || e.eof && e.backlog.Records == 0 && !e.owesEmptyRun() {
 		e.windDown()
 	}
 	if e.cutoff != nil {
@@ -84,7 +85,7 @@ func (e *engine) dealRedo(now time.Time) bool {
 	})
 	for _, b := range together {
 		e.assign(b, s, now)
-		for _, part := range b.input.spans {
+		for _, part := range b.input.Spans {
 			b.worker.feed(part.Hold())
 		}
 		if b != e.filling {
@@ -99,10 +100,10 @@ func (e *engine) dealRedo(now time.Time) bool {
 
 // dealFresh starts a new batch.
 func (e *engine) dealFresh(now time.Time) bool {
-	if e.filling != nil || e.cutoff != nil || e.backlog.records == 0 && !e.owesEmptyRun() {
+	if e.filling != nil || e.cutoff != nil || e.backlog.Records == 0 && !e.owesEmptyRun() {
 		return false
 	}
-	empty := e.backlog.records == 0
+	empty := e.backlog.Records == 0
 	switch {
 	case e.header.needsProbe && (!empty || e.way == Persistent):
 		return e.dealProbe(now)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gomap/gomap/internal/buffer"
+	"github.com/gomap/gomap/pipeline/internal/sink"
 )
 
 // An engine is the coordinator of one run. It is a monitor: a producer offers
@@ -17,9 +18,9 @@ import (
 // long is done under the lock. Unless its comment says otherwise, a method of
 // the engine, or of a worker, needs the lock.
 type engine struct {
-	*plan
+	*setup
 	pool *buffer.Pool
-	sink sink
+	sink sink.Sink
 	log  *eventLog
 
 	ctx     context.Context // of hooks; ends with the run
@@ -63,9 +64,9 @@ const (
 // A total counts input.
 type total struct{ batches, records, bytes int64 }
 
-func newEngine(p *plan) *engine {
+func newEngine(p *setup) *engine {
 	e := &engine{
-		plan: p, pool: buffer.NewPool(p.MaxMemory),
+		setup: p, pool: buffer.NewPool(p.MaxMemory),
 		allReady: make(chan struct{}), ended: make(chan struct{}), noticesSaid: map[string]bool{},
 	}
 	e.needsInput.L, e.hasOutput.L, e.hasRoom.L = &e.mu, &e.mu, &e.mu
@@ -155,7 +156,7 @@ func (e *engine) run(ctx context.Context) error {
 	if e.alarm != nil {
 		e.alarm.Stop()
 	}
-	e.backlog.clear()
+	e.backlog.Clear()
 	for b := e.order.head; b != nil; b = b.next {
 		if b != e.delivering {
 			b.release()

@@ -2,19 +2,20 @@ package pipeline
 
 import (
 	"github.com/gomap/gomap/internal/checkpoint"
+	"github.com/gomap/gomap/pipeline/internal/sink"
+	"github.com/gomap/gomap/pipeline/internal/source"
+	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
-// A feed is the producer of a command's run: it reads the inputs, selects their
-// records and offers them to the engine.
+// A feed is the producer of a command's run: it offers the input to the engine.
 type feed struct {
-	reader
-	e       *engine
-	c       *Config
-	inputs  []*input
-	output  *output
-	journal *journal // nil without Resume
-	replay  *replay
-	emitted int64 // bytes of records, skipped ones included
+	e           *engine
+	input       *source.Input
+	provisional bool
+	output      *sink.Output
+	replay      *sink.Replay // nil without Resume
+	emit        func(span.Span) error
+	unread      int64
 }
 
 // run is the producer's goroutine. Nobody waits for it, since it may be stuck in
@@ -22,89 +23,49 @@ type feed struct {
 func (f *feed) run() {
 	e := f.e
 	defer e.pool.Close()
-	f.pool, f.maxRecord, f.opened = e.pool, int(e.MaxRecord), f.learn
-	f.counts = e.way != Filter || e.Batch > 0 || e.measure || e.Rate > 0
-	f.settle = e.settle
-	emit := func(s span) error {
+	f.emit = func(s span.Span) error {
 		if e.whole && e.resumed {
 			s.Release()
-			return f.journal.refuse("the input has grown, and the command needs all of it at once")
+			return f.replay.Refuse("the input has grown, and the command needs all of it at once")
 		}
-		return e.offer(s, f.unread())
+		return e.offer(s, f.unread)
 	}
-	if f.journal != nil {
-		f.replay = f.journal.newReplay(f.resume)
-		emit = f.replay.skipping(emit)
-	} else if !e.takesArguments() || !f.hasHeader() && !f.isCSV() { // else the workers need the columns
+	if f.replay = f.output.Replay(f.resume); f.replay != nil {
+		f.emit = f.replay.Skipping(f.emit)
+	} else if !e.takesArguments() || !f.provisional { // else the workers need the columns
 		e.begin()
 	}
-	err := f.produce(f.c, f.inputs, func(s span) error {
-		f.emitted += int64(s.Len())
-		return emit(s)
-	})
+	err := f.input.Read(e.pool, f)
 	if err == nil && f.replay != nil {
-		err = f.replay.end()
+		err = f.replay.End()
 	}
 	e.endInput(err)
 }
 
-// produce emits the records that c selects.
-func (r *reader) produce(c *Config, inputs []*input, emit func(span) error) error {
-	if r.emit = emit; c.Parts > 1 {
-		r.emit = r.takingPart(c.Part, c.Parts, r.emit)
-	}
-	if combines(c.Sources) {
-		return r.readSources(c.Sources, inputs)
-	}
-	if r.text {
-		r.emit = r.tidying(r.emit)
-	}
-	return r.readAll(inputs)
+func (f *feed) Offer(s span.Span, unread int64) error {
+	f.unread = unread
+	return f.emit(s)
 }
 
-// unread estimates the bytes of records still to come, or returns -1.
-func (f *feed) unread() int64 {
-	if f.size < 0 || f.raw == 0 || f.raw > f.size {
-		return -1
-	}
-	return int64(min(float64(f.size-f.raw)*float64(f.emitted)/float64(f.raw), unlimited))
-}
+func (f *feed) Settle() bool { return f.e.settle() }
 
-// learn completes the plan with what the start of the input shows.
-func (f *feed) learn(header, head []byte) (err error) {
-	e, columns := f.e, f.columns(header)
-	if len(header) > 0 {
-		head = header
-	}
-	if e.way == Filter {
-		e.do(func() { err = e.planWhole(f.uncuttable(head)) })
-	}
-	e.do(func() {
-		if e.replyFormat == e.format {
-			e.replyFormat = f.format
-		}
-		e.format, e.inputHeader = f.format, header
-		if a := e.spec.Arguments; a != nil && e.phase == planning {
-			a.Format, a.Columns = f.format.Options(), columns
-			err = e.findCommand() // names of columns are placeholders now
-		}
-		if e.key != "" && len(head) > 0 {
-			e.keyOf, err = f.format.NewKey(e.key, f.colsep, columns)
-		}
-		switch lines := f.c.OutputHeader; {
-		case !e.streams() || e.whole:
-		case lines != nil:
-			e.header.rule = headerRule{lines: *lines, delimiter: f.format.Delimiter()}
-		case len(header) > 0:
-			e.header.needsProbe = true
-			f.output.repeats.watch, f.output.repeats.columns = true, columns
-		}
-	})
-	switch {
-	case err != nil:
+// Opened completes the plan with what the start of the input shows.
+func (f *feed) Opened(head source.Head) error {
+	e := f.e
+	p, err := e.plan.With(planHead(head))
+	if err != nil {
 		return err
-	case f.replay != nil:
-		return f.replay.start(header)
+	}
+	f.output.Describe(sinkLayout(p))
+	e.do(func() {
+		if e.adopt(p); e.phase == planning {
+			e.spec = p.Spec
+		}
+		e.header.rule = headerRule{lines: p.OutputHeader.Lines, delimiter: p.Format.Delimiter()}
+		e.header.needsProbe = p.OutputHeader.Probe
+	})
+	if f.replay != nil {
+		return f.replay.Start(head.Header)
 	}
 	e.begin()
 	return nil

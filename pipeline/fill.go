@@ -1,6 +1,10 @@
 package pipeline
 
-import "time"
+import (
+	"time"
+
+	"github.com/gomap/gomap/pipeline/internal/span"
+)
 
 // fill moves input to the newest batch, and seals it when it has enough. Only a
 // filter's batch stays open while it waits for input.
@@ -10,16 +14,16 @@ func (e *engine) fill(now time.Time) {
 		return
 	}
 	if e.keepsUp(b) {
-		e.want = quota{unlimited, e.usual - b.worker.unsent, closely}
+		e.want = span.Quota{span.Unlimited, e.usual - b.worker.unsent, span.Closely}
 	}
-	taken, err := e.backlog.take(e.want, e.pool, e.format)
+	taken, err := e.backlog.Take(e.want, e.pool, e.format)
 	e.give(b, taken)
-	e.want = e.want.less(taken)
+	e.want = e.want.Less(taken)
 	switch {
 	case err != nil:
 		e.stop(err)
 	case e.opening != nil:
-		e.want.records = 0 // until steerOpening says otherwise
+		e.want.Records = 0 // until steerOpening says otherwise
 	case e.full(b, now):
 		e.stopFilling(b)
 		e.seal(b, now)
@@ -29,7 +33,7 @@ func (e *engine) fill(now time.Time) {
 // full reports whether b, which has taken what it could, should wait for no more.
 func (e *engine) full(b *batch, now time.Time) bool {
 	switch {
-	case e.backlog.records > 0, e.want.met(), e.eof, e.way != Filter:
+	case e.backlog.Records > 0, e.want.Met(), e.eof, e.way != Filter:
 		return true
 	case e.whole, e.Batch > 0:
 		return false
@@ -54,9 +58,9 @@ func (e *engine) keepsUp(b *batch) bool {
 }
 
 // give sends records from the backlog to the worker of b.
-func (e *engine) give(b *batch, taken queue) {
+func (e *engine) give(b *batch, taken span.Queue) {
 	e.claim(b, taken)
-	for _, s := range taken.spans {
+	for _, s := range taken.Spans {
 		if !e.keepsInput {
 			b.worker.feed(s.Piece)
 			continue
@@ -65,6 +69,6 @@ func (e *engine) give(b *batch, taken queue) {
 		if e.pool.Used() > e.MaxMemory/8*7 && e.streams() {
 			e.spill(&s)
 		}
-		b.input.push(s)
+		b.input.Push(s)
 	}
 }

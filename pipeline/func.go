@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"runtime/debug"
 
+	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/pipeline/internal/sink"
 	"github.com/gomap/gomap/workerproc"
 )
 
@@ -109,7 +111,7 @@ func (f *Func[In, Out]) handleBatch(w Worker[In, Out]) workerproc.Handler {
 			outs, err = w.Process(ins)
 		}
 		if err == nil && len(outs) != failed {
-			err = fmt.Errorf("it gave %s for %s", count(len(outs), "result"), count(failed, "record"))
+			err = fmt.Errorf("it gave %s for %s", failure.Count(len(outs), "result"), failure.Count(failed, "record"))
 		}
 		for i := 0; i < len(outs) && err == nil; i++ {
 			dst, err = appendRecord(dst, f.out, outs[i])
@@ -131,10 +133,10 @@ func (f *Func[In, Out]) encode(dst []byte, v In, maxRecord int64) ([]byte, error
 }
 
 // eachResult passes the results in d to yield, until that returns false.
-func (f *Func[In, Out]) eachResult(e *engine, d delivery, yield func(Out) bool) (err error) {
-	for i := range d.output {
-		if err = d.output[i].load(e.pool, e.format); err == nil {
-			err = decodeEach(f.out, d.output[i].Bytes(), yield)
+func (f *Func[In, Out]) eachResult(e *engine, d sink.Delivery, yield func(Out) bool) (err error) {
+	for i := range d.Output {
+		if err = d.Output[i].Load(e.pool, e.format); err == nil {
+			err = decodeEach(f.out, d.Output[i].Bytes(), yield)
 		}
 		if err != nil {
 			return fmt.Errorf("cannot decode a result of %s: %w", f.name, err)
@@ -145,7 +147,7 @@ func (f *Func[In, Out]) eachResult(e *engine, d delivery, yield func(Out) bool) 
 
 // newFunctionEngine returns an engine for the named function, with its nodes
 // connected. adjust may change the plan first.
-func newFunctionEngine(ctx context.Context, name string, o Options, adjust func(*plan)) (*engine, error) {
+func newFunctionEngine(ctx context.Context, name string, o Options, adjust func(*setup)) (*engine, error) {
 	p, err := newPlan(o, function)
 	if err != nil {
 		return nil, err
@@ -166,8 +168,8 @@ func newFunctionEngine(ctx context.Context, name string, o Options, adjust func(
 }
 
 // A sinkFunc is a sink that buffers nothing.
-type sinkFunc func(delivery) error
+type sinkFunc func(sink.Delivery) error
 
-func (f sinkFunc) deliver(d delivery) error { return f(d) }
-func (sinkFunc) flush() error               { return nil }
-func (sinkFunc) close(error) error          { return nil }
+func (f sinkFunc) Deliver(d sink.Delivery) error { return f(d) }
+func (sinkFunc) Flush() error                    { return nil }
+func (sinkFunc) Close(error) error               { return nil }

@@ -85,7 +85,7 @@ func (e *engine) checkHeader(w *worker) *Error {
 
 // settlesWith reports whether the process of w was the last of the run.
 func (e *engine) settlesWith(w *worker) bool {
-	return e.eof && e.backlog.records == 0 && e.active == len(w.batches)
+	return e.eof && e.backlog.Records == 0 && e.active == len(w.batches)
 }
 
 // A stripper takes the header off the output of one process.

@@ -2,12 +2,11 @@ package pipeline
 
 import (
 	"bytes"
-	"errors"
 	"time"
-)
 
-// errOver tells a producer that the run needs no more input.
-var errOver = errors.New("the run is over")
+	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/pipeline/internal/span"
+)
 
 const (
 	// glance is how long input must be silent to count as paused, when it comes
@@ -21,7 +20,7 @@ const (
 
 // intake is the engine's view of the input.
 type intake struct {
-	backlog  queue
+	backlog  span.Queue
 	offered  int64 // bytes, in all
 	skipped  int64 // bytes that an earlier run did
 	unread   int64 // bytes after the backlog, or -1 if that is not known
@@ -38,21 +37,21 @@ type intake struct {
 
 // offer adds s to the backlog, and waits until more is wanted. unread is how
 // many bytes are yet to come, or -1. It takes the lock itself.
-func (e *engine) offer(s span, unread int64) error {
+func (e *engine) offer(s span.Span, unread int64) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.over || e.finished {
 		s.Release()
-		return errOver
+		return failure.ErrOver
 	}
 	e.latest, e.buffered = time.Now(), s.Len() >= bufferedRun
-	if e.backlog.records == 0 {
+	if e.backlog.Records == 0 {
 		e.since = e.latest
 	}
 	e.cutShort = e.way != function && s.Bytes() != nil && !bytes.HasSuffix(s.Bytes(), e.format.Delimiter())
-	e.backlog.push(s)
+	e.backlog.Push(s)
 	e.offered += int64(s.Len())
-	e.eof, e.unread, e.meanSize = false, unread, e.backlog.bytes/e.backlog.records
+	e.eof, e.unread, e.meanSize = false, unread, e.backlog.Bytes/e.backlog.Records
 	e.advance()
 	for !e.over && !e.wantsInput() {
 		e.needsInput.Wait()
@@ -91,7 +90,7 @@ func (e *engine) endInput(err error) {
 
 // settled reports whether all input has been dealt, answered and delivered.
 func (e *engine) settled() bool {
-	if !e.eof || e.phase != dealing || e.backlog.records > 0 || e.order.head != nil || e.owesEmptyRun() {
+	if !e.eof || e.phase != dealing || e.backlog.Records > 0 || e.order.head != nil || e.owesEmptyRun() {
 		return false
 	}
 	for w := range e.workers {
@@ -107,10 +106,10 @@ func (e *engine) wantsInput() bool {
 	switch {
 	case e.cutoff != nil:
 		return false
-	case e.backlog.records == 0, e.awaitsFullBatch():
+	case e.backlog.Records == 0, e.awaitsFullBatch():
 		return true
 	}
-	return e.backlog.bytes < e.readAhead() && e.pool.Used() < e.inputMemory()
+	return e.backlog.Bytes < e.readAhead() && e.pool.Used() < e.inputMemory()
 }
 
 // readAhead returns how much backlog is useful: enough to share the end of the
@@ -118,11 +117,11 @@ func (e *engine) wantsInput() bool {
 func (e *engine) readAhead() int64 {
 	switch {
 	case e.pooled, e.opening != nil && e.opening.slow:
-		return unlimited
+		return span.Unlimited
 	case e.way == Many:
 		return 2 * commandLine * int64(min(e.width, e.cpus))
 	case e.endless():
-		return rangeSize
+		return span.Size
 	case e.way == Filter && e.sizer.sure && e.sizer.worth(2*shortestBatch)*e.meanSize > e.usual:
 		return max(e.usual, leastAhead) // batches this quick cannot end very unevenly
 	}
@@ -142,7 +141,7 @@ func (e *engine) paused(now time.Time) bool {
 // remaining returns how many records have not been dealt, if that is known.
 func (e *engine) remaining() (records int64, known bool) {
 	if e.eof || e.unread < 0 {
-		return e.backlog.records, e.eof
+		return e.backlog.Records, e.eof
 	}
-	return e.backlog.records + e.unread/e.meanSize, true
+	return e.backlog.Records + e.unread/e.meanSize, true
 }

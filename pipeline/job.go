@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -11,6 +10,8 @@ import (
 
 	"github.com/gomap/gomap/internal/fdio"
 	"github.com/gomap/gomap/internal/template"
+	"github.com/gomap/gomap/pipeline/internal/sink"
+	"github.com/gomap/gomap/pipeline/internal/source"
 	"github.com/gomap/gomap/workerproc"
 )
 
@@ -48,43 +49,37 @@ func Start(ctx context.Context, cfg Config, in io.Reader, out io.Writer) (*Job, 
 	if c.DryRun { // it touches nothing, and runs nothing
 		c.Output, c.Rejects, c.Log, c.Resume, c.Hooks, c.Nodes, c.Rate = "", "", "", false, nil, nil, 0
 	}
-	inputs, l, err := surveyInput(c, in)
+	input, err := openInput(c, in)
 	if err != nil {
 		return nil, err
 	}
-	p, err := newCommandPlan(c, l)
+	survey := input.Survey()
+	p, err := newCommandSetup(c, survey)
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(p.findCommand(), checkOutputs(c, inputs, out)); err != nil {
+	if err := sink.Check(sinkOptions(c, survey), out); err != nil {
 		return nil, err
 	}
-	p.inputs = inputs
+	p.checkInput = input.Check
 	j := &Job{e: newEngine(p), done: make(chan struct{})}
 	p.lastRites, j.kill = context.WithCancel(context.WithoutCancel(ctx))
 	if c.DryRun && p.streams() {
-		_, j.err = fmt.Fprintln(wrapOutput(out).direct, dryRunLine(c))
+		_, j.err = fmt.Fprintln(sink.Direct(out), dryRunLine(c))
 		close(j.done)
 		return j, nil
 	}
 
-	closeInputs := func() {
-		for _, in := range inputs {
-			if in.shared {
-				in.close()
-			}
-		}
-	}
-	feed, err := j.prepare(ctx, c, l, inputs, out)
+	feed, err := j.prepare(ctx, c, input, out)
 	if err != nil {
 		j.e.closeNodes()
-		closeInputs()
+		input.Close()
 		return nil, err
 	}
 	go feed.run()
 	go func() {
 		defer close(j.done)
-		defer closeInputs()
+		defer input.Close()
 		j.err = j.e.run(ctx)
 	}()
 	return j, nil
@@ -99,54 +94,40 @@ func dryRunLine(c *Config) string {
 
 // prepare connects the engine to its nodes, its files and its input. The outputs
 // come last, so that nothing is truncated for a run that cannot start.
-func (j *Job) prepare(ctx context.Context, c *Config, l *layout, inputs []*input, out io.Writer) (f *feed, err error) {
+func (j *Job) prepare(ctx context.Context, c *Config, input *source.Input, out io.Writer) (f *feed, err error) {
 	e := j.e
 	if e.streams() && len(c.Nodes) == 0 && c.Key == "" && c.Parts <= 1 {
-		if e.shared, err = share(inputs); err != nil {
+		if e.shared, err = input.Share(); err != nil {
 			return nil, err
 		}
 	}
 	if err := e.connect(ctx); err != nil {
 		return nil, err
 	}
-	o := &output{plan: e.plan, pool: e.pool, failed: c.Failed}
-	if combines(c.Sources) {
-		o.combined = string(l.fileFormat.Delimiter())
-	}
-	if c.Output == "" {
-		o.out = wrapOutput(out)
-	}
-	if err := o.openFiles(c); err != nil {
+	survey := input.Survey()
+	options := sinkOptions(c, survey)
+	options.Pool, options.Stop = e.pool, func(err error) { e.do(func() { e.stop(err) }) }
+	o, err := sink.Open(options, out)
+	if err != nil {
 		return nil, err
 	}
 	// A command that splices leaves pages in its output that may change later. Only
 	// if it wrote to a pipe anyway must it expect them to wait.
-	if e.way == Filter && o.out.pipe && len(c.Nodes) == 0 {
+	if e.way == Filter && o.Pipe() && len(c.Nodes) == 0 {
 		e.pool.AllowParking(workerproc.SparePipes(e.Workers))
 	}
-	f = &feed{e: e, c: c, inputs: inputs, output: o, reader: reader{layout: l}}
-	if e.sink = o; c.Resume {
-		f.journal, err = openJournal(c, o)
-		e.sink = f.journal
-	}
-	if err == nil {
-		err = e.openLog(c.Resume)
-	}
-	if err == nil && !c.Resume {
-		err = o.startAfresh(c)
+	if err = e.openLog(c.Resume); err == nil {
+		err = o.Start()
 	}
 	if err != nil {
-		o.out.abandon()
-		o.rejects.abandon()
+		o.Abandon()
 		e.log.close()
 		return nil, err
 	}
-	if e.ownsOutput = o.out.regular; c.Resume {
-		e.running.Go(func() { f.journal.keepSaving(e) })
-	} else if !o.out.regular && o.out.file != nil {
-		e.running.Go(func() { e.watchReader(fdio.Of(o.out.file)) })
+	if e.sink, e.ownsOutput = o, o.Regular(); !o.Regular() && o.File() != nil {
+		e.running.Go(func() { e.watchReader(fdio.Of(o.File())) })
 	}
-	return f, nil
+	return &feed{e: e, input: input, provisional: survey.Provisional, output: o}, nil
 }
 
 // Wait returns the job's error, once no process is left.

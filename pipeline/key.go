@@ -8,6 +8,7 @@ import (
 
 	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/internal/template"
+	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
 // keyless is after how many records a key that none has is probably misspelt.
@@ -30,17 +31,17 @@ func (e *engine) dealByKey(now time.Time) bool {
 			return false
 		}
 	}
-	want := quota{e.rateStep(), min(streamWorthy, e.mostBytes()), roughly}
-	taken, err := e.backlog.take(want, e.pool, e.format)
-	defer taken.clear()
+	want := span.Quota{e.rateStep(), min(streamWorthy, e.mostBytes()), span.Roughly}
+	taken, err := e.backlog.Take(want, e.pool, e.format)
+	defer taken.Clear()
 	if err != nil {
 		e.stop(err)
 		return false
 	}
 	b := e.newBatch()
 	e.claim(b, taken)
-	slots := e.route(b, taken.spans)
-	for i, share := range e.shareOut(b.weave, taken.spans) {
+	slots := e.route(b, taken.Spans)
+	for i, share := range e.shareOut(b.weave, taken.Spans) {
 		part := b.weave.parts[i]
 		e.assign(part, slots[i], now)
 		w := part.worker
@@ -57,7 +58,7 @@ func (e *engine) dealByKey(now time.Time) bool {
 }
 
 // route makes b a weave of its records, and returns the slot of each part.
-func (e *engine) route(b *batch, records []span) (slots []*slot) {
+func (e *engine) route(b *batch, records []span.Span) (slots []*slot) {
 	v := &weave{route: make([]uint16, 0, b.records)}
 	partOf := make([]uint16, len(e.slots)) // from 1
 	for rec := range e.records(records) {
@@ -78,7 +79,7 @@ func (e *engine) route(b *batch, records []span) (slots []*slot) {
 }
 
 // shareOut returns the input of each part of v.
-func (e *engine) shareOut(v *weave, records []span) []buffer.Piece {
+func (e *engine) shareOut(v *weave, records []span.Span) []buffer.Piece {
 	shares, filled := make([]buffer.Piece, len(v.parts)), make([]int, len(v.parts))
 	for i, part := range v.parts {
 		shares[i] = e.pool.Alloc(int(part.bytes))
@@ -94,10 +95,10 @@ func (e *engine) shareOut(v *weave, records []span) []buffer.Piece {
 
 // takeLoose passes on lines from a filter that runs for as long as its worker.
 // They belong to no batch, so they make one of their own.
-func (e *engine) takeLoose(w *worker, s span) {
+func (e *engine) takeLoose(w *worker, s span.Span) {
 	b := e.newBatch()
 	b.opens = w.process.replies == 0
-	w.process.replies += int64(s.records)
+	w.process.replies += int64(s.Records)
 	w.heard, w.quiet = time.Now(), 0
 	e.addOutput(b, s, false)
 	e.finish(b)
@@ -105,13 +106,13 @@ func (e *engine) takeLoose(w *worker, s span) {
 
 // merge returns the replies to a weave in the order of its records, as far as
 // there are any. It takes the outputs of the parts, and needs no lock.
-func (e *engine) merge(route []uint16, outputs [][]span) (merged span, err error) {
+func (e *engine) merge(route []uint16, outputs [][]span.Span) (merged span.Span, err error) {
 	size := 0
 	for _, output := range outputs {
-		defer releaseAll(output)
+		defer span.ReleaseAll(output)
 		for i := range output {
 			if err == nil {
-				err = output[i].load(e.pool, e.replyFormat)
+				err = output[i].Load(e.pool, e.replyFormat)
 			}
 			size += output[i].Len()
 		}
@@ -132,11 +133,11 @@ func (e *engine) merge(route []uint16, outputs [][]span) (merged span, err error
 		reply := e.replyFormat.Prefix(unread[part], 1, 0).Bytes
 		text, unread[part] = append(text, unread[part][:reply]...), unread[part][reply:]
 	}
-	return span{Piece: room.Slice(0, len(text))}, nil
+	return span.Span{Piece: room.Slice(0, len(text))}, nil
 }
 
 // records yields each record of the input in spans.
-func (e *engine) records(spans []span) iter.Seq[[]byte] {
+func (e *engine) records(spans []span.Span) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		for _, s := range spans {
 			for rec := range e.format.All(s.Bytes()) {

@@ -32,7 +32,7 @@ func (w *worker) live() {
 		err = link.Receive(w)
 	}
 	if w.replies != nil {
-		w.replies.reset()
+		w.replies.Reset()
 	}
 	if remote := w.slot.node.remote; remote != nil && err != nil {
 		_ = remote.Err() // the first call may wait for the launcher, which the lock must not

@@ -5,6 +5,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/workerproc"
 )
 
@@ -46,7 +47,7 @@ func (e *engine) openLog(appending bool) error {
 	}
 	file, err := os.OpenFile(e.Log, flags, 0o666)
 	if err != nil {
-		return cannot("write", displayName(e.Log), err)
+		return failure.Cannot("write", failure.Name(e.Log), err)
 	}
 	e.log = &eventLog{file}
 	return nil
@@ -66,13 +67,13 @@ func (e *engine) logBatch(b *batch, w *worker, status workerproc.Status) {
 	if e.log == nil {
 		return
 	}
-	first, last := b.place.first, b.place.last
+	first, last := b.place.First, b.place.Last
 	details := &batchEvent{
-		Batch: b.number, Try: b.tries + 1, Offset: first.offset, Bytes: b.bytes, FirstLine: first.line, LastLine: last.line,
+		Batch: b.number, Try: b.tries + 1, Offset: first.Offset, Bytes: b.bytes, FirstLine: first.Line, LastLine: last.Line,
 		CommandPID: status.PID, Start: b.began, Seconds: time.Since(b.began).Seconds(),
 	}
-	if first.origin != nil {
-		details.Input = first.origin.name
+	if first.Origin != nil {
+		details.Input = first.Origin.Name
 	}
 	e.logEvent(event{Event: "batch", batchEvent: details, Status: new(int(status.Exit))}, w)
 }
@@ -83,6 +84,6 @@ func (e *engine) logEvent(line event, w *worker) {
 	}
 	line.Time, line.Node, line.Slot, line.PID = time.Now(), w.slot.node.name, w.slot.number, w.pid
 	if err := json.NewEncoder(e.log.file).Encode(line); err != nil {
-		e.stop(cannot("write", displayName(e.Log), err))
+		e.stop(failure.Cannot("write", failure.Name(e.Log), err))
 	}
 }

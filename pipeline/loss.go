@@ -35,7 +35,7 @@ func (e *engine) workerGone(w *worker, err error, status int) {
 		e.stop(failure)
 		return
 	} else {
-		failure.What = fmt.Sprintf("worker %d %s", w.slot.number, workerproc.Describe(status, max(status-128, 0)))
+		failure.What, failure.Reason = fmt.Sprintf("worker %d %s", w.slot.number, workerproc.Describe(status, max(status-128, 0))), ""
 		if !w.ready && status != 128+int(syscall.SIGKILL) {
 			failure.What += " before it was ready"
 			e.stop(failure)

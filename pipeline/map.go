@@ -3,6 +3,8 @@ package pipeline
 import (
 	"context"
 	"iter"
+
+	"github.com/gomap/gomap/pipeline/internal/sink"
 )
 
 // Map yields f's result for each value of source, in order. It starts workers
@@ -17,15 +19,15 @@ func Map[In, Out any](ctx context.Context, f *Func[In, Out], source iter.Seq2[In
 		var none Out
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		e, err := newFunctionEngine(ctx, f.name, o, func(*plan) {})
+		e, err := newFunctionEngine(ctx, f.name, o, func(*setup) {})
 		if err != nil {
 			yield(none, err)
 			return
 		}
 
 		// The loop's goroutine decodes as it yields, so the collector waits for it.
-		deliveries, taken := make(chan delivery), make(chan error)
-		e.sink = sinkFunc(func(d delivery) error {
+		deliveries, taken := make(chan sink.Delivery), make(chan error)
+		e.sink = sinkFunc(func(d sink.Delivery) error {
 			select {
 			case deliveries <- d:
 				return <-taken
@@ -52,14 +54,14 @@ func Map[In, Out any](ctx context.Context, f *Func[In, Out], source iter.Seq2[In
 		}()
 
 		wanted := true
-		take := func(d delivery) {
+		take := func(d sink.Delivery) {
 			var bad error
 			defer func() { taken <- bad }() // even if the loop's body panics
 			bad = f.eachResult(e, d, func(result Out) bool {
 				wanted = wanted && yield(result, nil)
 				return wanted
 			})
-			wanted = wanted && (d.failure == nil || d.fatal || yield(none, d.failure))
+			wanted = wanted && (d.Failure == nil || d.Fatal || yield(none, d.Failure))
 		}
 		for wanted {
 			select {

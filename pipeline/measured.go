@@ -1,6 +1,10 @@
 package pipeline
 
-import "time"
+import (
+	"time"
+
+	"github.com/gomap/gomap/pipeline/internal/span"
+)
 
 // usualSize returns the records for a batch that is far from the end of the input.
 func (e *engine) usualSize() int64 {
@@ -15,7 +19,7 @@ func (e *engine) usualSize() int64 {
 func (e *engine) mostBytes() int64 {
 	share := e.MaxMemory / int64(e.width)
 	if e.way != Filter {
-		return max(min(int64(float64(4*rangeSize)/max(e.swell, 1)), rangeSize, share/4), 4<<10)
+		return max(min(int64(float64(4*span.Size)/max(e.swell, 1)), span.Size, share/4), 4<<10)
 	}
 	footprint := max(e.swell, 1)
 	if len(e.shared) > 0 {
@@ -71,17 +75,17 @@ func (o outlook) eachIdle() int64 { return ceilDiv(o.remaining, o.idle) }
 // measuredQuota trims the usual size so that the workers share the input and
 // finish together. The bound on bytes guards against records much longer than
 // the last ones.
-func (e *engine) measuredQuota(usual int64, o outlook, now time.Time) quota {
+func (e *engine) measuredQuota(usual int64, o outlook, now time.Time) span.Quota {
 	switch e.way {
 	case Filter:
 		size := e.filterShare(usual, o, now)
-		return quota{size, max(2*size*e.meanSize, 64<<10), closely}
+		return span.Quota{size, max(2*size*e.meanSize, 64<<10), span.Closely}
 	case Many:
 		size := min(usual, o.eachIdle())
 		if o.known {
 			size = min(usual, ceilDiv(o.remaining+o.busy, int64(e.width)))
 		}
-		return quota{size, max(2*size*e.meanSize, commandLine), exactly}
+		return span.Quota{size, max(2*size*e.meanSize, commandLine), span.Exactly}
 	}
 	size, mostBytes := min(usual, o.eachIdle()), e.mostBytes()
 	if o.known {
@@ -90,7 +94,7 @@ func (e *engine) measuredQuota(usual int64, o outlook, now time.Time) quota {
 	if size == usual && (size+1)*e.meanSize > mostBytes {
 		size *= 2 // as large as may be: let the bytes decide, so that spans stay whole
 	}
-	return quota{size, min(mostBytes, max(4*size*e.meanSize, 64<<10)), roughly}
+	return span.Quota{size, min(mostBytes, max(4*size*e.meanSize, 64<<10)), span.Roughly}
 }
 
 // filterShare returns the records for a batch that costs a start.

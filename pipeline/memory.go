@@ -3,6 +3,8 @@ package pipeline
 import (
 	"errors"
 	"time"
+
+	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
 // errAbandoned ends the receiving from a worker whose results are not wanted.
@@ -42,7 +44,7 @@ func (e *engine) writing() bool { return e.delivering != nil || e.collectable() 
 // feedBlocked reports whether the open batch of w has all the input that it
 // should have waiting.
 func (e *engine) feedBlocked(w *worker) bool {
-	return e.way == Filter && e.backlog.records > 0 && w.unsent > int64(e.pool.BlockSize()) &&
+	return e.way == Filter && e.backlog.Records > 0 && w.unsent > int64(e.pool.BlockSize()) &&
 		(e.endless() || !e.automatic() && e.pool.Used() > e.inputMemory())
 }
 
@@ -98,7 +100,7 @@ func (e *engine) roomFor(w *worker, size int64) (ok, spill bool) {
 }
 
 // spill moves s from memory to a temporary file.
-func (e *engine) spill(s *span) {
+func (e *engine) spill(s *span.Span) {
 	var err error
 	if s.Piece, err = e.pool.Spill(s.Piece); err != nil {
 		e.stop(err)

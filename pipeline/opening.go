@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gomap/gomap/pipeline/internal/span"
 	"github.com/gomap/gomap/workerproc"
 )
 
@@ -34,13 +35,13 @@ type opening struct {
 
 func (e *engine) shouldOpen() bool {
 	return e.way == Filter && !e.opened && e.automatic() && !e.endless() && e.Rate == 0 &&
-		e.backlog.records > 2*int64(e.width) && !slices.ContainsFunc(e.nodes, func(n *node) bool { return n.roundTrip > farAway })
+		e.backlog.Records > 2*int64(e.width) && !slices.ContainsFunc(e.nodes, func(n *node) bool { return n.roundTrip > farAway })
 }
 
 // open starts the opening with the batch that is being filled.
 func (e *engine) open() {
 	e.opening, e.opened = &opening{}, true
-	e.want = quota{1, unlimited, exactly}
+	e.want = span.Quota{1, span.Unlimited, span.Exactly}
 }
 
 // prime starts commands on idle workers, for the batches that they will get.
@@ -48,7 +49,7 @@ func (e *engine) prime() {
 	if e.announces {
 		return
 	}
-	for _, s := range e.slots[:min(int64(e.width), e.backlog.records/2)] {
+	for _, s := range e.slots[:min(int64(e.width), e.backlog.Records/2)] {
 		if !s.node.lost && (s.worker == nil || s.worker.idle() && s.worker.available()) {
 			w := e.workerIn(s)
 			w.begin(workerproc.Begin{Watch: e.Timeout > 0 || e.measure})
@@ -84,8 +85,8 @@ func (e *engine) steerOpening(now time.Time) {
 	if w.process.consumed == w.process.given {
 		o.through, o.before = max(o.through, o.before), b.records
 		remaining, _ := e.remaining()
-		e.want.records = min(7*b.records, (remaining+b.records)/int64(2*len(e.slots))-b.records)
-		if e.want.records <= 0 || e.backlog.records == 0 || b.bytes >= enoughMeasured {
+		e.want.Records = min(7*b.records, (remaining+b.records)/int64(2*len(e.slots))-b.records)
+		if e.want.Records <= 0 || e.backlog.Records == 0 || b.bytes >= enoughMeasured {
 			window = 0
 		}
 	}
@@ -99,5 +100,5 @@ func (e *engine) concludeOpening(now time.Time) {
 	e.sizer.opened(o.firstRead.Sub(b.began), sample{o.through, now.Sub(o.firstRead)})
 	e.sizer.sure = e.sizer.sure && (b.bytes > gulp || e.width == len(e.slots)) // less may be unread in a pipeline
 	e.opening, e.widenAt = nil, time.Time{}
-	e.want = e.quota(b.worker.slot, b.records, now).less(queue{records: b.records, bytes: b.bytes})
+	e.want = e.quota(b.worker.slot, b.records, now).Less(span.Queue{Records: b.records, Bytes: b.bytes})
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/gomap/gomap/hooks"
+	"github.com/gomap/gomap/pipeline/internal/plan"
 	"github.com/gomap/gomap/workerproc"
 )
 
@@ -96,14 +97,14 @@ type Node struct {
 }
 
 // A Way is how a command takes its records.
-type Way int
+type Way = plan.Way
 
 // The ways to run a command.
 const (
-	Filter     Way = iota // reads a batch on stdin, and is started for each
-	Persistent            // starts once for each worker, and answers each record with one
-	Each                  // gets one record as its argument
-	Many                  // gets as many records as fit as its arguments
+	Filter     = plan.Filter     // reads a batch on stdin, and is started for each
+	Persistent = plan.Persistent // starts once for each worker, and answers each record with one
+	Each       = plan.Each       // gets one record as its argument
+	Many       = plan.Many       // gets as many records as fit as its arguments
 )
 
 // Config describes a run of a command. Each field is the command-line flag of

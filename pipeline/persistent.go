@@ -2,18 +2,16 @@ package pipeline
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"syscall"
 	"time"
 
+	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/pipeline/internal/span"
 	"github.com/gomap/gomap/workerproc"
 )
-
-// errUntrusted means that replies may have gone to the wrong records.
-var errUntrusted = errors.New("the output cannot be trusted")
 
 // runOnNothing starts the command for an input that has no records.
 func (e *engine) runOnNothing(now time.Time) bool {
@@ -27,12 +25,12 @@ func (e *engine) runOnNothing(now time.Time) bool {
 }
 
 // takeReplies gives each of the replies in s to the batch that it answers.
-func (e *engine) takeReplies(w *worker, s span, spill bool) {
+func (e *engine) takeReplies(w *worker, s span.Span, spill bool) {
 	p := &w.process
-	if p.replies == 0 && p.open && s.records <= 2 && (p.records <= 3 || s.Len() < 1024) && !e.pace.doubted {
+	if p.replies == 0 && p.open && s.Records <= 2 && (p.records <= 3 || s.Len() < 1024) && !e.pace.doubted {
 		e.pace.flushes = true
 	}
-	p.replies += int64(s.records)
+	p.replies += int64(s.Records)
 	e.pace.answers, w.heard, w.quiet = true, time.Now(), 0
 	for s.Len() > 0 {
 		if len(w.batches) == 0 {
@@ -41,14 +39,14 @@ func (e *engine) takeReplies(w *worker, s span, spill bool) {
 			return
 		}
 		b, replies := w.batches[0], s
-		if s = (span{}); int64(replies.records) > b.owed {
-			replies, s = replies.split(e.replyFormat.Prefix(replies.Bytes(), int(b.owed), math.MaxInt))
+		if s = (span.Span{}); int64(replies.Records) > b.owed {
+			replies, s = replies.Split(e.replyFormat.Prefix(replies.Bytes(), int(b.owed), math.MaxInt))
 		}
 		if e.keepsInput {
 			p.lastReply = e.lastOf(replies)
 		}
 		e.addOutput(b, replies, spill)
-		if b.owed -= int64(replies.records); b.owed > 0 {
+		if b.owed -= int64(replies.Records); b.owed > 0 {
 			continue
 		}
 		if w.retire(); b.doubt != nil {
@@ -76,14 +74,14 @@ func (e *engine) miscount(w *worker) *Error {
 		replies = "1 reply"
 	}
 	return &Error{
-		Status: StatusError, Node: w.slot.node.name, Hint: hint, err: errUntrusted,
-		What: fmt.Sprintf("%s gave %s to %s, so %v", e.name, replies, count(w.process.records, "record"), errUntrusted),
+		Status: StatusError, Node: w.slot.node.name, Hint: hint, Err: failure.ErrUntrusted,
+		What: fmt.Sprintf("%s gave %s to %s, so %v", e.name, replies, failure.Count(w.process.records, "record"), failure.ErrUntrusted),
 	}
 }
 
 // processEnded acts on the exit of a persistent command. last is what it printed
 // that only the end of its output made whole.
-func (e *engine) processEnded(w *worker, status workerproc.Status, last span) {
+func (e *engine) processEnded(w *worker, status workerproc.Status, last span.Span) {
 	early := w.process.open
 	if early {
 		w.closeInput()
@@ -92,7 +90,7 @@ func (e *engine) processEnded(w *worker, status workerproc.Status, last span) {
 	unterminated := !bytes.HasSuffix(last.Bytes(), e.replyFormat.Delimiter())
 	if unterminated && !e.loose && len(w.batches) > 0 && !e.isLast(w.batches[len(w.batches)-1]) {
 		last.Release()
-		last = span{}
+		last = span.Span{}
 	}
 	if unterminated && e.loose && last.Len() > 0 && len(e.slots) > 1 { // where none is the last
 		ended := e.pool.Adopt(slices.Concat(last.Bytes(), e.replyFormat.Delimiter()))
@@ -141,5 +139,5 @@ func (e *engine) isLast(b *batch) bool {
 		route := b.parent.weave.route
 		return b.parent.weave.parts[route[len(route)-1]] == b && e.isLast(b.parent)
 	}
-	return e.eof && e.backlog.records == 0 && b.offset+b.bytes == e.dealt.bytes
+	return e.eof && e.backlog.Records == 0 && b.offset+b.bytes == e.dealt.bytes
 }

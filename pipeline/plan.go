@@ -1,140 +1,24 @@
 package pipeline
 
 import (
-	"cmp"
-	"context"
-	"errors"
-	"fmt"
-	"os"
-	"strings"
-	"time"
-
 	"github.com/gomap/gomap/hooks"
-	"github.com/gomap/gomap/internal/machine"
-	"github.com/gomap/gomap/internal/record"
-	"github.com/gomap/gomap/internal/template"
-	"github.com/gomap/gomap/workerproc"
+	"github.com/gomap/gomap/pipeline/internal/plan"
+	"github.com/gomap/gomap/pipeline/internal/source"
 )
 
-// function is the way to run of Map and Pool.
-const function = Many + 1
-
-// A plan is a checked configuration, and all that follows from it. It does not
-// change once records are being dealt.
-type plan struct {
-	Options
-	way  Way
-	name string // of the command or function, for messages
-	spec workerproc.Spec
-	cpus int
-
-	format      *record.Format
-	replyFormat *record.Format // nil if results are just bytes
-	inputHeader []byte
-	inputs      []*input
-	shared      []*os.File // input files that the workers have open
-
-	whole     bool  // all input is one batch
-	block     int64 // bytes in a batch, if the user chose
-	oneByOne  bool  // each batch is one record
-	pooled    bool  // batches are independent: none waits for more records, or ends the run
-	poolQuota quota
-	target    time.Duration // see sizer
-	upFront   bool          // all workers are ready before any record is dealt
-	crowded   bool          // far more local workers than CPUs run commands, so each counts as a cost
-	announces bool          // hooks run before each batch
-
-	sentinel *string
-	key      string
-	keyOf    func(rec []byte) []byte
-	loose    bool // a filter that runs for as long as its worker, so its output answers no batch
-
-	okExit         []int
-	noMatch        int  // the status that means that a grep matched nothing
-	narrows        bool // a failed batch is run again in parts
-	holds          bool // a result is not delivered until it is complete
-	keepsInput     bool // until its batch has succeeded
-	sinkReadsInput bool // or even until it has been delivered
-
-	measure    bool
-	ownsOutput bool // writing it never blocks for long
-	stderr     *sharedWriter
-	lastRites  context.Context // of after-exit hooks, which outlive the run
+// planRequest asks for a plan to run c, with so many workers, on the given input.
+func planRequest(c *Config, workers int, input source.Survey) plan.Request {
+	prepared := c.Hooks.Has(hooks.BeforeSpawn) || c.Hooks.Has(hooks.AfterSpawn) || c.Hooks.Has(hooks.WorkerInit)
+	return plan.Request{
+		Way: c.Way, Command: c.Command, Shell: c.Shell, Sentinel: c.Sentinel, Key: c.Key, OKExit: c.OKExit,
+		Workers: workers, Sized: c.Batch > 0 || c.Block > 0, Paced: c.Rate > 0,
+		Elsewhere: prepared || len(c.Nodes) > 0 || c.SlotEnv["PATH"] != nil,
+		Format:    input.Format, HasHeader: input.HasHeader, Colsep: c.Colsep, Sources: len(c.Sources),
+		OutputHeader: c.OutputHeader, Tag: c.Tag, DryRun: c.DryRun,
+	}
 }
 
-// streams reports whether the records go to a command's stdin.
-func (p *plan) streams() bool { return p.way == Filter || p.way == Persistent }
-
-func (p *plan) takesArguments() bool { return p.way == Each || p.way == Many }
-
-// newPlan checks the options and fills in their defaults.
-func newPlan(o Options, way Way) (*plan, error) {
-	if !workerproc.Served() {
-		return nil, errors.New("pipeline.Serve has not been called: it must be the first call in main or TestMain")
-	}
-	if err := o.check(); err != nil {
-		return nil, err
-	}
-	p := &plan{Options: o, way: way, cpus: machine.CPUs(), lastRites: context.Background()}
-	if p.Workers == 0 {
-		for _, values := range o.SlotEnv {
-			p.Workers = max(p.Workers, len(values))
-		}
-	}
-	if p.Workers == 0 && len(o.Nodes) == 0 {
-		p.Workers = min(p.cpus, MaxWorkers)
-	}
-	if p.MaxMemory == 0 {
-		workers := int64(cmp.Or(p.Workers, p.cpus) * max(len(o.Nodes), 1))
-		p.MaxMemory = min(workers*DefaultMemory, machine.Memory()/4)
-	}
-	p.Hooks = o.Hooks.Scope()
-	if p.Stderr == nil {
-		p.Stderr = os.Stderr
-	}
-	p.stderr = newSharedWriter(p.Stderr)
-	p.MaxRecord = cmp.Or(p.MaxRecord, DefaultMaxRecord)
-	p.KeepGoing = p.KeepGoing || p.MaxFailures > 0 || p.MaxFailurePercent > 0
-	p.upFront = p.Hooks.Has(hooks.BeforeSpawn) || p.Hooks.Has(hooks.AfterSpawn) || p.Hooks.Has(hooks.WorkerInit)
-	p.crowded = way != function && len(o.Nodes) == 0 && p.Workers > 4*p.cpus
-	p.announces = p.Hooks.Has(hooks.BeforeBatch)
-	return p, nil
+// planHead passes on what the start of the input showed.
+func planHead(h source.Head) plan.Head {
+	return plan.Head{Format: h.Format, Header: h.Header, Start: h.Start, Columns: h.Columns, Uncuttable: h.Uncuttable}
 }
-
-// A rule is something that a configuration may not do.
-type rule struct {
-	broken  bool
-	message string
-}
-
-func firstBroken(rules ...rule) error {
-	for _, r := range rules {
-		if r.broken {
-			return errors.New(r.message)
-		}
-	}
-	return nil
-}
-
-func (o *Options) check() error {
-	for name, values := range o.SlotEnv {
-		if name == "" || strings.ContainsAny(name, "=\x00") || len(values) == 0 || len(values) > MaxWorkers {
-			return fmt.Errorf("--slot-env %q needs a name and 1 to %d values", name, MaxWorkers)
-		}
-	}
-	for _, n := range o.Nodes {
-		if len(n.Launcher) == 0 {
-			return errors.New("a node needs a launcher")
-		}
-	}
-	return firstBroken(
-		rule{o.Workers < 0 || o.Workers > MaxWorkers, "--workers must be from 1 to 4096"},
-		rule{min(o.Batch, o.Recycle, o.Retries, o.MaxFailures) < 0, "--batch, --recycle, --retries and --max-failures cannot be negative"},
-		rule{min(o.MaxMemory, o.MaxRecord) < 0, "--max-memory and --max-record cannot be negative"},
-		rule{min(o.Timeout, o.InitTimeout) < 0, "--timeout and --init-timeout cannot be negative"},
-		rule{!(o.Rate >= 0), "--rate cannot be negative"},
-		rule{!(o.MaxFailurePercent >= 0 && o.MaxFailurePercent <= 100), "--max-failures must be from 0% to 100%"},
-	)
-}
-
-func (n Node) label() string { return cmp.Or(n.Name, template.Quote(n.Launcher)) }

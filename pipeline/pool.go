@@ -6,6 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+
+	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/pipeline/internal/sink"
+	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
 // DefaultMaxBatch is the most records that a Pool merges into one batch.
@@ -59,21 +63,21 @@ func (p *Pool[In, Out]) Start(ctx context.Context) error {
 
 func (p *Pool[In, Out]) start(ctx context.Context) error {
 	o := p.options
-	if err := firstBroken(rule{o.Workers == 0, "a pool needs at least one worker"}, rule{o.MaxBatch < 0, "MaxBatch cannot be negative"}); err != nil {
+	if err := cmp.Or(failure.If(o.Workers == 0, "a pool needs at least one worker"), failure.If(o.MaxBatch < 0, "MaxBatch cannot be negative")); err != nil {
 		return err
 	}
-	e, err := newFunctionEngine(ctx, p.f.name, o.Options, func(plan *plan) {
+	e, err := newFunctionEngine(ctx, p.f.name, o.Options, func(plan *setup) {
 		plan.pooled, plan.upFront, plan.Unordered, plan.sinkReadsInput = true, true, true, true
 		plan.Batch, plan.MaxFailures, plan.MaxFailurePercent = 0, 0, 0
-		plan.poolQuota = quota{int64(cmp.Or(o.MaxBatch, DefaultMaxBatch)), unlimited, exactly}
+		plan.poolQuota = span.Quota{int64(cmp.Or(o.MaxBatch, DefaultMaxBatch)), span.Unlimited, span.Exactly}
 		if o.NoSplit {
-			plan.poolQuota.fit = unsplit
+			plan.poolQuota.Fit = span.Unsplit
 		}
 	})
 	if err != nil {
 		return err
 	}
-	e.sink = sinkFunc(func(d delivery) error { return p.route(e, d) })
+	e.sink = sinkFunc(func(d sink.Delivery) error { return p.route(e, d) })
 	p.mu.Lock()
 	if p.e = e; p.stopped {
 		e.do(func() { e.stop(nil) })
@@ -131,35 +135,37 @@ func (p *Pool[In, Out]) Submit(records ...In) *Handle[Out] {
 			return h.complete(fmt.Errorf("record %d: %w", i+1, err))
 		}
 	}
-	at := position{origin: &origin{unit: "record", caller: h}, line: 1}
-	_ = e.offer(span{Piece: e.pool.Adopt(data), records: len(records), lines: len(records), at: at}, -1) // if the pool is over, Wait says why
+	at := span.Position{Origin: &span.Origin{Unit: "record", Caller: caller[Out]{h}}, Line: 1}
+	_ = e.offer(span.Span{Piece: e.pool.Adopt(data), Records: len(records), Lines: len(records), At: at}, -1) // if the pool is over, Wait says why
 	return h
 }
 
-// A caller is a *Handle, whatever its type of result.
-type caller interface{ isHandle() }
+// A caller is a Handle, as the origin of its records.
+type caller[Out any] struct{ *Handle[Out] }
+
+func (caller[Out]) IsCaller() {}
 
 // route gives each caller in a batch its part of the result.
-func (p *Pool[In, Out]) route(e *engine, d delivery) error {
-	results := make([]Out, 0, d.input.records)
+func (p *Pool[In, Out]) route(e *engine, d sink.Delivery) error {
+	results := make([]Out, 0, d.Input.Records)
 	err := p.f.eachResult(e, d, appender(&results))
-	for _, s := range d.input.spans {
-		h, first := s.at.origin.caller.(*Handle[Out]), s.at.line-1
+	for _, s := range d.Input.Spans {
+		h, first := s.At.Origin.Caller.(caller[Out]).Handle, s.At.Line-1
 		switch {
 		case h.missing == 0:
-		case d.failure != nil:
-			failure := *d.failure
-			failure.Where, failure.Record, failure.Records = s.place().String(), first, int64(s.records)
+		case d.Failure != nil:
+			failure := *d.Failure
+			failure.Where, failure.Record, failure.Records = s.Place().String(), first, int64(s.Records)
 			h.complete(&failure)
-		case len(results) < s.records:
+		case len(results) < s.Records:
 			h.complete(err)
-		case h.missing == s.records:
-			copy(h.results[first:], results[:s.records])
+		case h.missing == s.Records:
+			copy(h.results[first:], results[:s.Records])
 			h.complete(nil)
 		default:
-			h.missing -= copy(h.results[first:], results[:s.records])
+			h.missing -= copy(h.results[first:], results[:s.Records])
 		}
-		results = results[min(s.records, len(results)):]
+		results = results[min(s.Records, len(results)):]
 	}
 	return nil
 }
@@ -174,8 +180,6 @@ type Handle[Out any] struct {
 	pool    <-chan struct{} // closed when the pool is over
 	poolErr *error
 }
-
-func (*Handle[Out]) isHandle() {}
 
 func (h *Handle[Out]) complete(err error) *Handle[Out] {
 	if h.missing, h.err = 0, err; err != nil {

@@ -1,6 +1,10 @@
 package pipeline
 
-import "time"
+import (
+	"time"
+
+	"github.com/gomap/gomap/pipeline/internal/span"
+)
 
 const (
 	// ordinaryBatch is the bytes that a filter's batch, or its result, takes at
@@ -27,7 +31,7 @@ func (e *engine) automatic() bool { return e.Batch == 0 && e.block == 0 }
 // awaitsFullBatch reports whether the backlog is short of an exact Batch that
 // must be dealt in one go.
 func (e *engine) awaitsFullBatch() bool {
-	return e.way != Filter && e.backlog.records < int64(e.Batch) && e.backlog.bytes < min(fullBatch, e.inputMemory())
+	return e.way != Filter && e.backlog.Records < int64(e.Batch) && e.backlog.Bytes < min(fullBatch, e.inputMemory())
 }
 
 // worthDealing reports whether the backlog should go out now, or wait for more.
@@ -39,7 +43,7 @@ func (e *engine) worthDealing(now time.Time) bool {
 		return e.way == Persistent && e.paused(now)
 	case e.Batch > 0, e.whole, e.way != Filter && e.way != Many:
 		return true
-	case e.way == Filter && (e.backlog.bytes >= streamWorthy || e.sizer.sure && e.backlog.records >= e.sizer.size()):
+	case e.way == Filter && (e.backlog.Bytes >= streamWorthy || e.sizer.sure && e.backlog.Records >= e.sizer.size()):
 		return true
 	}
 	return !e.wantsInput() || e.paused(now)
@@ -47,29 +51,29 @@ func (e *engine) worthDealing(now time.Time) bool {
 
 // quota returns the size of the next batch for s, given records of which it has
 // already, and notes the usual size for reading ahead.
-func (e *engine) quota(s *slot, given int64, now time.Time) quota {
-	var q quota
+func (e *engine) quota(s *slot, given int64, now time.Time) span.Quota {
+	var q span.Quota
 	switch {
 	case e.oneByOne:
-		q = quota{1, unlimited, exactly}
+		q = span.Quota{1, span.Unlimited, span.Exactly}
 	case e.pooled:
 		q = e.poolQuota
 	case e.endless():
-		return quota{unlimited, unlimited, exactly}
+		return span.Quota{span.Unlimited, span.Unlimited, span.Exactly}
 	case e.Batch > 0:
-		q = quota{int64(e.Batch), unlimited, exactly}
+		q = span.Quota{int64(e.Batch), span.Unlimited, span.Exactly}
 	case e.block > 0:
-		q = quota{unlimited, e.block, exactly}
+		q = span.Quota{span.Unlimited, e.block, span.Exactly}
 	default:
 		size := e.usualSize()
 		q, e.usual = e.measuredQuota(size, e.outlook(s, given, now), now), size*e.meanSize
 	}
 	if e.automatic() {
-		q.records = min(q.records, e.rateStep())
+		q.Records = min(q.Records, e.rateStep())
 	}
-	q.records = min(q.records, e.recycleRoom(s.worker))
+	q.Records = min(q.Records, e.recycleRoom(s.worker))
 	if !e.automatic() || e.oneByOne {
-		e.usual = min(q.bytes, min(q.records, ordinaryBatch)*e.meanSize, ordinaryBatch)
+		e.usual = min(q.Bytes, min(q.Records, ordinaryBatch)*e.meanSize, ordinaryBatch)
 	}
 	return q
 }
@@ -77,7 +81,7 @@ func (e *engine) quota(s *slot, given int64, now time.Time) quota {
 // rateStep returns the most records that Rate lets go at once.
 func (e *engine) rateStep() int64 {
 	if e.Rate == 0 {
-		return unlimited
+		return span.Unlimited
 	}
-	return int64(max(min(e.Rate/100, unlimited), 1))
+	return int64(max(min(e.Rate/100, span.Unlimited), 1))
 }

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/gomap/gomap/internal/buffer"
+	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/pipeline/internal/span"
 	"github.com/gomap/gomap/workerproc"
 )
 
@@ -15,7 +17,7 @@ func (w *worker) Data(r buffer.Splicer, size int) error {
 	spill, err := e.admit(w, size)
 	probing, rule := w.probing(), e.header.rule
 	if w.replies == nil && e.replyFormat != nil {
-		w.replies = newCutter(e.pool, e.replyFormat, int(e.MaxRecord), position{})
+		w.replies = span.NewCutter(e.pool, e.replyFormat, int(e.MaxRecord), span.Position{})
 	}
 	e.mu.Unlock()
 	if err == nil && !probing {
@@ -26,7 +28,7 @@ func (w *worker) Data(r buffer.Splicer, size int) error {
 	}
 
 	var (
-		s      span
+		s      span.Span
 		badCut error
 	)
 	switch {
@@ -36,8 +38,8 @@ func (w *worker) Data(r buffer.Splicer, size int) error {
 	case w.replies == nil:
 		s.Piece, err = e.pool.Park(r, size)
 	default:
-		if err = w.replies.readFull(r, size); err == nil {
-			s, badCut = w.replies.cut(false)
+		if err = w.replies.ReadFull(r, size); err == nil {
+			s, badCut = w.replies.Cut(false)
 		}
 	}
 	if err != nil {
@@ -55,11 +57,11 @@ func (w *worker) Data(r buffer.Splicer, size int) error {
 }
 
 func (e *engine) brokenReply(w *worker, why error) *Error {
-	return w.blame(fmt.Errorf("a reply of %s is broken, so %w: %w", e.name, errUntrusted, why))
+	return w.blame(fmt.Errorf("a reply of %s is broken, so %w: %w", e.name, failure.ErrUntrusted, why))
 }
 
 // takeOutput adds s to the results of the batches of w.
-func (e *engine) takeOutput(w *worker, s span, spill bool) {
+func (e *engine) takeOutput(w *worker, s span.Span, spill bool) {
 	switch {
 	case s.Len() == 0, w.abandoned:
 		s.Release()
@@ -74,7 +76,7 @@ func (e *engine) takeOutput(w *worker, s span, spill bool) {
 	}
 }
 
-func (e *engine) addOutput(b *batch, s span, spill bool) {
+func (e *engine) addOutput(b *batch, s span.Span, spill bool) {
 	if e.afterCutoff(b) {
 		s.Release()
 		return
@@ -114,14 +116,14 @@ func (w *worker) Consumed(n int64) {
 func (w *worker) End(status workerproc.Status) (err error) {
 	e := w.e
 	var (
-		last   span
+		last   span.Span
 		broken error
 	)
 	if w.replies != nil {
 		if e.succeeded(status) {
-			last, broken = w.replies.cut(true)
+			last, broken = w.replies.Cut(true)
 		}
-		w.replies.reset()
+		w.replies.Reset()
 	}
 	e.do(func() {
 		if _, err = e.admit(w, 0); err != nil {

@@ -2,11 +2,14 @@ package pipeline
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"io"
 
 	"github.com/gomap/gomap/internal/buffer"
+	"github.com/gomap/gomap/internal/record"
+	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/pipeline/internal/source"
+	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
 // Sampled is the start of an input.
@@ -24,33 +27,44 @@ func Sample(cfg Config, in io.Reader, maxRecords, maxBytes int) (Sampled, error)
 	if err := c.settle(); err != nil {
 		return Sampled{}, err
 	}
-	inputs, l, err := surveyInput(c, in)
+	input, err := openInput(c, in)
 	if err != nil {
 		return Sampled{}, err
 	}
-	var sampled Sampled
-	r := reader{layout: l, pool: buffer.NewPool(0), maxRecord: int(cmp.Or(c.MaxRecord, DefaultMaxRecord))}
-	defer r.pool.Close()
-	r.opened = func(header, _ []byte) error {
-		sampled.Header = header
-		return nil
-	}
-	err = r.produce(c, inputs, func(s span) error {
-		defer s.Release()
-		for rec := range l.format.All(s.Bytes()) {
-			sampled.Records = append(sampled.Records, bytes.Clone(rec))
-			if maxBytes -= len(rec); maxBytes <= 0 || len(sampled.Records) >= maxRecords {
-				return errOver
-			}
-		}
-		return nil
-	})
-	if errors.Is(err, errOver) {
+	pool := buffer.NewPool(0)
+	defer pool.Close()
+	s := sampler{format: input.Survey().Format, records: maxRecords, bytes: maxBytes}
+	if err = input.Read(pool, &s); errors.Is(err, failure.ErrOver) {
 		err = nil
 	}
-	options := l.format.Options()
+	sampled, options := s.Sampled, s.format.Options()
 	c.Format, c.Delimiter, c.RecordLines = options.Name, options.Delimiter, options.Lines
 	c.Inputs, c.Sources, c.Part, c.Parts, c.Output, c.Rejects, c.Log, c.Resume = nil, nil, 0, 0, "", "", "", false
 	sampled.Config = cfg
 	return sampled, err
 }
+
+// A sampler keeps the first records of an input.
+type sampler struct {
+	Sampled
+	format         *record.Format
+	records, bytes int // the most to keep
+}
+
+func (s *sampler) Opened(head source.Head) error {
+	s.Header, s.format = head.Header, head.Format
+	return nil
+}
+
+func (s *sampler) Offer(records span.Span, _ int64) error {
+	defer records.Release()
+	for rec := range s.format.All(records.Bytes()) {
+		s.Records = append(s.Records, bytes.Clone(rec))
+		if s.bytes -= len(rec); s.bytes <= 0 || len(s.Records) >= s.records {
+			return failure.ErrOver
+		}
+	}
+	return nil
+}
+
+func (*sampler) Settle() bool { return false }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"time"
+
+	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
 const (
@@ -89,7 +91,7 @@ func (s *sizer) worth(d time.Duration) int64 {
 	if s.cost() == 0 {
 		return 1
 	}
-	return int64(min(math.Ceil(float64(d+1)/s.cost()), unlimited>>32))
+	return int64(min(math.Ceil(float64(d+1)/s.cost()), span.Unlimited>>32))
 }
 
 // goal returns how long a batch should take.

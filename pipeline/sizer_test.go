@@ -3,6 +3,8 @@ package pipeline
 import (
 	"testing"
 	"time"
+
+	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
 // A model is a filter whose times are known exactly.
@@ -73,7 +75,7 @@ func TestTheEndIsSharedOut(t *testing.T) {
 		{"the second worker gets the other half", costly, 500_000, 500_000, 500_000},
 		{"a cheap start leaves some for later", cheap, 150_000, 0, 50_000},
 	} {
-		if got := c.s.share(unlimited>>32, c.remaining, c.busy, 2); got != c.wantedSize {
+		if got := c.s.share(span.Unlimited>>32, c.remaining, c.busy, 2); got != c.wantedSize {
 			t.Errorf("%s: got %d, want %d", c.name, got, c.wantedSize)
 		}
 	}

@@ -1,6 +1,10 @@
 package pipeline
 
-import "time"
+import (
+	"time"
+
+	"github.com/gomap/gomap/pipeline/internal/span"
+)
 
 // A Snapshot is how far a job has got, and what holds it back.
 type Snapshot struct {
@@ -65,7 +69,7 @@ func (j *Job) Snapshot() Snapshot {
 
 // activity returns the field of s that counts what w, which may be nil, is doing.
 func (e *engine) activity(w *worker, s *Snapshot) *int {
-	waitsForInput := e.backlog.records == 0 && !e.eof
+	waitsForInput := e.backlog.Records == 0 && !e.eof
 	switch {
 	case w != nil && !w.ready:
 		return &s.Starting
@@ -84,7 +88,7 @@ func (e *engine) activity(w *worker, s *Snapshot) *int {
 		return &s.NoReader
 	case waitsForInput:
 		return &s.NoInput
-	case len(e.redo) > 0 || e.backlog.records > 0 && time.Now().Before(e.nextAt):
+	case len(e.redo) > 0 || e.backlog.Records > 0 && time.Now().Before(e.nextAt):
 		return &s.Throttled
 	case !e.eof && e.wantsInput():
 		return &s.NoInput
@@ -104,11 +108,11 @@ type Holding struct {
 func (j *Job) Holdings() []Holding {
 	var (
 		holdings []Holding
-		places   []place
+		places   []span.Place
 	)
 	j.e.do(func() {
 		for w := range j.e.workers {
-			h, where := Holding{Slot: w.slot.number, PID: w.pid, Node: w.slot.node.name}, place{}
+			h, where := Holding{Slot: w.slot.number, PID: w.pid, Node: w.slot.node.name}, span.Place{}
 			if len(w.batches) > 0 {
 				h.For, where = time.Since(w.batches[0].began), w.batches[0].place
 			}

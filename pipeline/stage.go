@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"iter"
 	"sync/atomic"
+
+	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
 // A stage is where the encoded values of a Map gather. One goroutine appends
@@ -54,7 +57,7 @@ func draw[In, Out any](s *stage, f *Func[In, Out], source iter.Seq2[In, error]) 
 		}
 		if len(data) > len(c.data) { // it outgrew the chunk, and starts the next
 			close(c.full)
-			c = &chunk{data: make([]byte, max(firstBlock, len(data)-before)), full: make(chan struct{})}
+			c = &chunk{data: make([]byte, max(64<<10, len(data)-before)), full: make(chan struct{})}
 			data, filled, before = append(c.data[:0], data[before:]...), 0, 0
 			if !s.send(c) {
 				return
@@ -90,7 +93,7 @@ func (s *stage) wake() bool {
 // offerAll is the producer's goroutine.
 func (s *stage) offerAll() {
 	defer s.asleep.Store(true) // so that the source looks up, and sees the end
-	at := position{origin: &origin{unit: "record"}, line: 1}
+	at := span.Position{Origin: &span.Origin{Unit: "record"}, Line: 1}
 	for {
 		select {
 		case c, ok := <-s.chunks:
@@ -108,17 +111,17 @@ func (s *stage) offerAll() {
 }
 
 // offer offers the records of c as they come.
-func (s *stage) offer(c *chunk, at *position) error {
+func (s *stage) offer(c *chunk, at *span.Position) error {
 	for taken, full := uint64(0), false; ; {
 		fresh := c.filled.Load() - taken
 		from, size, records := int(uint32(taken)), int(uint32(fresh)), int(fresh>>32)
 		switch {
 		case records > 0:
 			piece := s.e.pool.Adopt(c.data[from : from+size : from+size])
-			if err := s.e.offer(span{Piece: piece, records: records, lines: records, at: *at}, -1); err != nil {
+			if err := s.e.offer(span.Span{Piece: piece, Records: records, Lines: records, At: *at}, -1); err != nil {
 				return err
 			}
-			taken, *at = taken+fresh, at.after(size, records)
+			taken, *at = taken+fresh, at.After(size, records)
 		case full:
 			return nil
 		case !s.asleep.Swap(true): // look once more, or a value could slip between
@@ -128,7 +131,7 @@ func (s *stage) offer(c *chunk, at *position) error {
 			case <-c.full:
 				full = true
 			case <-s.e.ended:
-				return errOver
+				return failure.ErrOver
 			}
 		}
 	}

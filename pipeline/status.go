@@ -2,13 +2,14 @@ package pipeline
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gomap/gomap/workerproc"
 )
 
 // succeeded reports whether status is that of a success. It needs no lock.
-func (p *plan) succeeded(status workerproc.Status) bool {
+func (p *setup) succeeded(status workerproc.Status) bool {
 	return status.Fault == "" && (status.Exit == 0 || slices.Contains(p.okExit, int(status.Exit)))
 }
 
@@ -24,7 +25,7 @@ func (e *engine) batchEnded(w *worker, status workerproc.Status) {
 		w.closeInput()
 		if e.whole && ok {
 			e.eof, e.finished = true, true
-			e.backlog.clear()
+			e.backlog.Clear()
 		}
 		if ok || e.automatic() && !e.whole {
 			e.stopFilling(b)
@@ -95,7 +96,9 @@ func (e *engine) judge(w *worker, status workerproc.Status) *Error {
 	case status.Fault == "":
 		failure.What = e.name + " " + workerproc.Describe(int(status.Exit), int(status.Signal))
 	case e.takesArguments():
-		failure.What = "no command could be run: " + status.Fault
+		failure.What, failure.Reason = "no command could be run", status.Fault
+	default:
+		failure.What, failure.Reason = splitFault(status.Fault, e.spec.Command[0])
 	}
 	return failure
 }
@@ -129,4 +132,14 @@ func (e *engine) succeed(b *batch, w *worker) {
 	}
 	e.proven = true
 	e.finish(b)
+}
+
+// splitFault divides a worker's message at its first colon outside name.
+func splitFault(fault, name string) (what, reason string) {
+	from := 0
+	if at := strings.Index(fault, name); at == 0 || at == 1 { // it may be quoted
+		from = at + len(name)
+	}
+	what, reason, _ = strings.Cut(fault[from:], ": ")
+	return fault[:from] + what, reason
 }

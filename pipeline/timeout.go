@@ -3,6 +3,8 @@ package pipeline
 import (
 	"fmt"
 	"time"
+
+	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
 // bufferingNotice is how long live input waits on a silent command before the
@@ -44,13 +46,13 @@ func (e *engine) checkProgress(w *worker, quiet time.Duration) {
 			}
 			return
 		}
-		if w.starved() && !e.pace.answers && e.backlog.records == 0 && quiet >= bufferingNotice {
+		if w.starved() && !e.pace.answers && e.backlog.Records == 0 && quiet >= bufferingNotice {
 			e.notice(e.name + " has read its input and printed nothing, so it is probably buffering: make it flush each reply (python -u, sed -u, jq --unbuffered, stdbuf -oL)")
 		}
 	}
 	limit := e.Timeout
 	if !e.splitsSlowBatches() && !e.whole {
-		limit *= time.Duration(min(max(b.records, 1), int64(unlimited/(limit+1))))
+		limit *= time.Duration(min(max(b.records, 1), int64(span.Unlimited/(limit+1))))
 	}
 	switch {
 	case e.Timeout == 0 || quiet < limit:

@@ -3,6 +3,8 @@ package pipeline
 import (
 	"hash/crc32"
 	"slices"
+
+	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
 // failProcess deals with the batches of a persistent command that failed. The
@@ -48,7 +50,7 @@ func (e *engine) failProcess(w *worker, failure *Error, why cause) {
 			e.requeue(b)
 		}
 	default:
-		first.place.last = suspects[len(suspects)-1].place.last
+		first.place.Last = suspects[len(suspects)-1].place.Last
 		e.halt(first, failure)
 	}
 }
@@ -97,10 +99,10 @@ type doubt struct {
 }
 
 // lastOf returns the checksum of the last of replies.
-func (e *engine) lastOf(replies span) uint32 {
+func (e *engine) lastOf(replies span.Span) uint32 {
 	last := replies.Bytes()
-	if replies.records > 1 {
-		last = last[e.replyFormat.Prefix(last, replies.records-1, len(last)).Bytes:]
+	if replies.Records > 1 {
+		last = last[e.replyFormat.Prefix(last, replies.Records-1, len(last)).Bytes:]
 	}
 	return crc32.ChecksumIEEE(last)
 }

@@ -12,7 +12,7 @@ const (
 )
 
 // firstWidth returns how many of so many slots to start with; see widen.
-func (p *plan) firstWidth(slots int) int {
+func (p *setup) firstWidth(slots int) int {
 	if len(p.Nodes) > 0 || p.takesArguments() || p.RoundRobin || p.key != "" || p.upFront || p.Batch > 0 || p.block > 0 || p.Rate > 0 || len(p.SlotEnv) > 0 {
 		return slots
 	}
@@ -23,13 +23,13 @@ func (p *plan) firstWidth(slots int) int {
 // CPUs help a command that waits, but only cost start-ups and memory if it
 // computes. So the run starts narrow.
 func (e *engine) widen(now time.Time) {
-	if e.width == len(e.slots) || e.backlog.records == 0 {
+	if e.width == len(e.slots) || e.backlog.Records == 0 {
 		return
 	}
 	if e.widenAt.IsZero() || e.opening != nil {
 		e.widenAt = now.Add(narrowWait + e.sizer.startup)
 	}
-	few := e.eof && e.dealt.batches == 0 && e.backlog.records <= 2*int64(len(e.slots))
+	few := e.eof && e.dealt.batches == 0 && e.backlog.Records <= 2*int64(len(e.slots))
 	quick := e.sizer.sure && e.sizer.cost() < float64(quickRecord)+20*float64(e.meanSize)
 	slowStart := e.opening != nil && e.opening.slow && len(e.slots) <= 8*narrowest
 	if few || slowStart || !quick && e.opening == nil && e.due(e.widenAt, now) {

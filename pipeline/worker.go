@@ -5,6 +5,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/pipeline/internal/span"
 	"github.com/gomap/gomap/workerproc"
 )
 
@@ -38,7 +40,7 @@ type worker struct {
 	quiet      time.Duration      // the time since then that counts toward Timeout
 
 	// These belong to the receiving goroutine.
-	replies  *cutter // nil unless results are cut into records
+	replies  *span.Cutter // nil unless results are cut into records
 	stripper stripper
 }
 
@@ -85,7 +87,8 @@ func (w *worker) signal(sig syscall.Signal) {
 
 // blame returns err as an Error of w. It needs no lock.
 func (w *worker) blame(err error) *Error {
-	failure := asError(err)
+	failure := failure.From(err)
+	failure.What, failure.Reason = splitFault(failure.What, w.e.name)
 	failure.Node = w.slot.node.name
 	return failure
 }

@@ -1,16 +1,18 @@
-package pipeline
+package sink
 
 import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
-// checkOutputs refuses a run that would write over its input, or write two
+// Check refuses a run that would write over its input, or write two
 // things to one file.
-func checkOutputs(c *Config, inputs []*input, stdout io.Writer) error {
+func Check(c Options, stdout io.Writer) error {
 	type target struct {
 		flag, path string
 		info       fs.FileInfo
@@ -32,9 +34,9 @@ func checkOutputs(c *Config, inputs []*input, stdout io.Writer) error {
 		if t.info != nil && !t.info.Mode().IsRegular() {
 			continue
 		}
-		for _, in := range inputs {
-			if os.SameFile(t.info, in.info) {
-				return fmt.Errorf("%s is also the input (%s), which it would destroy; write to another file", t.flag, in.name)
+		for _, name := range slices.Sorted(maps.Keys(c.Inputs)) {
+			if os.SameFile(t.info, c.Inputs[name]) {
+				return fmt.Errorf("%s is also the input (%s), which it would destroy; write to another file", t.flag, name)
 			}
 		}
 		if t.path != "" && os.SameFile(t.info, stderr) {

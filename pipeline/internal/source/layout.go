@@ -1,4 +1,4 @@
-package pipeline
+package source
 
 import (
 	"bytes"
@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gomap/gomap/internal/record"
+	"github.com/gomap/gomap/pipeline/internal/failure"
 )
 
 // A layout says how input is arranged: its records, and the header before them.
@@ -20,13 +21,13 @@ type layout struct {
 	text         bool // gomap reads the records as text: a list of arguments
 }
 
-func newLayout(c *Config, inputs []*input) (*layout, error) {
+func newLayout(c *Options, inputs []*file) (*layout, error) {
 	options := record.Options{Name: c.Format, Delimiter: c.Delimiter, Lines: c.RecordLines, Start: c.RecordStart}
-	if options == (record.Options{}) && len(c.Sources) == 0 {
+	if options == (record.Options{}) && len(c.Lists) == 0 {
 		for i, in := range inputs {
 			implied := record.Implied(in.path)
 			if i > 0 && implied != options.Name {
-				return nil, fmt.Errorf("the names of %s and %s imply different formats (--format settles it)", inputs[0].name, in.name)
+				return nil, fmt.Errorf("the names of %s and %s imply different formats (--format settles it)", inputs[0].Name, in.Name)
 			}
 			options.Name = implied
 		}
@@ -34,7 +35,7 @@ func newLayout(c *Config, inputs []*input) (*layout, error) {
 	if options.Name == "csv" && len(c.Colsep) == 1 {
 		options.Comma = c.Colsep[0]
 	}
-	l := &layout{headerPrefix: c.HeaderPrefix, colsep: c.Colsep, text: (c.Way == Each || c.Way == Many) && c.Delimiter != "\x00"}
+	l := &layout{headerPrefix: c.HeaderPrefix, colsep: c.Colsep, text: c.Arguments && c.Delimiter != "\x00"}
 	if c.Header != nil {
 		l.headerLines = *c.Header
 	} else if (options.Name == "csv" || options.Name == "tsv") && c.HeaderPrefix == "" {
@@ -44,9 +45,9 @@ func newLayout(c *Config, inputs []*input) (*layout, error) {
 	if l.fileFormat, err = record.New(options); err != nil {
 		return nil, err
 	}
-	if l.format = l.fileFormat; combines(c.Sources) {
-		l.format, err = record.New(record.Options{Delimiter: "\x00", Lines: len(c.Sources)})
-		err = cmp.Or(err, firstBroken(rule{l.hasHeader(), "a header needs records from one file or stream, not from ::: or several sources"}))
+	if l.format = l.fileFormat; combines(c.Lists) {
+		l.format, err = record.New(record.Options{Delimiter: "\x00", Lines: len(c.Lists)})
+		err = cmp.Or(err, failure.If(l.hasHeader(), "a header needs records from one file or stream, not from ::: or several sources"))
 	}
 	return l, err
 }

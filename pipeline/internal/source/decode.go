@@ -1,4 +1,4 @@
-package pipeline
+package source
 
 import (
 	"bufio"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/gomap/gomap/internal/compression"
 	"github.com/gomap/gomap/internal/fdio"
+	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
 // readFunc makes a function an io.Reader.
@@ -19,19 +20,19 @@ func (f readFunc) Read(p []byte) (int, error) { return f(p) }
 
 // decode opens in, and returns its bytes: decompressed if its name says so, and
 // as UTF-8 if they are a list of arguments.
-func (r *reader) decode(in *input) (io.ReadCloser, error) {
+func (r *reader) decode(in *file) (io.ReadCloser, error) {
 	if err := in.open(); err != nil {
 		return nil, err
 	}
 	raw := in.stream
 	switch {
-	case in.file == nil:
+	case in.File == nil:
 	case in.info.Mode()&fs.ModeNamedPipe != 0 && in.path == "":
-		raw = gathering(fdio.Of(in.file))
+		raw = gathering(fdio.Of(in.File))
 	case in.path == "" && !in.regular():
-		raw = fdio.Of(in.file) // it may be non-blocking
+		raw = fdio.Of(in.File) // it may be non-blocking
 	default:
-		raw = in.file
+		raw = in.File
 	}
 	var src io.Reader = readFunc(func(p []byte) (int, error) {
 		n, err := raw.Read(p)
@@ -63,7 +64,7 @@ func gathering(pipe fdio.FD) io.Reader {
 	var (
 		nap      fdio.Nap
 		last     int
-		capacity = pipe.Grow(rangeSize)
+		capacity = pipe.Grow(span.Size)
 	)
 	return readFunc(func(p []byte) (n int, err error) {
 		if last >= bufferedRun {

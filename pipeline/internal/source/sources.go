@@ -1,22 +1,21 @@
-package pipeline
+package source
 
 import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
 // combines reports whether the records are made from sources, as fields that
 // each end in NUL. One file is simply read, so that it can be live.
-func combines(sources []Source) bool {
+func combines(sources []List) bool {
 	return len(sources) > 1 || len(sources) == 1 && sources[0].File == ""
 }
 
-// splitSources returns the fields of such a record, given without its last NUL.
-func splitSources(text string) []string { return strings.Split(text, "\x00") }
-
 // readSources emits the product of the sources. inputs are those that are files.
-func (r *reader) readSources(sources []Source, inputs []*input) error {
+func (r *reader) readSources(sources []List, inputs []*file) error {
 	var factors [][]string // paired sources make one factor
 	for i, source := range sources {
 		values := slices.Clone(source.Records)
@@ -42,17 +41,17 @@ func (r *reader) readSources(sources []Source, inputs []*input) error {
 	if err := r.open(nil); err != nil {
 		return err
 	}
-	from := &origin{unit: "argument"}
+	from := &span.Origin{Unit: "argument"}
 	if len(sources) > 1 {
-		from.unit = "combination"
+		from.Unit = "combination"
 	}
 	return r.emitProduct(factors, from)
 }
 
 // readList returns all the records of in.
-func (r *reader) readList(in *input) (values []string, err error) {
+func (r *reader) readList(in *file) (values []string, err error) {
 	list := reader{layout: &layout{format: r.fileFormat, fileFormat: r.fileFormat, text: r.text}, pool: r.pool, maxRecord: r.maxRecord, isOpen: true}
-	list.emit = func(s span) error {
+	list.emit = func(s span.Span) error {
 		defer s.Release()
 		for rec := range r.fileFormat.All(s.Bytes()) {
 			values = append(values, string(r.fileFormat.Body(rec)))
@@ -62,15 +61,15 @@ func (r *reader) readList(in *input) (values []string, err error) {
 	if r.text {
 		list.emit = list.tidying(list.emit)
 	}
-	err = list.readAll([]*input{in})
+	err = list.readAll([]*file{in})
 	return values, err
 }
 
 // emitProduct emits each combination, the last factor changing fastest.
-func (r *reader) emitProduct(factors [][]string, from *origin) error {
+func (r *reader) emitProduct(factors [][]string, from *span.Origin) error {
 	r.size = 1
 	for _, values := range factors {
-		r.size = int64(min(float64(r.size)*float64(len(values)), unlimited))
+		r.size = int64(min(float64(r.size)*float64(len(values)), span.Unlimited))
 	}
 	var (
 		text    []byte
@@ -83,7 +82,7 @@ func (r *reader) emitProduct(factors [][]string, from *origin) error {
 		}
 		r.raw++
 		if numbers = append(numbers, r.raw); len(text) >= firstBlock || r.raw == r.size {
-			if err := r.emit(span{Piece: r.pool.Adopt(text), records: len(numbers), at: position{origin: from}, numbers: numbers}); err != nil {
+			if err := r.emit(span.Span{Piece: r.pool.Adopt(text), Records: len(numbers), At: span.Position{Origin: from}, Numbers: numbers}); err != nil {
 				return err
 			}
 			text, numbers = nil, nil

@@ -1,4 +1,4 @@
-package pipeline
+package sink
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/gomap/gomap/internal/checkpoint"
+	"github.com/gomap/gomap/pipeline/internal/failure"
 )
 
 // saveEvery is how often a checkpoint is written, if there is progress.
@@ -27,35 +28,14 @@ type journal struct {
 	active bool // the input matches, and the files have been cut to the checkpoint
 	spoilt bool // the files hold more than state accounts for
 
-	saving sync.Mutex // keeps checkpoints in order
-}
-
-// jobDigest identifies all of a command line that shapes its output. Stored
-// checkpoints hold it, so its recipe is part of their format.
-func jobDigest(c *Config) string {
-	text := fmt.Appendf(nil, "command %q shell %t way %d inputs %q", c.Command, c.Shell, c.Way, c.Inputs)
-	for _, s := range c.Sources {
-		text = fmt.Appendf(text, " source %q %t", s.File, s.Paired)
-	}
-	text = fmt.Appendf(text, " records %q %q %d %q %q %q part %d/%d batch %d %d ok %d tag %t keep-going %t rejects %q",
-		c.Format, c.Delimiter, c.RecordLines, c.RecordStart, c.HeaderPrefix, c.Colsep,
-		c.Part, c.Parts, c.Batch, c.Block, c.OKExit, c.Tag, c.KeepGoing, c.Rejects)
-	if c.Sentinel != nil {
-		text = fmt.Appendf(text, " sentinel %q", *c.Sentinel)
-	}
-	if c.Header != nil {
-		text = fmt.Appendf(text, " header %d", *c.Header)
-	}
-	if c.OutputHeader != nil {
-		text = fmt.Appendf(text, " output-header %d", *c.OutputHeader)
-	}
-	return checkpoint.Digest(text)
+	saving     sync.Mutex // keeps checkpoints in order
+	stopSaving func()
 }
 
 // openJournal loads the checkpoint of o, whose files are open and locked, and
 // refuses one that does not vouch for them.
-func openJournal(c *Config, o *output) (*journal, error) {
-	j := &journal{output: o, path: checkpoint.Path(c.Output)}
+func openJournal(o *output) (*journal, error) {
+	j := &journal{output: o, path: checkpoint.Path(o.Output)}
 	if !o.out.regular || o.rejects != nil && !o.rejects.regular {
 		return nil, errors.New("--resume needs --output and --rejects to be regular files")
 	}
@@ -63,25 +43,26 @@ func openJournal(c *Config, o *output) (*journal, error) {
 	j.state, err = checkpoint.Load(j.path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && o.out.size() > 0:
-		return nil, j.refuse("it has no checkpoint")
+		return nil, j.Refuse("it has no checkpoint")
 	case errors.Is(err, fs.ErrNotExist):
-		j.state = checkpoint.State{Job: jobDigest(c)}
+		j.state = checkpoint.State{Job: o.Job}
 	case err != nil:
-		return nil, j.refuse(err.Error())
-	case j.state.Job != jobDigest(c):
-		return nil, j.refuse("it was begun with another command line")
+		return nil, j.Refuse(err.Error())
+	case j.state.Job != o.Job:
+		return nil, j.Refuse("it was begun with another command line")
 	case o.out.size() < j.state.OutputBytes:
-		return nil, j.refuse("it is shorter than its checkpoint says")
+		return nil, j.Refuse("it is shorter than its checkpoint says")
 	case o.rejects != nil && o.rejects.size() < j.state.RejectsBytes:
-		return nil, j.refuse(o.rejects.name + " is shorter than the checkpoint says")
+		return nil, j.Refuse(o.rejects.name + " is shorter than the checkpoint says")
 	default:
 		j.saved = j.state
 	}
 	return j, nil
 }
 
-func (j *journal) refuse(why string) error {
-	return fmt.Errorf("cannot resume %s: %s (to start again, remove it and %s)", j.out.name, why, displayName(j.path))
+// Refuse returns the error of an output that cannot be resumed.
+func (j *journal) Refuse(why string) error {
+	return fmt.Errorf("cannot resume %s: %s (to start again, remove it and %s)", j.out.name, why, failure.Name(j.path))
 }
 
 func (o *outFile) size() int64 {
@@ -97,7 +78,7 @@ func (j *journal) activate() error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.spoilt {
-		return errOver
+		return failure.ErrOver
 	}
 	// The checkpoint comes first: an output without one would be refused.
 	if j.saved != j.state {
@@ -111,8 +92,8 @@ func (j *journal) activate() error {
 	return err
 }
 
-func (j *journal) deliver(d delivery) error {
-	if d.fatal { // what it printed is shown, and dropped again on resuming
+func (j *journal) Deliver(d Delivery) error {
+	if d.Fatal { // what it printed is shown, and dropped again on resuming
 		if err := j.save(); err != nil {
 			return err
 		}
@@ -120,33 +101,46 @@ func (j *journal) deliver(d delivery) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	sum := checksum{value: j.state.InputCRC}
-	err := j.output.deliver(d)
-	for _, s := range d.input.spans {
+	err := j.output.Deliver(d)
+	for _, s := range d.Input.Spans {
 		err = cmp.Or(err, sum.addPiece(s.Piece))
 	}
-	if j.spoilt = j.spoilt || err != nil || d.fatal; j.spoilt {
+	if j.spoilt = j.spoilt || err != nil || d.Fatal; j.spoilt {
 		return err
 	}
-	j.state.InputBytes += d.input.bytes
-	j.state.Records += d.input.records
+	j.state.InputBytes += d.Input.Bytes
+	j.state.Records += d.Input.Records
 	j.state.InputCRC, j.state.Started, j.state.FirstLine, j.state.Done = sum.value, j.started, j.repeats.first, false
-	if d.failure != nil {
-		j.state.Failures += d.input.records
+	if d.Failure != nil {
+		j.state.Failures += d.Input.Records
 	}
 	return nil
 }
 
-func (j *journal) flush() error {
+func (j *journal) Flush() error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return j.output.flush()
+	return j.output.Flush()
 }
 
-// keepSaving is the goroutine that writes checkpoints, until the run ends.
-func (j *journal) keepSaving(e *engine) {
-	e.every(saveEvery, func() {
-		if err := j.save(); err != nil {
-			e.do(func() { e.stop(err) })
+// keepSaving starts the goroutine that writes checkpoints.
+func (j *journal) keepSaving() {
+	var saver sync.WaitGroup
+	stop := make(chan struct{})
+	j.stopSaving = func() {
+		close(stop)
+		saver.Wait()
+	}
+	saver.Go(func() {
+		for ticks := time.Tick(saveEvery); ; {
+			select {
+			case <-stop:
+				return
+			case <-ticks:
+				if err := j.save(); err != nil {
+					j.Stop(err)
+				}
+			}
 		}
 	})
 }
@@ -183,13 +177,14 @@ func (j *journal) mark() (state checkpoint.State, changed bool, err error) {
 
 func (j *journal) write(state checkpoint.State) error {
 	if err := checkpoint.Save(j.path, state); err != nil {
-		return cannot("write", displayName(j.path), err)
+		return failure.Cannot("write", failure.Name(j.path), err)
 	}
 	j.saved = state
 	return nil
 }
 
-func (j *journal) close(why error) (err error) {
+func (j *journal) Close(why error) (err error) {
+	j.stopSaving()
 	j.mu.Lock()
 	if j.active {
 		err = cmp.Or(j.out.end(j.state.OutputBytes > 0), j.rejects.end(j.state.RejectsBytes > 0))
@@ -202,7 +197,7 @@ func (j *journal) close(why error) (err error) {
 	defer j.saving.Unlock()
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.spoilt = true; errors.Is(why, errUntrusted) { // so it must not be continued
+	if j.spoilt = true; errors.Is(why, failure.ErrUntrusted) { // so it must not be continued
 		err = cmp.Or(err, os.Remove(j.path))
 	}
 	return cmp.Or(err, j.out.close(), j.rejects.close())

@@ -1,4 +1,4 @@
-package pipeline
+package sink
 
 import (
 	"hash/crc32"
@@ -6,22 +6,19 @@ import (
 
 	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/internal/checkpoint"
+	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
-// A replay checks that the input starts as it did before, and skips that part.
-type replay struct {
+// A Replay checks that the input starts as it did before, and skips that part.
+type Replay struct {
 	*journal
 	left  int64
 	sum   checksum
 	ready func(checkpoint.State) // called when the input is known to match
 }
 
-func (j *journal) newReplay(ready func(checkpoint.State)) *replay {
-	return &replay{journal: j, left: j.state.InputBytes, ready: ready}
-}
-
-// start takes the input's header.
-func (r *replay) start(header []byte) error {
+// Start takes the input's header.
+func (r *Replay) Start(header []byte) error {
 	r.sum.add(header)
 	if r.left == 0 { // nothing counts yet, not even what was printed for empty input
 		r.mu.Lock()
@@ -32,19 +29,19 @@ func (r *replay) start(header []byte) error {
 	return nil
 }
 
-// skipping emits what comes after the part that is done.
-func (r *replay) skipping(emit func(span) error) func(span) error {
-	return func(s span) error {
+// Skipping emits what comes after the part that is done.
+func (r *Replay) Skipping(emit func(span.Span) error) func(span.Span) error {
+	return func(s span.Span) error {
 		if r.left == 0 {
 			return emit(s)
 		}
-		var rest span
+		var rest span.Span
 		if int64(s.Len()) > r.left {
-			if err := s.load(r.pool, r.format); err != nil {
+			if err := s.Load(r.Pool, r.Format); err != nil {
 				s.Release()
 				return err
 			}
-			s, rest = s.split(r.format.Prefix(s.Bytes(), math.MaxInt, int(r.left)))
+			s, rest = s.Split(r.Format.Prefix(s.Bytes(), math.MaxInt, int(r.left)))
 		}
 		r.left -= int64(s.Len())
 		err := r.sum.addPiece(s.Piece)
@@ -56,13 +53,13 @@ func (r *replay) skipping(emit func(span) error) func(span) error {
 			rest.Release()
 			return err
 		}
-		return passOn(rest, emit)
+		return span.PassOn(rest, emit)
 	}
 }
 
-func (r *replay) check() error {
+func (r *Replay) check() error {
 	if r.left != 0 || r.sum.value != r.state.InputCRC {
-		return r.refuse("the input that it was made from has changed")
+		return r.Refuse("the input that it was made from has changed")
 	}
 	state := r.state // from here on, others change it
 	err := r.activate()
@@ -72,10 +69,10 @@ func (r *replay) check() error {
 	return err
 }
 
-// end takes the end of the input.
-func (r *replay) end() error {
+// End takes the end of the input.
+func (r *Replay) End() error {
 	if r.left > 0 {
-		return r.refuse("the input is shorter than the one that it was made from")
+		return r.Refuse("the input is shorter than the one that it was made from")
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-package pipeline
+package sink
 
 import (
 	"bytes"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/gomap/gomap/internal/checkpoint"
 	"github.com/gomap/gomap/internal/record"
+	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
 // repeatedLine finds the header of a command that prints it only with its first
@@ -24,7 +25,7 @@ type repeatedLine struct {
 func (r *repeatedLine) examine(p, delimiter []byte) (line, rest []byte, err error) {
 	end := bytes.Index(p, delimiter)
 	if end < 0 {
-		if r.line = append(r.line, p...); len(r.line) < rangeSize {
+		if r.line = append(r.line, p...); len(r.line) < span.Size {
 			return nil, nil, nil
 		}
 		r.deciding = false

@@ -1,4 +1,4 @@
-package pipeline
+package sink
 
 import (
 	"bufio"
@@ -15,6 +15,8 @@ import (
 	"github.com/gomap/gomap/internal/compression"
 	"github.com/gomap/gomap/internal/fdio"
 	"github.com/gomap/gomap/internal/machine"
+	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
 // An outFile is somewhere that a run writes: its output, or its rejects.
@@ -40,7 +42,7 @@ func wrapOutput(w io.Writer) *outFile {
 		info, err := o.file.Stat()
 		o.regular = err == nil && info.Mode().IsRegular()
 		fd := fdio.Of(o.file)
-		capacity := fd.Grow(rangeSize)
+		capacity := fd.Grow(span.Size)
 		o.direct, o.pipe = fdio.NewWriter(fd, capacity), capacity > 0
 	}
 	o.small = bufio.NewWriterSize(o.direct, 32<<10)
@@ -51,10 +53,10 @@ func wrapOutput(w io.Writer) *outFile {
 func openOutput(path string) (*outFile, error) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
 	if err != nil {
-		return nil, cannot("write", displayName(path), err)
+		return nil, failure.Cannot("write", failure.Name(path), err)
 	}
 	o := wrapOutput(file)
-	o.name, o.ours = displayName(path), true
+	o.name, o.ours = failure.Name(path), true
 	// A file system without locks gives another error, and we do without.
 	if o.regular && errors.Is(unix.Flock(int(fdio.Of(file)), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) {
 		o.abandon()
@@ -161,7 +163,7 @@ func (o *outFile) explain(err error) error {
 	case err == nil, unreadable:
 		return err
 	case errors.Is(err, syscall.EPIPE):
-		return ErrReaderLeft
+		return failure.ErrReaderLeft
 	}
-	return cannot("write", o.name, err)
+	return failure.Cannot("write", o.name, err)
 }

@@ -1,0 +1,61 @@
+package plan
+
+import (
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gomap/gomap/internal/fdio"
+	"github.com/gomap/gomap/internal/known"
+	"github.com/gomap/gomap/internal/script"
+	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/workerproc"
+)
+
+// read returns what is known of the command of r, and the argv that runs it.
+func read(r Request) (known.Traits, []string) {
+	switch text := strings.Join(r.Command, " "); {
+	case r.Shell && r.Way.Streams():
+		return known.Script(text), script.Argv(text)
+	case r.Shell:
+		return known.Traits{}, r.Command
+	case string(r.Format.Delimiter()) == "\x00":
+		return known.OnNULs(r.Command), r.Command
+	}
+	return known.Command(r.Command), r.Command
+}
+
+// namedPipe returns an argument that the shell has made of <(...), if any.
+func namedPipe(argv []string) string {
+	for _, arg := range argv {
+		_, number, _ := strings.Cut(arg, "/dev/fd/")
+		if fd, err := strconv.Atoi(number); err == nil && fd > 2 && fdio.FD(fd).Grow(0) > 0 {
+			if flags, _ := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0); flags&unix.O_ACCMODE == unix.O_RDONLY {
+				return "/dev/fd/" + number
+			}
+		}
+	}
+	return ""
+}
+
+// findCommand checks that the command can be run. It leaves that to the workers if
+// they may see other files or another PATH.
+func (p *Plan) findCommand() error {
+	name, fixed := p.Spec.Command[0], true
+	if p.Way.TakesArguments() {
+		t, err := p.Spec.Arguments.Template(p.Spec.Command, p.Spec.Way)
+		if err != nil {
+			return err
+		}
+		name, fixed = t.Program()
+		fixed = fixed && !p.request.DryRun
+	}
+	if !fixed || p.request.Elsewhere {
+		return nil
+	}
+	if _, err := workerproc.Find(name); err != nil {
+		return failure.From(err)
+	}
+	return nil
+}

@@ -1,0 +1,67 @@
+// Package span holds runs of whole records, and where in the input they lie.
+package span
+
+import (
+	"bytes"
+	"math"
+
+	"github.com/gomap/gomap/internal/buffer"
+	"github.com/gomap/gomap/internal/record"
+)
+
+// Size is the size of a span of a large input.
+const Size = 1 << 20
+
+// A Span is a run of whole records or, in a filter's result, of bytes.
+type Span struct {
+	buffer.Piece
+	Records int
+	Guessed bool // nobody has read the span, and records is an estimate
+	Lines   int  // that the records take up
+	At      Position
+	Numbers []int64 // the line of each record, if some between them were left out
+}
+
+// New returns the span of piece, which extent measures.
+func New(piece buffer.Piece, extent record.Extent, format *record.Format, at Position) Span {
+	s := Span{Piece: piece, Records: extent.Records, Lines: extent.Lines, At: at}
+	if !format.Options().Prefixed && !bytes.HasSuffix(piece.Bytes(), format.Delimiter()) {
+		s.Lines++
+	}
+	return s
+}
+
+// Place returns where the records of s came from.
+func (s Span) Place() Place {
+	p := Place{s.At, s.At.After(s.Len()-1, s.Lines-1)}
+	if s.Numbers != nil {
+		p.First.Line, p.Last.Line = s.Numbers[0], s.Numbers[len(s.Numbers)-1]
+	}
+	return p
+}
+
+// Split divides s, which it releases, after the given extent.
+func (s Span) Split(at record.Extent) (front, rest Span) {
+	defer s.Release()
+	front = Span{Piece: s.Slice(0, at.Bytes), Records: at.Records, Lines: at.Lines, At: s.At}
+	rest = Span{Piece: s.Slice(at.Bytes, s.Len()), Records: s.Records - at.Records, Lines: s.Lines - at.Lines, At: s.At.After(at.Bytes, at.Lines)}
+	if s.Numbers != nil {
+		front.Numbers, rest.Numbers = s.Numbers[:at.Records], s.Numbers[at.Records:]
+	}
+	return front, rest
+}
+
+// Load brings s into memory, and counts its records if they were guessed.
+func (s *Span) Load(pool *buffer.Pool, format *record.Format) (err error) {
+	if s.Piece, err = pool.Load(s.Piece); err == nil && s.Guessed {
+		*s = New(s.Piece, format.Prefix(s.Bytes(), math.MaxInt, math.MaxInt), format, s.At)
+	}
+	return err
+}
+
+// ReleaseAll releases each span.
+func ReleaseAll(spans []Span) {
+	for _, s := range spans {
+		s.Release()
+	}
+}
