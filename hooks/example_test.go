@@ -34,13 +34,11 @@ var loadModel = hooks.InWorker("load model", func(_ context.Context, e *hooks.Ev
 })
 
 func ExampleInWorker() {
-	// In the coordinator:
 	var r hooks.Registry
 	r.Add(loadModel)
-	refs := r.ForWorker()
 
-	// In the worker:
-	if err := hooks.RunInWorker(context.Background(), refs, &hooks.Event{Slot: 1}); err != nil {
+	// Each worker does this, before any work.
+	if err := r.Run(context.Background(), hooks.WorkerInit, &hooks.Event{Slot: 1}); err != nil {
 		fmt.Println(err)
 	}
 	// Output: loading the model in slot 1

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"github.com/gomap/gomap/internal/startup"
 )
 
 // say returns a Func that prints a word as a shell hook's echo would.
@@ -87,9 +89,6 @@ func TestRemoveUndoesOneRegistration(t *testing.T) {
 func TestANilRegistryIsEmpty(t *testing.T) {
 	var r *Registry
 	wantOutput(t, r, BeforeSpawn, "")
-	if refs := r.ForWorker(); refs != nil {
-		t.Errorf("ForWorker = %v", refs)
-	}
 	r.Close()
 }
 
@@ -220,14 +219,15 @@ var greet = InWorker("greet", say("hello"))
 
 func TestWorkerHooksCrossAsJSON(t *testing.T) {
 	r := newRegistry(t, Shell(WorkerInit, "echo '\xff'"), greet, Shell(AfterSpawn, "echo no"), greet)
-	wire, err := json.Marshal(r.ForWorker())
+	r.Add(&Hook{phase: WorkerInit, name: "stranger", f: say("no")})
+	wire, err := json.Marshal(r)
 	check(t, err)
-	var refs []Ref
-	check(t, json.Unmarshal(wire, &refs))
+	var inWorker Registry
+	check(t, json.Unmarshal(wire, &inWorker))
+	wantOutput(t, &inWorker, AfterSpawn, "")
 
 	var out strings.Builder
-	check(t, RunInWorker(t.Context(), refs, &Event{Output: &out}))
-	err = RunInWorker(t.Context(), append(refs, Ref{Hook: []byte("stranger")}), &Event{Output: &out})
+	err = inWorker.Run(t.Context(), WorkerInit, &Event{Output: &out})
 	wantMessage(t, err, "worker-init hook 'stranger' failed: the worker's program does not declare it")
 	if out.String() != "\xff\nhello\n" {
 		t.Errorf("printed %q", &out)
@@ -237,7 +237,6 @@ func TestWorkerHooksCrossAsJSON(t *testing.T) {
 func TestAWorkerHookThatCouldNotBeFoundAgainPanics(t *testing.T) {
 	wantPanic(t, "InWorker", func() { New(WorkerInit, "closure", say("")) })
 	wantPanic(t, "twice", func() { InWorker("greet", say("")) })
-	Seal()
-	defer func() { declared.sealed = false }()
+	startup.End()
 	wantPanic(t, "package level", func() { InWorker("late", say("")) })
 }

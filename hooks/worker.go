@@ -2,9 +2,14 @@ package hooks
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"strings"
 	"sync"
+
+	"github.com/gomap/gomap/internal/startup"
 )
 
 // declared holds the InWorker hooks of this program. Package initialisation
@@ -12,7 +17,6 @@ import (
 var declared struct {
 	sync.Mutex
 	byName map[string]*Hook
-	sealed bool
 }
 
 var errUndeclared = errors.New("the worker's program does not declare it: call hooks.InWorker at package level, and run the same program on every node")
@@ -23,15 +27,15 @@ var errUndeclared = errors.New("the worker's program does not declare it: call h
 //	var loadModel = hooks.InWorker("load model", load)
 //
 // Like any hook, it runs only if it is added to the registry. InWorker panics
-// after [Seal], and if the name is taken.
+// after pipeline.Serve, and if the name is taken.
 func InWorker(name string, f Func) *Hook {
 	declared.Lock()
 	defer declared.Unlock()
 	switch {
-	case declared.sealed:
-		panic(fmt.Sprintf("hooks: InWorker(%q) comes too late for a worker to see it: call it at package level", name))
 	case declared.byName[name] != nil:
 		panic(fmt.Sprintf("hooks: InWorker(%q) is declared twice", name))
+	case startup.Over():
+		panic(fmt.Sprintf("hooks: InWorker(%q) comes too late for a worker to see it: call it at package level", name))
 	case f == nil:
 		panic(fmt.Sprintf("hooks: InWorker(%q) needs a function", name))
 	}
@@ -43,53 +47,51 @@ func InWorker(name string, f Func) *Hook {
 	return h
 }
 
-// Seal marks the point of the program that a worker never passes: from here on
-// [InWorker] panics. pipeline.Serve calls it.
-func Seal() {
-	declared.Lock()
-	defer declared.Unlock()
-	declared.sealed = true
-}
-
-// A Ref stands for a WorkerInit hook on its way to a worker, as JSON.
-type Ref struct {
+// A reference stands for a WorkerInit hook on its way to a worker.
+type reference struct {
 	// Hook is a name or a command. It is bytes because a command need not be
 	// UTF-8, and JSON would alter a string that is not.
-	Hook  []byte `json:"hook"`
-	Shell bool   `json:"shell,omitempty"`
+	Hook  []byte
+	Shell bool `json:",omitempty"`
 }
 
-// ForWorker returns the WorkerInit hooks, in order, for [RunInWorker].
-func (r *Registry) ForWorker() []Ref {
-	var refs []Ref
+// MarshalJSON implements [json.Marshaler]. It keeps only the hooks that can reach
+// another process of the same program: those of WorkerInit.
+func (r *Registry) MarshalJSON() ([]byte, error) {
+	references := []reference{}
 	for _, h := range r.hooks(WorkerInit) {
-		refs = append(refs, Ref{Hook: []byte(h.name), Shell: h.isShell()})
+		references = append(references, reference{[]byte(h.name), h.isShell()})
 	}
-	return refs
+	return json.Marshal(references)
 }
 
-// RunInWorker runs the hooks that refs stand for, as [Registry.Run] would. If
-// this program does not declare one of them, none runs.
-//
-// Shell hooks join the caller's process group. When ctx is done the shell is
-// killed, and what it started is left to whoever ends that group.
-func RunInWorker(ctx context.Context, refs []Ref, e *Event) error {
-	var r Registry
-	for _, ref := range refs {
-		h := ref.find()
-		if h == nil {
-			return &Error{Phase: WorkerInit, Hook: string(ref.Hook), Err: errUndeclared}
-		}
-		r.Add(h)
+// UnmarshalJSON implements [json.Unmarshaler]. A hook that this program does not
+// declare fails when it is run.
+func (r *Registry) UnmarshalJSON(text []byte) error {
+	var references []reference
+	err := json.Unmarshal(text, &references)
+	for _, ref := range references {
+		r.Add(ref.resolve())
 	}
-	return r.Run(ctx, WorkerInit, e)
+	return err
 }
 
-func (ref Ref) find() *Hook {
+func (ref reference) resolve() *Hook {
+	name := string(ref.Hook)
 	if ref.Shell {
-		return Shell(WorkerInit, string(ref.Hook))
+		return Shell(WorkerInit, name)
 	}
 	declared.Lock()
 	defer declared.Unlock()
-	return declared.byName[string(ref.Hook)]
+	h := declared.byName[name]
+	return &Hook{phase: WorkerInit, name: name, f: func(ctx context.Context, e *Event) error {
+		if h == nil {
+			return errUndeclared
+		}
+		for _, pair := range e.Env { // so that it sees what earlier hooks have added
+			name, value, _ := strings.Cut(pair, "=")
+			_ = os.Setenv(name, value) // a pair without a name sets nothing
+		}
+		return h.f(ctx, e)
+	}}
 }

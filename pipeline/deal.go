@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/gomap/gomap/pipeline/internal/span"
-	"github.com/gomap/gomap/workerproc"
+	"github.com/gomap/gomap/workerproc/protocol"
 )
 
 // dealer is the engine's view of what goes out to the workers.
@@ -152,7 +152,7 @@ func (e *engine) assign(b *batch, s *slot, now time.Time) {
 	e.active++
 	w.announce(b)
 	if !w.process.open {
-		w.begin(workerproc.Begin{Number: b.jobNumber(e.way), Watch: e.watches()})
+		w.begin(protocol.Begin{Number: b.jobNumber(e.way), Watch: e.watches()})
 	}
 }
 

@@ -9,6 +9,8 @@ import (
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/sink"
 	"github.com/gomap/gomap/workerproc"
+	"github.com/gomap/gomap/workerproc/protocol"
+	"github.com/gomap/gomap/workerproc/serve"
 )
 
 // A Func is a function that workers can find by name. Closures do not survive
@@ -25,7 +27,7 @@ type Func[In, Out any] struct {
 // is taken, or if [Serve] has been called.
 func Register[In, Out any](name string, each func(In) (Out, error)) *Func[In, Out] {
 	f := newFunc[In, Out](name)
-	workerproc.Register(name, func() (workerproc.Handler, error) { return f.handleEach(each), nil })
+	serve.Register(name, func() (serve.Handler, error) { return f.handleEach(each), nil })
 	return f
 }
 
@@ -42,7 +44,7 @@ type Worker[In, Out any] struct {
 // faster on many records at once. Each worker calls init before it is ready.
 func RegisterWorker[In, Out any](name string, init func() (Worker[In, Out], error)) *Func[In, Out] {
 	f := newFunc[In, Out](name)
-	workerproc.Register(name, func() (_ workerproc.Handler, err error) {
+	serve.Register(name, func() (_ serve.Handler, err error) {
 		defer explain("the init of "+name, &err)
 		w, err := init()
 		return f.handleBatch(w), err
@@ -78,7 +80,7 @@ func explain(who string, err *error) {
 	}
 }
 
-func (f *Func[In, Out]) handleEach(each func(In) (Out, error)) workerproc.Handler {
+func (f *Func[In, Out]) handleEach(each func(In) (Out, error)) serve.Handler {
 	return func(dst, batch []byte) (results []byte, done, failed int, err error) {
 		defer explain(f.name, &err)
 		results, failed = dst, 1
@@ -96,7 +98,7 @@ func (f *Func[In, Out]) handleEach(each func(In) (Out, error)) workerproc.Handle
 	}
 }
 
-func (f *Func[In, Out]) handleBatch(w Worker[In, Out]) workerproc.Handler {
+func (f *Func[In, Out]) handleBatch(w Worker[In, Out]) serve.Handler {
 	format := prefixed()
 	return func(dst, batch []byte) (results []byte, done, failed int, err error) {
 		defer explain(f.name, &err)
@@ -152,7 +154,7 @@ func newFunctionEngine(ctx context.Context, name string, o Options, adjust func(
 	if err != nil {
 		return nil, err
 	}
-	p.name, p.spec = name, workerproc.Spec{Way: workerproc.Function, Command: []string{name}}
+	p.name, p.spec = name, protocol.Spec{Way: protocol.Function, Command: []string{name}}
 	p.format, p.replyFormat, p.target = prefixed(), prefixed(), shortestBatch/2
 	p.narrows, p.holds, p.keepsInput, p.ownsOutput = p.KeepGoing, true, true, true
 	adjust(p)

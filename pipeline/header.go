@@ -5,7 +5,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/gomap/gomap/workerproc"
+	"github.com/gomap/gomap/workerproc/protocol"
 )
 
 // outputHeader sees to it that the header, which every process prints, appears
@@ -38,7 +38,7 @@ func (e *engine) dealProbe(now time.Time) bool {
 func (w *worker) probing() bool { return len(w.batches) > 0 && w.batches[0].probe }
 
 // probeEnded learns the header. A command that fails without rows has none.
-func (e *engine) probeEnded(w *worker, status workerproc.Status) {
+func (e *engine) probeEnded(w *worker, status protocol.Status) {
 	b := w.retire()
 	defer e.dropOutput(b)
 	if len(w.batches) == 0 {

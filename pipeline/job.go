@@ -12,7 +12,7 @@ import (
 	"github.com/gomap/gomap/internal/template"
 	"github.com/gomap/gomap/pipeline/internal/sink"
 	"github.com/gomap/gomap/pipeline/internal/source"
-	"github.com/gomap/gomap/workerproc"
+	"github.com/gomap/gomap/workerproc/supervise"
 )
 
 // Run sends the records of in through a command, and writes the results to out.
@@ -114,7 +114,7 @@ func (j *Job) prepare(ctx context.Context, c *Config, input *source.Input, out i
 	// A command that splices leaves pages in its output that may change later. Only
 	// if it wrote to a pipe anyway must it expect them to wait.
 	if e.way == Filter && o.Pipe() && len(c.Nodes) == 0 {
-		e.pool.AllowParking(workerproc.SparePipes(e.Workers))
+		e.pool.AllowParking(supervise.SparePipes(e.Workers))
 	}
 	if err = e.openLog(c.Resume); err == nil {
 		err = o.Start()

@@ -11,7 +11,8 @@ import (
 	"time"
 
 	"github.com/gomap/gomap/hooks"
-	"github.com/gomap/gomap/workerproc"
+	"github.com/gomap/gomap/workerproc/protocol"
+	"github.com/gomap/gomap/workerproc/supervise"
 )
 
 // live is the worker's goroutine, from before the spawn until after the exit.
@@ -19,7 +20,7 @@ func (w *worker) live() {
 	e := w.e
 	event := w.event()
 	var (
-		link    *workerproc.Link
+		link    *protocol.Link
 		sending sync.WaitGroup
 	)
 	proc, err := w.spawn(event)
@@ -85,7 +86,7 @@ func (w *worker) event() *hooks.Event {
 }
 
 // spawn starts the process, and the clock of InitTimeout. It takes the lock itself.
-func (w *worker) spawn(event *hooks.Event) (workerproc.Process, error) {
+func (w *worker) spawn(event *hooks.Event) (supervise.Process, error) {
 	e := w.e
 	if e.InitTimeout > 0 {
 		e.do(func() {
@@ -97,7 +98,7 @@ func (w *worker) spawn(event *hooks.Event) (workerproc.Process, error) {
 	}
 	proc, err := w.slot.node.host.Spawn(event.Env)
 	if err != nil {
-		return nil, &workerproc.Fault{Status: StatusError, Message: fmt.Sprintf("cannot start worker %d: %v (fewer --workers need less)", w.slot.number, err)}
+		return nil, &protocol.Fault{Status: StatusError, Message: fmt.Sprintf("cannot start worker %d: %v (fewer --workers need less)", w.slot.number, err)}
 	}
 	e.do(func() {
 		if w.proc = proc; w.abandoned {
@@ -111,7 +112,7 @@ func (w *worker) spawn(event *hooks.Event) (workerproc.Process, error) {
 
 func (w *worker) checkReady() {
 	if !w.ready && !w.leaving {
-		w.e.stop(w.blame(&workerproc.Fault{
+		w.e.stop(w.blame(&protocol.Fault{
 			Status:  StatusTimeout,
 			Message: fmt.Sprintf("worker %d was not ready within %v (--init-timeout)", w.slot.number, w.e.InitTimeout),
 		}))
@@ -120,7 +121,7 @@ func (w *worker) checkReady() {
 
 // greet runs the hooks after the spawn, and waits until the worker is ready. It
 // takes the lock itself.
-func (w *worker) greet(proc workerproc.Process, event *hooks.Event) (*workerproc.Link, error) {
+func (w *worker) greet(proc supervise.Process, event *hooks.Event) (*protocol.Link, error) {
 	e := w.e
 	if w.slot.node.remote == nil || e.Hooks.Has(hooks.AfterSpawn) { // else it would cost a round trip
 		event.PID = proc.PID()
@@ -130,8 +131,8 @@ func (w *worker) greet(proc workerproc.Process, event *hooks.Event) (*workerproc
 	}
 	spec := e.spec
 	spec.Slot, spec.Workers, spec.Node, spec.Env = event.Slot, event.Workers, event.Node, event.Env
-	spec.Hooks, spec.PipeSize = e.Hooks.ForWorker(), w.slot.node.pipeSize
-	link := workerproc.NewLink(proc, e.shared)
+	spec.Hooks, spec.PipeSize = e.Hooks, w.slot.node.pipeSize
+	link := protocol.NewLink(proc, e.shared)
 	pid, err := link.Greet(spec)
 	if err != nil {
 		return nil, err

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/gomap/gomap/pipeline/internal/failure"
-	"github.com/gomap/gomap/workerproc"
+	"github.com/gomap/gomap/workerproc/protocol"
 )
 
 // An eventLog is the file of Options.Log. A nil one discards.
@@ -63,7 +63,7 @@ func (e *engine) logWorker(name string, w *worker, status *int) {
 	e.logEvent(event{Event: name, Status: status}, w)
 }
 
-func (e *engine) logBatch(b *batch, w *worker, status workerproc.Status) {
+func (e *engine) logBatch(b *batch, w *worker, status protocol.Status) {
 	if e.log == nil {
 		return
 	}

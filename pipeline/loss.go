@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/gomap/gomap/hooks"
-	"github.com/gomap/gomap/workerproc"
+	"github.com/gomap/gomap/workerproc/protocol"
 )
 
 // lossGrace is how long earlier batches may go on after the loss of a worker.
@@ -27,7 +27,7 @@ func (e *engine) workerGone(w *worker, err error, status int) {
 		return
 	}
 	_, hook := errors.AsType[*hooks.Error](err)
-	_, fault := errors.AsType[*workerproc.Fault](err)
+	_, fault := errors.AsType[*protocol.Fault](err)
 	failure, why := w.blame(err), workerLost
 	if lost := e.checkNode(w.slot.node); lost != nil {
 		failure, why = w.blame(lost), nodeLost
@@ -35,7 +35,7 @@ func (e *engine) workerGone(w *worker, err error, status int) {
 		e.stop(failure)
 		return
 	} else {
-		failure.What, failure.Reason = fmt.Sprintf("worker %d %s", w.slot.number, workerproc.Describe(status, max(status-128, 0))), ""
+		failure.What, failure.Reason = fmt.Sprintf("worker %d %s", w.slot.number, protocol.Describe(status, max(status-128, 0))), ""
 		if !w.ready && status != 128+int(syscall.SIGKILL) {
 			failure.What += " before it was ready"
 			e.stop(failure)
@@ -94,7 +94,7 @@ func (e *engine) absorbIdleDeath(w *worker) (absorbed bool) {
 func (e *engine) failWorker(w *worker, failure *Error, why cause) {
 	defer w.abandon(syscall.SIGTERM)
 	w.endedEarly = nil
-	e.logBatch(w.batches[0], w, workerproc.Status{Outcome: workerproc.Outcome{Exit: int32(failure.Status)}})
+	e.logBatch(w.batches[0], w, protocol.Status{Outcome: protocol.Outcome{Exit: int32(failure.Status)}})
 	if e.way == Persistent && !w.probing() {
 		e.failProcess(w, failure, why)
 		return

@@ -8,14 +8,15 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gomap/gomap/workerproc"
+	farnode "github.com/gomap/gomap/workerproc/node"
+	"github.com/gomap/gomap/workerproc/supervise"
 )
 
 // A node is a machine that runs workers: this one, or one behind a launcher.
 type node struct {
 	name      string // empty for this machine
-	host      workerproc.Host
-	remote    *workerproc.Remote // nil for this machine
+	host      supervise.Host
+	remote    *farnode.Remote // nil for this machine
 	roundTrip time.Duration
 	workers   int
 	pipeSize  int
@@ -27,8 +28,8 @@ type node struct {
 // connect reaches the nodes. It needs no lock, and comes before begin.
 func (e *engine) connect(ctx context.Context) error {
 	if len(e.Nodes) == 0 {
-		size := workerproc.PipeSize(e.firstWidth(e.Workers))
-		host := &workerproc.Local{Stderr: e.stderr, Files: e.shared, PipeSize: size, Lean: e.crowded}
+		size := supervise.PipeSize(e.firstWidth(e.Workers))
+		host := &supervise.Local{Stderr: e.stderr, Files: e.shared, PipeSize: size, Lean: e.crowded}
 		e.nodes = []*node{{host: host, workers: e.Workers, pipeSize: size}}
 		return nil
 	}
@@ -65,7 +66,7 @@ func (e *engine) dial(ctx context.Context, target Node) (*node, error) {
 		ctx, cancel = context.WithTimeout(ctx, e.InitTimeout)
 		defer cancel()
 	}
-	remote, err := workerproc.Dial(ctx, target.Launcher, target.Program, e.stderr)
+	remote, err := farnode.Dial(ctx, target.Launcher, target.Program, e.stderr)
 	switch {
 	case ctx.Err() == context.DeadlineExceeded && err != nil:
 		return nil, &Error{Status: StatusTimeout, What: "no answer in time", Node: target.label(), Hint: "--init-timeout"}
@@ -81,7 +82,7 @@ func (e *engine) dial(ctx context.Context, target Node) (*node, error) {
 			n.workers = min(fallback, MaxWorkers)
 		}
 	}
-	n.pipeSize = workerproc.PipeSize(n.workers)
+	n.pipeSize = supervise.PipeSize(n.workers)
 	return n, nil
 }
 

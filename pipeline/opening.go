@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/gomap/gomap/pipeline/internal/span"
-	"github.com/gomap/gomap/workerproc"
+	"github.com/gomap/gomap/workerproc/protocol"
 )
 
 const (
@@ -52,7 +52,7 @@ func (e *engine) prime() {
 	for _, s := range e.slots[:min(int64(e.width), e.backlog.Records/2)] {
 		if !s.node.lost && (s.worker == nil || s.worker.idle() && s.worker.available()) {
 			w := e.workerIn(s)
-			w.begin(workerproc.Begin{Watch: e.Timeout > 0 || e.measure})
+			w.begin(protocol.Begin{Watch: e.Timeout > 0 || e.measure})
 			w.process.primed = true
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/span"
-	"github.com/gomap/gomap/workerproc"
+	"github.com/gomap/gomap/workerproc/protocol"
 )
 
 // runOnNothing starts the command for an input that has no records.
@@ -20,7 +20,7 @@ func (e *engine) runOnNothing(now time.Time) bool {
 		return false
 	}
 	e.ranOnNothing = true
-	e.workerIn(s).begin(workerproc.Begin{})
+	e.workerIn(s).begin(protocol.Begin{})
 	return true
 }
 
@@ -56,7 +56,7 @@ func (e *engine) takeReplies(w *worker, s span.Span, spill bool) {
 			e.sizer.observe(sample{b.records, took})
 			e.pace.longest = max(e.pace.longest, took)
 		}
-		e.logBatch(b, w, workerproc.Status{})
+		e.logBatch(b, w, protocol.Status{})
 		e.succeed(b, w)
 	}
 }
@@ -81,7 +81,7 @@ func (e *engine) miscount(w *worker) *Error {
 
 // processEnded acts on the exit of a persistent command. last is what it printed
 // that only the end of its output made whole.
-func (e *engine) processEnded(w *worker, status workerproc.Status, last span.Span) {
+func (e *engine) processEnded(w *worker, status protocol.Status, last span.Span) {
 	early := w.process.open
 	if early {
 		w.closeInput()

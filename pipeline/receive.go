@@ -7,10 +7,10 @@ import (
 	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/span"
-	"github.com/gomap/gomap/workerproc"
+	"github.com/gomap/gomap/workerproc/protocol"
 )
 
-// Data implements workerproc.Receiver. It takes the lock itself.
+// Data implements protocol.Receiver. It takes the lock itself.
 func (w *worker) Data(r buffer.Splicer, size int) error {
 	e := w.e
 	e.mu.Lock()
@@ -98,7 +98,7 @@ func (e *engine) dropOutput(b *batch) {
 	b.dropOutput()
 }
 
-// Consumed implements workerproc.Receiver. It takes the lock itself.
+// Consumed implements protocol.Receiver. It takes the lock itself.
 func (w *worker) Consumed(n int64) {
 	w.e.do(func() {
 		if w.abandoned {
@@ -112,8 +112,11 @@ func (w *worker) Consumed(n int64) {
 	})
 }
 
-// End implements workerproc.Receiver. It takes the lock itself.
-func (w *worker) End(status workerproc.Status) (err error) {
+// Notice implements protocol.Receiver. It takes the lock itself.
+func (w *worker) Notice(n protocol.Notice) { w.e.do(func() { w.e.notice(n.Text(w.e.name)) }) }
+
+// End implements protocol.Receiver. It takes the lock itself.
+func (w *worker) End(status protocol.Status) (err error) {
 	e := w.e
 	var (
 		last   span.Span
@@ -131,9 +134,6 @@ func (w *worker) End(status workerproc.Status) (err error) {
 			return
 		}
 		e.tally.Starts += int64(status.Starts)
-		if status.Detached && e.succeeded(status) {
-			e.notice(e.name + " left a background process holding its output; it was idle, so gomap went on without it")
-		}
 		switch {
 		case w.probing():
 			e.probeEnded(w, status)

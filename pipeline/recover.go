@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/gomap/gomap/workerproc"
+	"github.com/gomap/gomap/workerproc/protocol"
 )
 
 const (
@@ -39,7 +39,7 @@ const (
 	nodeLost
 )
 
-func causeOf(status workerproc.Status) cause {
+func causeOf(status protocol.Status) cause {
 	if status.Blameless {
 		return workerLost
 	}

@@ -8,13 +8,13 @@ import (
 
 	"github.com/gomap/gomap/hooks"
 	"github.com/gomap/gomap/internal/buffer"
-	"github.com/gomap/gomap/workerproc"
+	"github.com/gomap/gomap/workerproc/protocol"
 )
 
 // A message is something for a worker's sending goroutine to do.
 type message struct {
 	kind  messageKind
-	begin workerproc.Begin
+	begin protocol.Begin
 	piece buffer.Piece
 }
 
@@ -42,7 +42,7 @@ func (w *worker) announce(b *batch) {
 }
 
 // begin opens a batch on the link. Every process gets the input's header.
-func (w *worker) begin(begin workerproc.Begin) {
+func (w *worker) begin(begin protocol.Begin) {
 	w.process = process{open: true}
 	w.post(message{kind: beginMessage, begin: begin})
 	if w.e.streams() && len(w.e.inputHeader) > 0 {
@@ -73,7 +73,7 @@ func (w *worker) dropMail() {
 
 // send is the goroutine that empties the outbox. If the link breaks, the
 // receiving goroutine finds out why.
-func (w *worker) send(link *workerproc.Link, event hooks.Event) {
+func (w *worker) send(link *protocol.Link, event hooks.Event) {
 	var env []string // from the hooks, for the next process
 	for {
 		m, more, ok := w.nextMessage()

@@ -17,6 +17,7 @@ import (
 	"github.com/gomap/gomap/pipeline/internal/plan"
 	"github.com/gomap/gomap/pipeline/internal/span"
 	"github.com/gomap/gomap/workerproc"
+	"github.com/gomap/gomap/workerproc/protocol"
 )
 
 // function is the way to run of Map and Pool.
@@ -28,7 +29,7 @@ type setup struct {
 	Options
 	way  Way
 	name string // of the command or function, for messages
-	spec workerproc.Spec
+	spec protocol.Spec
 	cpus int
 
 	format      *record.Format

@@ -5,16 +5,16 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gomap/gomap/workerproc"
+	"github.com/gomap/gomap/workerproc/protocol"
 )
 
 // succeeded reports whether status is that of a success. It needs no lock.
-func (p *setup) succeeded(status workerproc.Status) bool {
+func (p *setup) succeeded(status protocol.Status) bool {
 	return status.Fault == "" && (status.Exit == 0 || slices.Contains(p.okExit, int(status.Exit)))
 }
 
 // batchEnded acts on the status of the oldest batch of w.
-func (e *engine) batchEnded(w *worker, status workerproc.Status) {
+func (e *engine) batchEnded(w *worker, status protocol.Status) {
 	b, ok := w.batches[0], e.succeeded(status)
 	open := b == e.filling
 	if open && !e.automatic() && (ok || e.narrows) {
@@ -48,7 +48,7 @@ func (e *engine) batchEnded(w *worker, status workerproc.Status) {
 
 // filterEnded acts on a batch that succeeds or fails as a whole. early says that
 // the command exited while the batch was still being filled.
-func (e *engine) filterEnded(w *worker, b *batch, status workerproc.Status, took time.Duration, early bool) {
+func (e *engine) filterEnded(w *worker, b *batch, status protocol.Status, took time.Duration, early bool) {
 	e.logBatch(b, w, status)
 	if !e.succeeded(status) {
 		e.fail(b, e.judge(w, status), causeOf(status))
@@ -63,13 +63,13 @@ func (e *engine) filterEnded(w *worker, b *batch, status workerproc.Status, took
 
 // recordsEnded acts on a batch whose records were run one after another. It falls
 // into those that are done, those that failed, and those that were not tried.
-func (e *engine) recordsEnded(w *worker, b *batch, status workerproc.Status, took time.Duration) {
+func (e *engine) recordsEnded(w *worker, b *batch, status protocol.Status, took time.Duration) {
 	failure, began := e.judge(w, status), b.began
 	if done := b; status.Done > 0 {
 		b = e.divide(done, status.Done)
 		e.sizer.observe(sample{done.records, took})
 		e.noteMatch(status)
-		e.logBatch(done, w, workerproc.Status{Outcome: workerproc.Outcome{PID: status.PID}})
+		e.logBatch(done, w, protocol.Status{Outcome: protocol.Outcome{PID: status.PID}})
 		e.succeed(done, w)
 	}
 	if failed := b; failed != nil && failure != nil {
@@ -82,19 +82,19 @@ func (e *engine) recordsEnded(w *worker, b *batch, status workerproc.Status, too
 	}
 }
 
-func (e *engine) noteMatch(status workerproc.Status) {
+func (e *engine) noteMatch(status protocol.Status) {
 	e.matched = e.matched || int(status.Exit) != e.noMatch
 }
 
 // judge returns the Error that status stands for, if it is a failure.
-func (e *engine) judge(w *worker, status workerproc.Status) *Error {
+func (e *engine) judge(w *worker, status protocol.Status) *Error {
 	if e.succeeded(status) {
 		return nil
 	}
 	failure := &Error{Status: int(status.Exit), What: status.Fault, Node: w.slot.node.name}
 	switch {
 	case status.Fault == "":
-		failure.What = e.name + " " + workerproc.Describe(int(status.Exit), int(status.Signal))
+		failure.What = e.name + " " + protocol.Describe(int(status.Exit), int(status.Signal))
 	case e.takesArguments():
 		failure.What, failure.Reason = "no command could be run", status.Fault
 	default:
@@ -104,7 +104,7 @@ func (e *engine) judge(w *worker, status workerproc.Status) *Error {
 }
 
 // checkFilter returns what is wrong with a batch whose filter reported success.
-func (e *engine) checkFilter(w *worker, b *batch, status workerproc.Status, open bool) *Error {
+func (e *engine) checkFilter(w *worker, b *batch, status protocol.Status, open bool) *Error {
 	if e.automatic() && !e.whole && b.records > 0 && (open || status.Consumed < int64(len(e.inputHeader))+b.bytes) {
 		return e.unreadInput(w)
 	}

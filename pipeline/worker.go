@@ -7,7 +7,8 @@ import (
 
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/span"
-	"github.com/gomap/gomap/workerproc"
+	"github.com/gomap/gomap/workerproc/protocol"
+	"github.com/gomap/gomap/workerproc/supervise"
 )
 
 // lingerLimit is how long a dismissed worker may take to exit.
@@ -17,7 +18,7 @@ const lingerLimit = 10 * time.Second
 type worker struct {
 	e     *engine
 	slot  *slot
-	proc  workerproc.Process // nil until spawned
+	proc  supervise.Process // nil until spawned
 	pid   int
 	ready bool
 
@@ -32,12 +33,12 @@ type worker struct {
 
 	batches    []*batch // oldest first
 	process    process
-	endedEarly *workerproc.Status // of a command that exited while its batch was open
-	served     int64              // records, in all
-	blocked    bool               // its result waits for room
-	inHook     bool               // its batch waits for a hook
-	heard      time.Time          // when it last showed progress
-	quiet      time.Duration      // the time since then that counts toward Timeout
+	endedEarly *protocol.Status // of a command that exited while its batch was open
+	served     int64            // records, in all
+	blocked    bool             // its result waits for room
+	inHook     bool             // its batch waits for a hook
+	heard      time.Time        // when it last showed progress
+	quiet      time.Duration    // the time since then that counts toward Timeout
 
 	// These belong to the receiving goroutine.
 	replies  *span.Cutter // nil unless results are cut into records

@@ -17,6 +17,9 @@ import (
 // An FD is a descriptor, blocking or not. Its methods wait either way.
 type FD int
 
+// None is no descriptor: it is never readable, and every other use of it fails.
+const None FD = -1
+
 // Forever is the timeout that never ends.
 const Forever time.Duration = -1
 
@@ -25,9 +28,9 @@ const DefaultPipeSize = 64 << 10
 
 // Of returns the descriptor of f. Unlike f.Fd, it leaves the mode alone.
 func Of(f *os.File) FD {
-	fd := FD(-1)
+	fd := None
 	if conn, err := f.SyscallConn(); err == nil {
-		_ = conn.Control(func(raw uintptr) { fd = FD(raw) }) // closed: every use of -1 fails
+		_ = conn.Control(func(raw uintptr) { fd = FD(raw) }) // else it is closed
 	}
 	return fd
 }
@@ -57,7 +60,11 @@ func (fd FD) Write(p []byte) (int, error) { return NewWriter(fd, 0).Write(p) }
 func (fd FD) SpliceTo(dst FD, size int) (int, error) { return splice(dst, fd, nil, size) }
 
 // Close closes the descriptor.
-func (fd FD) Close() { _ = unix.Close(int(fd)) }
+func (fd FD) Close() {
+	if fd != None {
+		_ = unix.Close(int(fd))
+	}
+}
 
 // Pending returns how many bytes wait in the pipe.
 func (fd FD) Pending() int {
@@ -68,11 +75,28 @@ func (fd FD) Pending() int {
 // Readable waits up to timeout until a read would not block.
 func (fd FD) Readable(timeout time.Duration) bool { return fd.poll(unix.POLLIN, timeout) != 0 }
 
-// ReadableBefore is Readable, but gives up as soon as other is readable.
-func (fd FD) ReadableBefore(other FD, timeout time.Duration) bool {
-	fds := [...]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}, {Fd: int32(other), Events: unix.POLLIN}}
-	wait(fds[:], timeout)
-	return fds[0].Revents != 0
+// Ready says which of the descriptors given to Poll are readable.
+type Ready uint
+
+// Has reports whether the one at index i is.
+func (r Ready) Has(i int) bool { return r&(1<<i) != 0 }
+
+// None reports whether none is.
+func (r Ready) None() bool { return r == 0 }
+
+// Poll is Readable for several descriptors, of which any may be None.
+func Poll(fds []FD, timeout time.Duration) (ready Ready) {
+	polled := make([]unix.PollFd, 0, 4)
+	for _, fd := range fds {
+		polled = append(polled, unix.PollFd{Fd: int32(fd), Events: unix.POLLIN})
+	}
+	wait(polled, timeout)
+	for i, p := range polled {
+		if p.Revents != 0 {
+			ready |= 1 << i
+		}
+	}
+	return ready
 }
 
 // Writable reports whether a write would not block.

@@ -20,6 +20,7 @@ const (
 	Data     Kind = 'D' // bytes of a batch or of a result
 	Range    Kind = 'F' // bytes of a batch, as a range of a shared file
 	Consumed Kind = 'C' // how much of the batch the command has read
+	Notice   Kind = 'N' // something that the user should know meanwhile
 	End      Kind = 'E' // sentinel: closes a batch, or a result with its status
 	Stop     Kind = 'S' // sentinel: closes the link, and is echoed
 )
@@ -42,6 +43,11 @@ const (
 
 // ErrMalformed means that the bytes on a link are not frames.
 var ErrMalformed = errors.New("malformed frame")
+
+// Unexpected returns the error for a frame that is out of place.
+func Unexpected(kind Kind) error {
+	return fmt.Errorf("%w: unexpected kind %q", ErrMalformed, byte(kind))
+}
 
 // AppendHeader appends the header of a frame with size bytes of payload.
 func AppendHeader(dst []byte, kind Kind, size int) []byte {
@@ -104,13 +110,25 @@ func (r *Reader) Payload() ([]byte, error) {
 	return p, err
 }
 
+// Expect returns the payload of the next frame, which must be of the given kind.
+func (r *Reader) Expect(want Kind) ([]byte, error) {
+	kind, _, err := r.Next()
+	if err != nil {
+		return nil, err
+	}
+	if kind != want {
+		return nil, Unexpected(kind)
+	}
+	return r.Payload()
+}
+
 // Moved records that the caller took n bytes of the current payload from the
 // underlying reader itself.
 func (r *Reader) Moved(n int) { r.left -= n }
 
 func (k Kind) valid() bool {
 	switch k {
-	case Hello, Ready, Begin, Data, Range, Consumed, End, Stop, Open, Chunk, Credit, Close, Beat:
+	case Hello, Ready, Begin, Data, Range, Consumed, Notice, End, Stop, Open, Chunk, Credit, Close, Beat:
 		return true
 	}
 	return false

@@ -6,16 +6,16 @@ import (
 	"errors"
 	"syscall"
 
-	"github.com/gomap/gomap/workerproc"
+	"github.com/gomap/gomap/workerproc/protocol"
 )
 
 // Exit statuses that are gomap's and not a command's.
 const (
 	StatusSomeFailed = 123 // the run kept going, and some records failed
-	StatusTimeout    = workerproc.StatusTimeout
-	StatusError      = workerproc.StatusError // usage, input, output, a hook, a lost worker, a broken reply
-	StatusCannotRun  = workerproc.StatusCannotRun
-	StatusNotFound   = workerproc.StatusNotFound
+	StatusTimeout    = protocol.StatusTimeout
+	StatusError      = protocol.StatusError // usage, input, output, a hook, a lost worker, a broken reply
+	StatusCannotRun  = protocol.StatusCannotRun
+	StatusNotFound   = protocol.StatusNotFound
 )
 
 // The ends of a run that a shell would not comment on.
@@ -78,7 +78,7 @@ func (e *Error) Error() string {
 // From gives err the status that it calls for.
 func From(err error) *Error {
 	failure := &Error{Status: StatusError, What: err.Error(), Err: err}
-	if fault, ok := errors.AsType[*workerproc.Fault](err); ok {
+	if fault, ok := errors.AsType[*protocol.Fault](err); ok {
 		failure.Status = fault.Status
 	}
 	return failure

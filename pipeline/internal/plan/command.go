@@ -10,7 +10,7 @@ import (
 	"github.com/gomap/gomap/internal/known"
 	"github.com/gomap/gomap/internal/script"
 	"github.com/gomap/gomap/pipeline/internal/failure"
-	"github.com/gomap/gomap/workerproc"
+	"github.com/gomap/gomap/workerproc/program"
 )
 
 // read returns what is known of the command of r, and the argv that runs it.
@@ -54,7 +54,7 @@ func (p *Plan) findCommand() error {
 	if !fixed || p.request.Elsewhere {
 		return nil
 	}
-	if _, err := workerproc.Find(name); err != nil {
+	if _, err := program.Find(name); err != nil {
 		return failure.From(err)
 	}
 	return nil

@@ -12,7 +12,7 @@ import (
 	"github.com/gomap/gomap/internal/record"
 	"github.com/gomap/gomap/internal/template"
 	"github.com/gomap/gomap/pipeline/internal/failure"
-	"github.com/gomap/gomap/workerproc"
+	"github.com/gomap/gomap/workerproc/protocol"
 )
 
 // A Way is how a command takes its records.
@@ -67,9 +67,9 @@ type Head struct {
 
 // A Plan says how a command runs. It never changes, and nor does what it points to.
 type Plan struct {
-	Way  Way             // Persistent, if Loose
-	Name string          // of the command, for messages
-	Spec workerproc.Spec // what a worker runs: Way, Command and Arguments
+	Way  Way           // Persistent, if Loose
+	Name string        // of the command, for messages
+	Spec protocol.Spec // what a worker runs: Way, Command and Arguments
 
 	Whole   string // why all input is one batch, if it is
 	Loose   bool   // a filter that runs for as long as its worker, so its output answers no batch
@@ -110,6 +110,7 @@ func For(r Request) (p Plan, err error) {
 			p.NoMatch = traits.NoMatch
 		}
 	}
+	p.Spec.OK = p.OKExit
 
 	switch p.Way {
 	case Filter:
@@ -180,11 +181,11 @@ func (p *Plan) planReplies() (err error) {
 
 func (p *Plan) planArguments() {
 	r := p.request
-	if p.Spec.Way = workerproc.Each; p.Way == Many {
-		p.Spec.Way = workerproc.Many
+	if p.Spec.Way = protocol.Each; p.Way == Many {
+		p.Spec.Way = protocol.Many
 	}
-	p.Spec.Arguments = &workerproc.Arguments{
+	p.Spec.Arguments = &protocol.Arguments{
 		Format: p.Format.Options(), Columns: p.Columns, Shell: r.Shell, Sources: r.Sources, Colsep: []byte(r.Colsep),
-		OK: p.OKExit, Tag: r.Tag, DryRun: r.DryRun,
+		Tag: r.Tag, DryRun: r.DryRun,
 	}
 }

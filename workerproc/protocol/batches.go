@@ -1,0 +1,133 @@
+package protocol
+
+import (
+	"errors"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/gomap/gomap/internal/fdio"
+	"github.com/gomap/gomap/internal/frame"
+)
+
+// ErrStopped means that the coordinator has no more batches for the worker.
+var ErrStopped = errors.New("the link was stopped")
+
+// errShrank is what a range past the end of its file means.
+var errShrank = errors.New("an input file shrank while it was being read")
+
+// Batches is the direction of a link that reaches the worker.
+type Batches struct {
+	fd     fdio.FD
+	frames *frame.Reader
+	files  []fdio.FD
+}
+
+// NewBatches returns the Batches that come on fd, to a worker that has the shared
+// files open.
+func NewBatches(fd fdio.FD, files []fdio.FD) *Batches {
+	return &Batches{fd: fd, frames: frame.NewReader(fd), files: files}
+}
+
+// Hello reads the message that opens the link.
+func (in *Batches) Hello() (Spec, error) { return readMessage[Spec](in.frames, frame.Hello) }
+
+// Next opens the next batch. It returns ErrStopped when no more will come.
+func (in *Batches) Next() (Begin, error) {
+	switch kind, _, err := in.frames.Next(); {
+	case err != nil:
+		return Begin{}, err
+	case kind == frame.Stop:
+		return Begin{}, ErrStopped
+	case kind != frame.Begin:
+		return Begin{}, frame.Unexpected(kind)
+	}
+	payload, err := in.frames.Payload()
+	if err != nil {
+		return Begin{}, err
+	}
+	return decodeBegin(payload)
+}
+
+// Readable waits up to timeout for more to arrive.
+func (in *Batches) Readable(timeout time.Duration) bool { return in.fd.Readable(timeout) }
+
+// A Part is the next bytes of the open batch. They wait in a pipe or in a file.
+type Part struct {
+	batches *Batches
+	file    fdio.FD // or fdio.None
+	offset  int64
+	size    int
+}
+
+// NextPart starts the next part of the open batch, or returns io.EOF at its end.
+func (in *Batches) NextPart() (Part, error) {
+	switch kind, size, err := in.frames.Next(); {
+	case errors.Is(err, io.EOF):
+		return Part{}, io.ErrUnexpectedEOF
+	case err != nil:
+		return Part{}, err
+	case kind == frame.Data:
+		return Part{batches: in, file: fdio.None, size: size}, nil
+	case kind == frame.Range:
+		return in.filePart()
+	case kind == frame.End:
+		return Part{}, io.EOF
+	default:
+		return Part{}, frame.Unexpected(kind)
+	}
+}
+
+func (in *Batches) filePart() (Part, error) {
+	payload, err := in.frames.Payload()
+	if err != nil {
+		return Part{}, err
+	}
+	r, _, err := decode[fileRange](payload)
+	if err != nil || r.File < 0 || int(r.File) >= len(in.files) {
+		return Part{}, frame.Unexpected(frame.Range)
+	}
+	return Part{in, in.files[r.File], r.Offset, int(r.Size)}, nil
+}
+
+// MoveTo moves the part to w, without a copy where the kernel allows.
+func (p Part) MoveTo(w *fdio.Writer) error {
+	if p.file == fdio.None {
+		n, err := w.CopyPipe(p.batches.fd, p.size)
+		p.batches.frames.Moved(n)
+		return err
+	}
+	err := w.CopyFile(p.file, p.offset, p.size)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return errShrank
+	}
+	return err
+}
+
+// ReadAll appends the rest of the batch, which has no ranges, to dst.
+func (in *Batches) ReadAll(dst []byte) ([]byte, error) {
+	for {
+		part, err := in.NextPart()
+		if errors.Is(err, io.EOF) {
+			return dst, nil
+		}
+		if err != nil {
+			return dst, err
+		}
+		dst = slices.Grow(dst, part.size)[:len(dst)+part.size]
+		if _, err := io.ReadFull(in.frames, dst[len(dst)-part.size:]); err != nil {
+			return dst, err
+		}
+	}
+}
+
+// Discard skips the rest of the batch.
+func (in *Batches) Discard() error {
+	for {
+		if _, err := in.NextPart(); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}

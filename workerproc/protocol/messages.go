@@ -1,0 +1,85 @@
+// Package protocol is what a coordinator and a worker say to each other. The
+// coordinator holds a [Link]; the worker reads [Batches] and writes [Results].
+//
+//	coordinator:  Hello    Begin (Data|Range)* End                     Stop
+//	worker:          Ready       (Data|Consumed|Notice)* End              Stop
+//
+// A result may end before its batch does. A link that closes without the echo of
+// the stop is a dead worker.
+package protocol
+
+import (
+	"fmt"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gomap/gomap/internal/option"
+)
+
+// Version is the version of the protocol. Both ends must have the same.
+const Version = 2
+
+// Ready answers a [Spec].
+type Ready struct {
+	Version int
+	PID     int
+	Fault   *Fault `json:",omitempty"` // why the worker cannot work
+}
+
+// Begin opens a batch.
+type Begin struct {
+	Number int64    // of the first command, for {#}
+	Watch  bool     // report how much the command has read
+	Env    []string // NAME=value, for this batch's commands
+}
+
+// A Notice is something that the user should know while a batch goes on.
+type Notice byte
+
+// The notices.
+const (
+	OutputHeld Notice = iota // the command has exited, but its stdout is still open
+	CannotFork               // the command waits for room to start
+)
+
+// Text words the notice for the command of the given name.
+func (n Notice) Text(command string) string {
+	if n == OutputHeld {
+		return fmt.Sprintf("%s left a background process holding its output; waiting for it (redirect its stdout, or set %s)", command, option.Timeout)
+	}
+	return fmt.Sprintf("the machine is short of processes, so %s waits to start (fewer %s need less)", command, option.Workers)
+}
+
+// Status closes a result.
+type Status struct {
+	Outcome
+	Fault string // the command could not run, or the function failed
+}
+
+// Outcome is the part of a Status that has a fixed size.
+type Outcome struct {
+	Exit     int32 // the command's status, or 128 + Signal
+	Signal   int32
+	PID      int32 // of the last command
+	Starts   int32
+	Consumed int64         // bytes that a filter read
+	Took     time.Duration // from the start of a filter to its exit
+	CPU      time.Duration // of the last command, and of the children it waited for
+	Memory   int64         // the most bytes that one of those had resident
+
+	// Arguments and functions take records one after another. Done of them
+	// succeeded, the next Failed failed, and any others were not tried.
+	Done, Failed int64
+
+	Blameless bool // the fault is the machine's, and not the records'
+}
+
+// Describe says how a process with the given status ended: "exited 3".
+func Describe(status, signal int) string {
+	if signal != 0 {
+		return fmt.Sprintf("was killed by %s", unix.SignalName(syscall.Signal(signal)))
+	}
+	return fmt.Sprintf("exited %d", status)
+}

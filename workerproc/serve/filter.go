@@ -1,0 +1,76 @@
+package serve
+
+import (
+	"errors"
+	"os"
+	"time"
+
+	"github.com/gomap/gomap/internal/fdio"
+	"github.com/gomap/gomap/internal/machine"
+	"github.com/gomap/gomap/workerproc/internal/process"
+	"github.com/gomap/gomap/workerproc/program"
+	"github.com/gomap/gomap/workerproc/protocol"
+)
+
+// filter runs one command for each batch, with the batch as its stdin.
+type filter struct {
+	*worker
+	program program.Program
+	env     []string
+	stderr  *stderrPipe
+	errors  prefixWatcher // of that
+}
+
+func newFilter(w *worker) (_ runner, err error) {
+	f := &filter{worker: w, env: os.Environ()}
+	if f.program, err = program.Find(w.spec.Command[0]); err != nil {
+		return nil, err
+	}
+	if w.spec.ErrorPrefix != "" {
+		f.errors = prefixWatcher{w: os.Stderr, prefix: []byte(w.spec.ErrorPrefix)}
+		f.stderr, err = newStderrPipe(&f.errors)
+	}
+	machine.ExpectBlocking(3) // feeding, collecting and guarding
+	return f, err
+}
+
+func (f *filter) run(begin protocol.Begin) error {
+	feeder, err := newFeeder(f.worker, begin.Watch)
+	if err != nil {
+		return errors.Join(f.end(failed(f.program.Explain(err))), f.in.Discard())
+	}
+	defer feeder.stdin.Close()
+	began := time.Now()
+	c := &command{
+		program: f.program, argv: f.spec.Command, env: process.Overlay(f.env, begin.Env),
+		stdin: f.shared(f.spec.Stdin, feeder.stdin), stdout: f.shared(f.spec.Stdout, fdio.None), stderr: f.stderr,
+	}
+	if err := f.start(c); err != nil {
+		feeder.feed.Close()
+		return errors.Join(f.end(failed(err)), f.in.Discard())
+	}
+	fed := make(chan error, 1)
+	go func() { fed <- feeder.run() }()
+
+	outcome, err := c.collect(f.out)
+	if err != nil {
+		return err
+	}
+	status := protocol.Status{Outcome: outcome}
+	if f.errors.take() && f.accepts(outcome) {
+		status.Exit = int32(f.spec.ErrorStatus)
+	}
+	status.Took = time.Since(began)
+	if status.Consumed, err = feeder.stop(); err != nil {
+		status = failed(err)
+	}
+	return errors.Join(f.end(status), <-fed)
+}
+
+// shared returns the shared file with the given number, or else otherwise.
+func (f *filter) shared(number int, otherwise fdio.FD) fdio.FD {
+	if number < 1 || number > len(f.files) {
+		return otherwise
+	}
+	return f.files[number-1]
+}

@@ -1,0 +1,50 @@
+package serve
+
+import (
+	"errors"
+	"os"
+	"strconv"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gomap/gomap/internal/fdio"
+)
+
+// watchExit returns a descriptor that is readable once the child pid has exited,
+// or None before Linux 5.3.
+func watchExit(pid int) fdio.FD {
+	fd, err := unix.PidfdOpen(pid, 0)
+	if err != nil {
+		return fdio.None
+	}
+	return fdio.FD(fd)
+}
+
+// adoptOrphans makes grandchildren ours when their parents exit, so that they
+// can be waited for.
+func adoptOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+
+// argumentLimit returns the bytes that execve(2) allows for the arguments, the
+// environment and their pointers.
+func argumentLimit() int {
+	stack := unix.Rlimit{}
+	_ = unix.Getrlimit(unix.RLIMIT_STACK, &stack) // zero gives the floor
+	return int(min(max(stack.Cur/4, 128<<10), 6<<20))
+}
+
+// keepNiceness lets `nice gomap` reach the commands. Where the scheduler groups
+// processes by session, niceness counts only within one, and the worker's new
+// session competes with all others at 0; see "The autogroup feature" in sched(7).
+func keepNiceness() {
+	priority, err := unix.Getpriority(unix.PRIO_PROCESS, 0)
+	nice := 20 - priority // the system call never returns a negative number
+	if err != nil || nice == 0 {
+		return
+	}
+	go func() { // the kernel takes ten such writes a second from all who are not root
+		for errors.Is(os.WriteFile("/proc/self/autogroup", []byte(strconv.Itoa(nice)), 0), unix.EAGAIN) {
+			time.Sleep(100 * time.Millisecond)
+		}
+	}()
+}

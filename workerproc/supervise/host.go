@@ -1,0 +1,35 @@
+// Package supervise is the coordinator's end of a worker's life: it spawns the
+// process, relays its stderr and signals, and sees that nothing outlives it.
+package supervise
+
+import (
+	"io"
+	"syscall"
+)
+
+// A Host is a machine that can run workers. It is safe for concurrent use.
+type Host interface {
+	// Spawn starts a worker. env is what the hello will add to its environment.
+	// If the machine has no room for it, protocol.IsShortage is true of the error,
+	// or of that of the greeting.
+	Spawn(env []string) (Process, error)
+}
+
+// A Process is a running worker. Read and Write are the two directions of its
+// link, and both fail once it is gone.
+type Process interface {
+	io.ReadWriter
+
+	// PID returns the worker's process id on its host.
+	PID() int
+
+	// Signal relays a signal to the worker and its commands. INT, TERM and HUP
+	// end them, by force after a grace; KILL does so at once; STOP and CONT
+	// pause and continue them. It never blocks, and after Wait it does nothing.
+	Signal(sig syscall.Signal)
+
+	// Wait discards what is left on the link until the worker has exited, kills
+	// whatever it left running, and returns its status (128 + n for a signal).
+	// Call it exactly once, when no Read is in progress.
+	Wait() (status int)
+}
