@@ -1,7 +1,0 @@
-//go:build !linux
-
-package program
-
-import "syscall"
-
-func commandAttr() *syscall.SysProcAttr { return nil }
