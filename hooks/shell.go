@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -72,6 +73,9 @@ func environ(p Phase, e *Event) []string {
 
 // cmd returns a shell with the given arguments and the script's environment.
 func (s script) cmd(ctx context.Context, args ...string) *exec.Cmd {
+	if filepath.Base(shell()) == "bash" { // which, started by sshd, would read ~/.bashrc
+		args = append([]string{"--norc"}, args...)
+	}
 	cmd := exec.CommandContext(ctx, shell(), args...)
 	cmd.Env = s.env
 	cmd.ExtraFiles = make([]*os.File, envFD-2) // descriptors 3 to envFD

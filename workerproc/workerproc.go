@@ -26,6 +26,8 @@ func Serve() {
 	switch {
 	case node.Requested():
 		os.Exit(node.Serve())
+	case node.GuardRequested():
+		os.Exit(node.Guard())
 	case serve.Requested():
 		os.Exit(serve.Worker())
 	}

@@ -29,8 +29,9 @@ func SSH(hosts []string) ([]Node, error) {
 		case strings.HasPrefix(host, "-"):
 			return nil, fmt.Errorf("%q is not a host name (--launcher can give ssh options)", host)
 		}
-		// A terminal or an escape character would change the bytes on the link.
-		nodes = append(nodes, Node{Name: host, Launcher: []string{"ssh", "-T", "-e", "none", "--", host}})
+		// A terminal or an escape character would change the bytes on the link, and
+		// a host's RemoteCommand would conflict with ours.
+		nodes = append(nodes, Node{Name: host, Launcher: []string{"ssh", "-T", "-e", "none", "-o", "RemoteCommand=none", "--", host}})
 	}
 	return nodes, nil
 }

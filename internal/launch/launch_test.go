@@ -33,7 +33,7 @@ func TestPrefixRefusesWhatNeedsAShell(t *testing.T) {
 
 func TestSSH(t *testing.T) {
 	nodes, err := SSH([]string{"a", "me@b"})
-	if want := []string{"ssh", "-T", "-e", "none", "--", "me@b"}; err != nil || len(nodes) != 2 || !slices.Equal(nodes[1].Launcher, want) {
+	if want := []string{"ssh", "-T", "-e", "none", "-o", "RemoteCommand=none", "--", "me@b"}; err != nil || len(nodes) != 2 || !slices.Equal(nodes[1].Launcher, want) {
 		t.Errorf("got %v, %v; want two nodes, the second with %q", nodes, err, want)
 	}
 	for _, host := range []string{"", "-v"} {

@@ -59,6 +59,8 @@ type Config struct {
 	// Silence is how long the peer may send nothing before it counts as dead;
 	// 10 s by default, and for ever if negative. It is counted in beats, so time
 	// during which this process is stopped does not count against the peer.
+	// An end that waits for ever beats only while it hears the other, which
+	// therefore notices a link that has stalled in either direction.
 	Silence time.Duration
 }
 
@@ -243,8 +245,11 @@ func (s *Session) beat(interval, silence time.Duration) {
 			return
 		case <-ticker.C:
 		}
-		s.out.beat()
-		if s.heard.Swap(false) {
+		heard := s.heard.Swap(false)
+		if heard || silence > 0 {
+			s.out.beat()
+		}
+		if heard {
 			quiet = 0
 		} else if quiet += interval; silence > 0 && quiet >= silence {
 			s.fail(ErrSilent)

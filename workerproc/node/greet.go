@@ -85,11 +85,11 @@ func (l *launcher) explain(err error, program string) error {
 	text, stray := errors.AsType[strayText](err)
 	dropped := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 	switch {
-	case exited && l.outcome.Exit == protocol.StatusNotFound && stray:
+	case exited && l.status == protocol.StatusNotFound && stray:
 		return fmt.Errorf("%s was not found on the node: %s and printed %w", program, l.fate(), text)
-	case exited && l.outcome.Exit == protocol.StatusNotFound:
+	case exited && l.status == protocol.StatusNotFound:
 		return fmt.Errorf("%s was not found on the node: %s (install it in the PATH that %s has there)", program, l.fate(), l.name)
-	case stray && exited && l.outcome.Exit != 0:
+	case stray && exited && l.status != 0:
 		return fmt.Errorf("%s before %s answered, and printed %w", l.fate(), program, text)
 	case stray:
 		return fmt.Errorf("text came on the link before %s answered: %w (a login script may print only to stderr, and %s must not use a terminal)", program, text, l.name)

@@ -5,13 +5,15 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"runtime"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/gomap/gomap/internal/fdio"
 	"github.com/gomap/gomap/internal/template"
 	"github.com/gomap/gomap/workerproc/internal/process"
+	"github.com/gomap/gomap/workerproc/program"
 	"github.com/gomap/gomap/workerproc/protocol"
 )
 
@@ -19,8 +21,8 @@ const (
 	// launcherGrace is how long a launcher has to exit once its link has ended,
 	// which leaves its node the time to end stubborn commands.
 	launcherGrace = 2 * process.TermGrace
-	// launcherSignalGrace is how long it then has to heed a signal.
-	launcherSignalGrace = 500 * time.Millisecond
+	// guardPatience is how long its guard then has to end it.
+	guardPatience = 4 * guardGrace
 	// nodePipeSize is the capacity of each direction of its link.
 	nodePipeSize = 1 << 20
 )
@@ -31,54 +33,48 @@ type launcher struct {
 	name             string // for messages
 	toNode, fromNode *os.File
 	stderr           *process.Relay
-	process          *os.Process
+	guard            *os.Process
+	lifeline         *os.File // of its guard
 
-	exited  chan struct{}
-	outcome protocol.Outcome // set before exited is closed
+	exited chan struct{}
+	status int // set before exited is closed
 }
 
-// startLauncher runs argv. Its caller must call end.
+// startLauncher runs argv under a guard. Its caller must call end.
 func startLauncher(argv []string, stderr io.Writer) (*launcher, error) {
-	in, toNode, err1 := os.Pipe()
-	fromNode, out, err2 := os.Pipe()
-	errIn, errOut, err3 := os.Pipe()
-	defer process.ClosePipes(in, out, errOut)
-	l := &launcher{name: template.Quote(argv[:1]), toNode: toNode, fromNode: fromNode, exited: make(chan struct{})}
-	err := cmp.Or(err1, err2, err3)
+	_, err1 := program.Find(argv[0])
+	self, err2 := process.Executable()
+	in, toNode, err3 := os.Pipe()
+	fromNode, out, err4 := os.Pipe()
+	errIn, errOut, err5 := os.Pipe()
+	watched, lifeline, err6 := os.Pipe()
+	defer process.ClosePipes(in, out, errOut, watched)
+	guard := &exec.Cmd{
+		Path: self, Args: append([]string{os.Args[0], guardArgument}, argv...), SysProcAttr: process.WakesWithParent(),
+		Stdin: in, Stdout: out, Stderr: errOut, ExtraFiles: []*os.File{watched},
+	}
+	err := cmp.Or(err1, err2, err3, err4, err5, err6)
 	if err == nil {
 		fdio.Of(in).Grow(nodePipeSize)
 		fdio.Of(out).Grow(nodePipeSize)
-		cmd := exec.Command(argv[0], argv[1:]...)
-		cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = in, out, errOut, launcherAttr()
-		started := make(chan error)
-		go l.run(cmd, started)
-		err = <-started
+		err = process.SpawnError(guard.Start())
 	}
 	if err != nil {
-		process.ClosePipes(toNode, fromNode, errIn)
+		process.ClosePipes(toNode, fromNode, errIn, lifeline)
 		return nil, err
 	}
-	l.stderr = process.RelayLines(errIn, stderr)
+	l := &launcher{
+		name: template.Quote(argv[:1]), toNode: toNode, fromNode: fromNode, lifeline: lifeline,
+		stderr: process.RelayLines(errIn, stderr), guard: guard.Process, exited: make(chan struct{}),
+	}
+	go func() {
+		defer close(l.exited)
+		l.status = protocol.StatusError
+		if state, err := guard.Process.Wait(); err == nil {
+			l.status = int(process.OutcomeOf(state.Sys().(syscall.WaitStatus)).Exit)
+		}
+	}()
 	return l, nil
-}
-
-// run starts and reaps cmd, on a thread that lasts as long: the end of that
-// thread would kill it.
-func (l *launcher) run(cmd *exec.Cmd, started chan<- error) {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	err := process.SpawnError(cmd.Start())
-	l.process = cmd.Process
-	if started <- err; err != nil {
-		return
-	}
-	defer close(l.exited)
-	_ = cmd.Wait() // the state says more
-	if cmd.ProcessState == nil {
-		l.outcome.Exit = protocol.StatusError
-	} else {
-		l.outcome = process.OutcomeOf(cmd.ProcessState.Sys().(syscall.WaitStatus))
-	}
 }
 
 // exitsWithin reports whether the launcher has exited, or does so in time.
@@ -93,26 +89,25 @@ func (l *launcher) exitsWithin(patience time.Duration) bool {
 
 // fate says how the launcher ended: "ssh exited 255". It must have.
 func (l *launcher) fate() string {
-	return l.name + " " + protocol.Describe(int(l.outcome.Exit), int(l.outcome.Signal))
+	signal := l.status - 128
+	if unix.SignalName(syscall.Signal(signal)) == "" {
+		signal = 0
+	}
+	return l.name + " " + protocol.Describe(l.status, signal)
 }
 
 // end closes the link, gives the launcher some time to exit, and then makes it.
 // It reports whether that was unnecessary. The launcher's stderr is complete after it.
 func (l *launcher) end(patience time.Duration) (willing bool) {
 	defer l.stderr.Finish()
-	defer process.ClosePipes(l.fromNode)
+	defer process.ClosePipes(l.fromNode, l.lifeline)
 	process.ClosePipes(l.toNode)
 	go func() { _, _ = io.Copy(io.Discard, l.fromNode) }() // so that it neither blocks nor complains
 	if l.exitsWithin(patience) {
 		return true
 	}
-	// These fail if it has just exited, or runs as another user and is beyond us.
-	for _, sig := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
-		_ = l.process.Signal(sig)
-		_ = l.process.Signal(syscall.SIGCONT)
-		if l.exitsWithin(launcherSignalGrace) {
-			break
-		}
-	}
+	process.ClosePipes(l.lifeline)
+	_ = l.guard.Signal(syscall.SIGCONT) // it may have just exited
+	l.exitsWithin(guardPatience)
 	return false
 }

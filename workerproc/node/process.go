@@ -5,16 +5,19 @@ import (
 	"io"
 	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/gomap/gomap/internal/mux"
+	"github.com/gomap/gomap/workerproc/internal/process"
 	"github.com/gomap/gomap/workerproc/protocol"
 )
 
 // remoteProcess is a worker that a node runs for us.
 type remoteProcess struct {
 	link, control *mux.Stream
+	roundTrip     time.Duration
 
 	started, exited chan struct{} // closed when pid and status are final
 	pid, status     int
@@ -24,9 +27,9 @@ type remoteProcess struct {
 	ordered chan struct{} // there are some
 }
 
-func newRemoteProcess(link, control *mux.Stream, env []string) *remoteProcess {
+func newRemoteProcess(link, control *mux.Stream, env []string, roundTrip time.Duration) *remoteProcess {
 	p := &remoteProcess{
-		link: link, control: control,
+		link: link, control: control, roundTrip: roundTrip,
 		started: make(chan struct{}), exited: make(chan struct{}), ordered: make(chan struct{}, 1),
 	}
 	p.order(encodeNote(spawnOrder{env}))
@@ -44,15 +47,24 @@ func (p *remoteProcess) PID() int {
 	return p.pid
 }
 
+// Signal does not depend on the link: a worker that should have ended, and has not
+// been heard to, is given up. Its node ends it whenever it learns of that.
 func (p *remoteProcess) Signal(sig syscall.Signal) {
 	p.order(encodeNote(signalOrder{unix.SignalName(sig)}))
+	if sig != syscall.SIGSTOP && sig != syscall.SIGCONT {
+		time.AfterFunc(process.Grace(sig)+process.TermGrace+2*p.roundTrip, p.close)
+	}
 }
 
-// Wait returns protocol.StatusError if the node is lost first.
+func (p *remoteProcess) close() {
+	_, _ = p.link.Close(), p.control.Close()
+}
+
+// Wait returns protocol.StatusError if the node is lost first, or the worker given up.
 func (p *remoteProcess) Wait() int {
 	_, _ = io.Copy(io.Discard, p.link) // only its end matters
 	<-p.exited
-	_, _ = p.link.Close(), p.control.Close()
+	p.close()
 	return p.status
 }
 

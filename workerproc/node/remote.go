@@ -91,7 +91,7 @@ func (r *Remote) Spawn(env []string) (supervise.Process, error) {
 	if err := cmp.Or(err1, err2); err != nil {
 		return nil, cmp.Or(r.Err(), err)
 	}
-	return newRemoteProcess(link, control, env), nil
+	return newRemoteProcess(link, control, env, r.RoundTrip), nil
 }
 
 // Err says why the node was lost, and is nil while it is not, or if Close came

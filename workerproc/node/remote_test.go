@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strconv"
 	"strings"
 	"syscall"
@@ -15,7 +16,14 @@ import (
 	"github.com/gomap/gomap/workerproc/protocol"
 )
 
-// These tests stand shell scripts in for nodes. Real ones are in cluster_test.go.
+// These tests stand shell scripts in for nodes. Real ones are in test/cluster_test.go.
+
+func TestMain(m *testing.M) {
+	if GuardRequested() {
+		os.Exit(Guard())
+	}
+	os.Exit(m.Run())
+}
 
 // nodeGreeting returns shell text that greets as a node of the given version.
 func nodeGreeting(version int) string {
@@ -50,7 +58,7 @@ func TestDialSaysWhatIsWrong(t *testing.T) {
 			}
 		})
 	}
-	if _, err := Dial(t.Context(), []string{"/no/such/launcher"}, "", io.Discard); !errors.Is(err, syscall.ENOENT) {
+	if _, err := Dial(t.Context(), []string{"/no/such/launcher"}, "", io.Discard); err == nil || !strings.Contains(err.Error(), "/no/such/launcher: command not found") {
 		t.Errorf("a missing launcher gave %v", err)
 	}
 }
@@ -121,5 +129,21 @@ func TestDroppedLinkIsKnownBeforeWorkersFail(t *testing.T) {
 	}
 	if _, err := r.Spawn(nil); !errors.Is(err, r.Err()) {
 		t.Errorf("a later Spawn gave %v", err)
+	}
+}
+
+func TestASignalEndsTheWaitForAWorkerBehindAStalledLink(t *testing.T) {
+	r, err := dialScript(t.Context(), nodeGreeting(protocol.Version)+`while printf 'b\0\0\0\0'; do sleep 0.1; done`, io.Discard)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.Close()
+	p, err := r.Spawn(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	p.Signal(syscall.SIGTERM)
+	if status := p.Wait(); status != protocol.StatusError || r.Err() != nil {
+		t.Errorf("status %d, Err %v", status, r.Err())
 	}
 }

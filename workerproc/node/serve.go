@@ -122,7 +122,7 @@ func (n *node) spawn(link, control *mux.Stream) {
 	n.running.Add(1)
 	n.workers.Go(func() {
 		defer n.running.Add(-1)
-		go obey(orders, p)
+		go obey(n.session, orders, p)
 		_, _ = control.Write(encodeNote(spawnReport{p.PID()}))
 		_, _ = control.Write(encodeNote(exitReport{n.attend(p, link)}))
 		_ = control.Close()
@@ -152,10 +152,13 @@ func relay(dst io.Writer, src io.Reader) {
 	_, _ = io.CopyBuffer(dst, src, make([]byte, relaySize))
 }
 
-// obey passes the coordinator's signals to p.
-func obey(orders *json.Decoder, p supervise.Process) {
+// obey passes the coordinator's signals to p, and ends p if the coordinator gives it up.
+func obey(session *mux.Session, orders *json.Decoder, p supervise.Process) {
 	for order := (signalOrder{}); orders.Decode(&order) == nil; {
 		p.Signal(unix.SignalNum(order.Name))
+	}
+	if session.Err() == nil { // else the node ends it, with the signal that the node got
+		p.Signal(syscall.SIGTERM)
 	}
 }
 

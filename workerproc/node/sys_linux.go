@@ -6,13 +6,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// launcherAttr ends a launcher when the coordinator dies, even one that is
-// stopped or still connecting. It stays in the coordinator's process group, where
-// it can ask for a password.
-func launcherAttr() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-}
-
 // wakeWithParent continues a stopped node when its sshd or the like exits, so
 // that it sees its link drop.
 func wakeWithParent() {

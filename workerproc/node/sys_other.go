@@ -2,7 +2,4 @@
 
 package node
 
-import "syscall"
-
-func launcherAttr() *syscall.SysProcAttr { return nil }
-func wakeWithParent()                    {}
+func wakeWithParent() {}

@@ -119,7 +119,7 @@ func (p Program) fault(status int, why string) error {
 // Start runs the program in the caller's process group. It is a bare fork and
 // exec, which is markedly faster than os/exec.
 func (p Program) Start(argv, env []string, stdin, stdout, stderr fdio.FD) (pid int, err error) {
-	attr := &syscall.ProcAttr{Env: env, Files: []uintptr{uintptr(stdin), uintptr(stdout), uintptr(stderr)}, Sys: commandAttr()}
+	attr := &syscall.ProcAttr{Env: env, Files: []uintptr{uintptr(stdin), uintptr(stdout), uintptr(stderr)}, Sys: process.DiesWithParent()}
 	pid, err = syscall.ForkExec(p.path, argv, attr)
 	if errors.Is(err, syscall.ENOEXEC) && !bytes.Contains(p.head(), []byte{0}) { // a script without #!
 		pid, err = syscall.ForkExec("/bin/sh", append([]string{"sh", p.path}, argv[1:]...), attr)

@@ -33,6 +33,7 @@ func Worker() int {
 	}
 	guardTree()
 	keepNiceness()
+	skipBashrc()
 	w := &worker{in: protocol.NewBatches(fds[0], fds[2:]), out: protocol.NewResults(fds[1]), files: fds[2:]}
 	if err := w.serve(); err != nil {
 		endTree(syscall.SIGTERM) // the coordinator is gone, or will report our death
@@ -54,6 +55,14 @@ func takeDescriptors() (fds []fdio.FD) {
 		_, _ = os.Unsetenv(process.LeanVariable), os.Unsetenv("GOMAXPROCS")
 	}
 	return fds
+}
+
+// skipBashrc keeps every bash -c from reading ~/.bashrc, and so from overriding the
+// worker's variables. It does that when it takes itself for the first shell under sshd.
+func skipBashrc() {
+	if level, _ := strconv.Atoi(os.Getenv("SHLVL")); level < 1 && os.Getenv("SSH_CLIENT") != "" {
+		_ = os.Setenv("SHLVL", "1")
+	}
 }
 
 // A worker is what every way to run starts from.
@@ -106,7 +115,7 @@ func (w *worker) prepare() (runner, error) {
 		return nil, fmt.Errorf("the worker speaks protocol %d, not %d", protocol.Version, spec.Version)
 	}
 	if spec.Way != protocol.Function { // whose children are its own to wait for
-		adoptOrphans()
+		process.AdoptOrphans()
 	}
 	setenv(spec.Env)
 	event := &hooks.Event{Slot: spec.Slot, Workers: spec.Workers, PID: os.Getpid(), Node: spec.Node, Env: spec.Env, Output: os.Stderr}

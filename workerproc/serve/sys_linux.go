@@ -21,10 +21,6 @@ func watchExit(pid int) fdio.FD {
 	return fdio.FD(fd)
 }
 
-// adoptOrphans makes grandchildren ours when their parents exit, so that they
-// can be waited for.
-func adoptOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
-
 // argumentLimit returns the bytes that execve(2) allows for the arguments, the
 // environment and their pointers.
 func argumentLimit() int {

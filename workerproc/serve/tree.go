@@ -48,7 +48,7 @@ func endTree(sig syscall.Signal) {
 	s := process.OwnSession()
 	time.AfterFunc(process.Grace(sig), func() { s.Signal(syscall.SIGKILL) })
 	ending.Lock() // for good
-	adoptOrphans()
+	process.AdoptOrphans()
 	s.Signal(sig)
 	s.Signal(syscall.SIGCONT)
 	for {
@@ -63,7 +63,7 @@ func endTree(sig syscall.Signal) {
 // while to finish. The coordinator sees to the worker's own group.
 func dismissLeftovers() {
 	s := process.OwnSession()
-	for start, idle := time.Now(), 0; hasChildren(); idle++ {
+	for start, idle := time.Now(), 0; process.HasChildren(); idle++ {
 		if s.IsBusy() {
 			idle = 0
 		}
@@ -72,14 +72,5 @@ func dismissLeftovers() {
 			return
 		}
 		time.Sleep(10 * time.Millisecond)
-	}
-}
-
-// hasChildren reaps the children that have exited, and reports whether any is left.
-func hasChildren() bool {
-	for {
-		if pid, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil); pid <= 0 {
-			return !errors.Is(err, syscall.ECHILD)
-		}
 	}
 }

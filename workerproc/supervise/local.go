@@ -3,7 +3,6 @@ package supervise
 import (
 	"cmp"
 	"io"
-	"math"
 	"os"
 	"slices"
 	"strconv"
@@ -15,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/gomap/gomap/internal/fdio"
+	"github.com/gomap/gomap/internal/machine"
 	"github.com/gomap/gomap/workerproc/internal/process"
 )
 
@@ -27,6 +27,7 @@ type Local struct {
 
 	once      sync.Once
 	inherited []int
+	room      room
 }
 
 // Spawn implements Host.
@@ -37,13 +38,19 @@ func (l *Local) Spawn(env []string) (Process, error) {
 	stderr, errOut, err3 := os.Pipe()
 	null, err4 := os.Open(os.DevNull)
 	defer process.ClosePipes(in, out, errOut, null)
-	p := &local{pipes: pipes{toWorker, fromWorker}, drained: make(chan struct{})}
+	p := &local{pipes: pipes{toWorker, fromWorker}, room: &l.room, drained: make(chan struct{})}
 	err := cmp.Or(err1, err2, err3, err4)
+	if err == nil {
+		err = l.room.enter(fdio.Of(null))
+	}
 	if err == nil {
 		fdio.Of(in).Grow(l.PipeSize)
 		fdio.Of(out).Grow(l.PipeSize)
 		// Fd puts the worker's ends in blocking mode, as commands expect.
 		p.pid, err = l.forkExec(env, []uintptr{null.Fd(), errOut.Fd(), errOut.Fd()}, in.Fd(), out.Fd())
+		if err != nil {
+			l.room.leave()
+		}
 	}
 	if err != nil {
 		process.ClosePipes(toWorker, fromWorker, stderr)
@@ -82,15 +89,17 @@ func (l *Local) forkExec(env []string, files []uintptr, ours ...uintptr) (int, e
 	if _, chosen := os.LookupEnv("GOMAXPROCS"); l.Lean && !chosen {
 		env = append([]string{"GOMAXPROCS=1", process.LeanVariable + "=1"}, env...)
 	}
-	self, err := executable()
+	self, err := process.Executable()
 	if err != nil {
 		return 0, err
 	}
+	attr := process.WakesWithParent()
+	attr.Setsid = true
 	forking.Lock()
 	defer forking.Unlock()
 	defer time.AfterFunc(time.Second, func() { continueForks(os.Getpid()) }).Stop()
 	pid, err := syscall.ForkExec(self, []string{os.Args[0], "(worker)"}, &syscall.ProcAttr{
-		Env: process.Overlay(os.Environ(), env), Files: files, Sys: workerAttr(),
+		Env: process.Overlay(os.Environ(), env), Files: files, Sys: attr,
 	})
 	return pid, process.SpawnError(err)
 }
@@ -100,17 +109,10 @@ func (l *Local) forkExec(env []string, files []uintptr, ours ...uintptr) (int, e
 func inheritedDescriptors() (fds []int) {
 	for _, fd := range process.NumbersIn("/dev/fd") { // without it, no command can name one
 		flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0)
-		if fd > 2 && fd < descriptorLimit() && err == nil && flags&unix.FD_CLOEXEC == 0 {
+		if fd > 2 && fd < machine.Descriptors() && err == nil && flags&unix.FD_CLOEXEC == 0 {
 			fds = append(fds, fd)
 		}
 	}
 	slices.Sort(fds)
 	return fds
-}
-
-// descriptorLimit returns the number that all new descriptors stay below.
-func descriptorLimit() int {
-	limit := unix.Rlimit{Cur: math.MaxInt32}
-	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) // else there is none
-	return int(min(limit.Cur, math.MaxInt32))
 }

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/gomap/gomap/internal/fdio"
+	"github.com/gomap/gomap/internal/machine"
 )
 
 // pipes are the coordinator's ends of a local link. They are in Go's poller, so
@@ -67,7 +68,7 @@ func PipeSize(workers int) int {
 // SparePipes returns the capacity that so many workers leave for other pipes.
 // That is none if descriptors are scarce, since the workers need them more.
 func SparePipes(workers int) int {
-	if descriptorLimit() < 1024 {
+	if machine.Descriptors() < 1024 {
 		return 0
 	}
 	return max(pipeBudget-4*workers*(1<<20), 0)

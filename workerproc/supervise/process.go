@@ -15,6 +15,7 @@ import (
 type local struct {
 	pipes
 	pid     int
+	room    *room
 	stderr  *process.Relay
 	drained chan struct{} // closed at the end of the link
 
@@ -82,5 +83,6 @@ func (p *local) Wait() int {
 	}
 	process.ClosePipes(p.toWorker, p.fromWorker)
 	p.stderr.Finish()
+	p.room.leave()
 	return int(status.Exit)
 }

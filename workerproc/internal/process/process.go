@@ -91,3 +91,12 @@ func ClosePipes(ends ...*os.File) {
 		_ = end.Close()
 	}
 }
+
+// HasChildren reaps the children that have exited, and reports whether any is left.
+func HasChildren() bool {
+	for {
+		if pid, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil); pid <= 0 {
+			return !errors.Is(err, syscall.ECHILD)
+		}
+	}
+}

@@ -6,6 +6,9 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // maxrssUnit is the unit of a peak in getrusage(2), in bytes.
@@ -35,4 +38,52 @@ func isBusy(pid int) bool {
 		state := StatOf(thread).State
 		return state == 'R' || state == 'D'
 	})
+}
+
+// AdoptOrphans makes grandchildren ours when their parents exit, so that they
+// can be waited for.
+func AdoptOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+
+// Executable returns a path to this very binary, even if it has been replaced.
+// The real name comes first, because ps shows it.
+func Executable() (string, error) {
+	const self = "/proc/self/exe"
+	path, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	named, _ := os.Stat(path) // gone: not the same file
+	if running, err := os.Stat(self); err == nil && !os.SameFile(named, running) {
+		return self, nil
+	}
+	return path, nil
+}
+
+// DiesWithParent covers the case of a guard or a worker dying together with its
+// coordinator. No thread of either ends before the process does.
+func DiesWithParent() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+}
+
+// WakesWithParent continues a process that Ctrl-Z stopped when the coordinator
+// dies, so that it sees its pipes close. The signal also comes when only the
+// spawning thread ends, and is harmless then.
+func WakesWithParent() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Pdeathsig: syscall.SIGCONT}
+}
+
+// Descendants lists the living descendants of this process that are in its session.
+func Descendants() []int {
+	self := os.Getpid()
+	session, children := StatOf(self).Session, map[int][]int{}
+	for _, pid := range All() {
+		if s := StatOf(pid); s.Session == session && s.State != 'Z' {
+			children[s.Parent] = append(children[s.Parent], pid)
+		}
+	}
+	found := children[self]
+	for i := 0; i < len(found); i++ {
+		found = append(found, children[found[i]]...)
+	}
+	return found
 }

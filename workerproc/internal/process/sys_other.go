@@ -2,10 +2,21 @@
 
 package process
 
+import (
+	"os"
+	"syscall"
+)
+
 // maxrssUnit is the unit of a peak in getrusage(2), in bytes.
 const maxrssUnit = 1
 
-// All lists the ids of all processes, which only Linux does cheaply.
-func All() []int { return nil }
+// Other systems list no processes cheaply, adopt no orphans, and send no signal at
+// a parent's death. sys_linux.go has the contracts.
 
-func isBusy(int) bool { return false }
+func All() []int                            { return nil }
+func Descendants() []int                    { return nil }
+func AdoptOrphans()                         {}
+func Executable() (string, error)           { return os.Executable() }
+func DiesWithParent() *syscall.SysProcAttr  { return &syscall.SysProcAttr{} }
+func WakesWithParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{} }
+func isBusy(int) bool                       { return false }
