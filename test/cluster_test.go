@@ -41,10 +41,12 @@ func TestCluster(t *testing.T) {
 	}{
 		{"env", cluster.Plain, cases{
 			"node stopped, no more": func(r onCluster) { r.failsWithNode("STOP", "fell silent") },
+			"launcher's children":   onCluster.launcherChildren,
+			"link stalls one way":   onCluster.linkStallsOneWay,
 			"bad launchers":         onCluster.badLaunchers,
 		}},
-		{"ssh", cluster.SSH, cases{"environment": onCluster.environmentStaysHere}},
-		{"slurm", cluster.Slurm, cases{"sbatch": onCluster.sbatch}},
+		{"ssh", cluster.SSH, cases{"environment": onCluster.environmentStaysHere, "bashrc": onCluster.bashrcIsNotRead}},
+		{"slurm", cluster.Slurm, cases{"sbatch": onCluster.sbatch, "GPUs": onCluster.gpus}},
 	} {
 		t.Run(kind.name, func(t *testing.T) {
 			t.Parallel()
@@ -228,16 +230,71 @@ func (r onCluster) environmentStaysHere() {
 	r.Expect(job, 0, "unset\n")
 }
 
-// sbatch submits a job of its own, in which one task has all the CPUs of a node.
-func (r onCluster) sbatch() {
-	r.Write("in", r.numbers(1000))
-	job := r.Script("job", "#SBATCH --nodes=2 --ntasks-per-node=1 --cpus-per-task=2 --output=messages\n"+
-		"gomap --slurm --stats --log log -n 100 -i in -o out --resume "+r.together("together")+" cat\necho $? > status")
+func (r onCluster) bashrcIsNotRead() {
+	for _, command := range [][]string{{"-c", "echo $GPU $INIT"}, {"bash", "-c", "echo $GPU $INIT"}} {
+		flags := []string{"--slot-env", "GPU=2", "--worker-init", `echo "INIT=$GPU" >> "$GOMAP_ENV"`}
+		r.Expect(r.Gomap("", append(flags, command...)...), 0, "2 2\n")
+	}
+}
+
+// launcherChildren relies on the check that no process is left.
+func (r onCluster) launcherChildren() {
+	const child = `(trap '' TERM; : > "$RUN/started"; sleep 1000; :) > /dev/null &` + "\n"
+	r.Expect(r.Start("1\n", "gomap", "--launcher", r.Script("works", child+`exec "$@"`), "cat"), 0, "1\n")
+	hangs := r.Script("hangs", child+"wait")
+	r.Expect(r.Start("1\n", "gomap", "--launcher", hangs, "--init-timeout", "200ms", "cat"), 124, "")
+	r.AwaitNoProcess()
+
+	_ = os.Remove(r.Path("started"))
+	job := r.Start("1\n", "gomap", "--launcher", hangs, "cat")
+	cluster.Await(r.T, "the launcher's child", func() bool { _, err := os.Stat(r.Path("started")); return err == nil })
+	_ = syscall.Kill(job.PID(), syscall.SIGKILL)
+	r.Expect(job, 137, "")
+}
+
+func (r onCluster) linkStallsOneWay() {
+	stalls := r.Script("stalls", `{ dd bs=4k count=20000 iflag=count_bytes status=none; sleep 1000; } | "$@"`)
+	args := []string{"gomap", "--launcher", stalls, "--launcher", "env", "--retries", "1", "--round-robin", "-j", "1", "--block", "30K", "cat"}
+	r.Expect(r.Start(r.numbers(50_000), args...), 0, r.numbers(50_000), "fell silent")
+}
+
+// submit runs a script as a job of its own on both nodes, and returns what it printed.
+func (r onCluster) submit(options, script string) string {
+	r.Write("status", "")
+	job := r.Script("job", "#SBATCH --nodes=2 --output=messages "+options+"\n"+script+"\necho $? > status")
 	r.Expect(r.Start("", "sh", "-c", `exec env -i PATH="$PATH" RUN="$RUN" SLURM_CONF="$SLURM_CONF" sbatch --quiet "$0"`, job), 0, "")
 	cluster.Await(r.T, "the job", func() bool { return r.Read("status") != "" })
-	if status := r.Read("status"); status != "0\n" || r.Read("out") != r.numbers(1000) {
-		r.Errorf("the job exited %s and printed: %s", status, r.Read("messages"))
+	if status := r.Read("status"); status != "0\n" {
+		r.Errorf("the job with %s exited %s and printed: %s", options, status, r.Read("messages"))
 	}
-	r.Mentions(r.Read("messages"), "n1", "n2")
+	return r.Read("messages")
+}
+
+// sbatch gives one task all the CPUs of a node.
+func (r onCluster) sbatch() {
+	r.Write("in", r.numbers(1000))
+	messages := r.submit("--ntasks-per-node=1 --cpus-per-task=2",
+		"gomap --slurm --stats --log log -n 100 -i in -o out --resume "+r.together("together")+" cat")
+	if r.Read("out") != r.numbers(1000) {
+		r.Errorf("the output is %q", r.Read("out"))
+	}
+	r.Mentions(messages, "n1", "n2")
 	r.Mentions(r.Read("log"), `"n1"`, `"n2"`)
+}
+
+// gpus lists what each of the four workers sees, however the job asked for GPUs.
+func (r onCluster) gpus() {
+	const oneEach, all = "0 0 1 1\n", "0,1 0,1 0,1 0,1\n"
+	for options, want := range map[string]string{
+		"--gpus-per-task=1":  oneEach,
+		"--ntasks-per-gpu=1": oneEach,
+		"--gres=gpu:mock:2":  all,
+		"--gpus-per-node=2":  all,
+		"--gpus=5":           "0,1 0,1 0,1,2 0,1,2\n",
+	} {
+		const show = `gomap --slurm --round-robin -n 1 -x sh -c 'echo $CUDA_VISIBLE_DEVICES' ::: a b c d | sort | xargs`
+		if got := r.submit("--ntasks=4 "+options, show); got != want {
+			r.Errorf("with %s the workers saw %q, want %q", options, got, want)
+		}
+	}
 }

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/gomap/gomap/internal/option"
 )
 
 // A Node is a machine that is reached through a launcher. It converts to a
@@ -27,7 +29,7 @@ func SSH(hosts []string) ([]Node, error) {
 		case host == "":
 			return nil, errors.New("a host name is empty")
 		case strings.HasPrefix(host, "-"):
-			return nil, fmt.Errorf("%q is not a host name (--launcher can give ssh options)", host)
+			return nil, fmt.Errorf("%q is not a host name (%s can give ssh options)", host, option.Name("Launcher"))
 		}
 		// A terminal or an escape character would change the bytes on the link, and
 		// a host's RemoteCommand would conflict with ours.

@@ -69,3 +69,16 @@ func TestSlurmExplainsItsFailures(t *testing.T) {
 		}
 	}
 }
+
+func TestCountedResources(t *testing.T) {
+	for list, want := range map[string]string{
+		"gpu:2(IDX:0,3)":                        "gpu:2",
+		"gpu:a100:1(IDX:0),gpu:t4:2(IDX:1,2-3)": "gpu:a100:1,gpu:t4:2",
+		"nic:1(IDX:0),bandwidth(CNT:4)":         "nic:1",
+		"":                                      "none",
+	} {
+		if got := counted(list); got != want {
+			t.Errorf("counted(%q) = %q, want %q", list, got, want)
+		}
+	}
+}

@@ -30,9 +30,19 @@ func Slurm() ([]Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	var resources map[string]string
+	prefix := withoutGPURequest()
+	if prefix != nil {
+		if resources, err = genericResources(); err != nil {
+			return nil, err
+		}
+	}
 	nodes := make([]Node, len(names))
 	for i, name := range names {
-		nodes[i] = Node{Name: name, Launcher: srun(name, cpus[i]), Program: self, CPUs: cpus[i]}
+		nodes[i] = Node{Name: name, Launcher: slices.Concat(prefix, srun(name, cpus[i])), Program: self, CPUs: cpus[i]}
+		if gres := resources[name]; gres != "" {
+			nodes[i].Launcher = append(nodes[i].Launcher, "--gres="+gres)
+		}
 	}
 	return nodes, nil
 }
@@ -52,14 +62,19 @@ func srun(node string, cpus int) []string {
 
 // hostnames expands a list such as "cpu[01-03],gpu7".
 func hostnames(list string) ([]string, error) {
-	out, err := exec.Command("scontrol", "show", "hostnames", list).Output()
+	names, err := scontrol("show", "hostnames", list)
+	return strings.Fields(names), err
+}
+
+func scontrol(args ...string) (string, error) {
+	out, err := exec.Command("scontrol", args...).Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		err = fmt.Errorf("%w: %s", err, bytes.TrimSpace(exit.Stderr))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("scontrol cannot list the nodes %s: %w", list, err)
+		return "", fmt.Errorf("scontrol %s failed: %w", strings.Join(args, " "), err)
 	}
-	return strings.Fields(string(out)), nil
+	return string(out), nil
 }
 
 // cpusPerNode expands counts such as "72(x2),36", which must be for so many nodes.

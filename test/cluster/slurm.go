@@ -32,10 +32,14 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
 SchedulerParameters=batch_sched_delay=0
-NodeName=n1 NodeHostname=localhost NodeAddr=127.0.0.1 Port=7001 CPUs=4
-NodeName=n2 NodeHostname=localhost NodeAddr=127.0.0.1 Port=7002 CPUs=4
+GresTypes=gpu
+NodeName=n1 NodeHostname=localhost NodeAddr=127.0.0.1 Port=7001 CPUs=4 Gres=gpu:mock:3
+NodeName=n2 NodeHostname=localhost NodeAddr=127.0.0.1 Port=7002 CPUs=4 Gres=gpu:mock:3
 PartitionName=all Nodes=n1,n2 Default=YES
 `
+
+// Any device files will do as GPUs, which Slurm only counts and names.
+const gresConfig = "Name=gpu Type=mock File=$dir/gpu[0-2]\n"
 
 // slurmScript is the first process of its namespaces, so all others end with it.
 // Without a second address, glibc tells Slurm that there is no IPv4.
@@ -44,6 +48,7 @@ hostname localhost
 ip link set lo up
 ip address add 127.0.0.2/8 dev lo
 mkdir state n1 n2
+for n in 0 1 2; do mknod gpu$n c 1 3; done
 mungekey --create --keyfile munge.key
 munged --force --key-file $dir/munge.key --socket $dir/munge.socket \
 	--pid-file $dir/munge.pid --log-file $dir/munge.log --seed-file $dir/munge.seed
@@ -68,6 +73,7 @@ func Slurm(t *testing.T, bin string) Cluster {
 	dir := t.TempDir()
 	values := map[string]string{"dir": dir}
 	write(t, filepath.Join(dir, "slurm.conf"), fill(slurmConfig, values))
+	write(t, filepath.Join(dir, "gres.conf"), fill(gresConfig, values))
 
 	cmd := exec.Command("unshare", slices.Concat(private, []string{"sh", "-ec", fill(slurmScript, values)})...)
 	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH") + ":/usr/sbin", "SLURM_CONF=" + filepath.Join(dir, "slurm.conf"), "RUN=" + dir}

@@ -25,7 +25,7 @@ AcceptEnv RUN
 SetEnv HOME=$dir PATH=$bin:/usr/bin:/bin
 `
 
-// The terminal is asked for here to show that gomap overrules it.
+// The terminal and the command are asked for here to show that gomap overrules them.
 const sshConfig = `
 HostName 127.0.0.1
 Port $port
@@ -38,6 +38,7 @@ GlobalKnownHostsFile none
 KexAlgorithms curve25519-sha256
 BatchMode yes
 RequestTTY force
+RemoteCommand tmux attach
 SendEnv RUN
 `
 
@@ -49,6 +50,7 @@ func SSH(t *testing.T, bin string) Cluster {
 	for name, text := range map[string]string{
 		"sshd_config": sshdConfig,
 		"ssh_config":  sshConfig,
+		".bashrc":     "export GPU=from-bashrc\n",
 		"known_hosts": "node " + contents(filepath.Join(dir, "key.pub")),
 		"ssh":         "#!/bin/sh\nexec $ssh -F $dir/ssh_config \"$@\"\n",
 	} {

@@ -29,6 +29,7 @@ type node struct {
 	session *mux.Session
 	host    supervise.Local
 	cpus    int
+	gpus    gpuDealer
 	workers sync.WaitGroup
 	running atomic.Int32
 
@@ -45,7 +46,7 @@ func Serve() int {
 	// Raw descriptors, because an os.File would die of SIGPIPE.
 	const in, out, stderr = fdio.FD(0), fdio.FD(1), fdio.FD(2)
 	wakeWithParent()
-	n := &node{cpus: machine.CPUs(), ending: make(chan struct{}), reason: syscall.SIGTERM}
+	n := &node{cpus: machine.CPUs(), gpus: newGPUDealer(), ending: make(chan struct{}), reason: syscall.SIGTERM}
 	n.host.Stderr = &serialWriter{w: stderr}
 	if err := n.greet(in, out); err != nil {
 		_, _ = fmt.Fprintf(stderr, "gomap: the node got no greeting: %v (a launcher must pass stdin on unchanged)\n", err)
@@ -112,7 +113,7 @@ func (n *node) spawn(link, control *mux.Stream) {
 	if err == nil {
 		// More workers may be on their way, so some of the quota is kept for them.
 		n.host.PipeSize = supervise.PipeSize(max(n.cpus, 4*int(n.running.Load())))
-		p, err = n.host.Spawn(order.Env)
+		p, err = n.host.Spawn(n.gpus.deal(order.Env))
 	}
 	if err != nil {
 		_ = protocol.Refuse(link, fmt.Errorf("a worker cannot be started: %w", err))
