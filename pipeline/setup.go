@@ -77,7 +77,7 @@ func newPlan(o Options, way Way) (*setup, error) {
 	if !workerproc.Served() {
 		return nil, errors.New("pipeline.Serve has not been called: it must be the first call in main or TestMain")
 	}
-	if err := o.check(); err != nil {
+	if err := cmp.Or(o.check(), machine.Check()); err != nil {
 		return nil, err
 	}
 	p := &setup{Options: o, way: way, cpus: machine.CPUs(), lastRites: context.Background(), checkInput: func() error { return nil }}

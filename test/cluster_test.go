@@ -289,7 +289,7 @@ func (r onCluster) gpus() {
 		"--gpus-per-task=1":  oneEach,
 		"--ntasks-per-gpu=1": oneEach,
 		"--gres=gpu:mock:2":  all,
-		"--gpus-per-node=2":  all,
+		"--gpus-per-node=mock:2":  all,
 		"--gpus=5":           "0,1 0,1 0,1,2 0,1,2\n",
 	} {
 		const show = `gomap --slurm --round-robin -n 1 -x sh -c 'echo $CUDA_VISIBLE_DEVICES' ::: a b c d | sort | xargs`

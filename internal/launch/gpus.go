@@ -37,14 +37,13 @@ func withoutGPURequest() (prefix []string) {
 	return append([]string{"env"}, prefix...)
 }
 
-// genericResources returns the job's GPUs and their like on each node, as srun's
-// --gres takes them.
-func genericResources() (map[string]string, error) {
+// gpusByNode returns how many GPUs the job has on each node.
+func gpusByNode() (map[string]int, error) {
 	details, err := scontrol("--details", "show", "job", os.Getenv("SLURM_JOB_ID"))
 	if err != nil {
 		return nil, err
 	}
-	byNode := map[string]string{}
+	byNode := map[string]int{}
 	for line := range strings.Lines(details) { // Nodes=n[1-2] CPU_IDs=0-3 Mem=0 GRES=gpu:a100:2(IDX:0,3)
 		rest, ok := strings.CutPrefix(strings.TrimSpace(line), "Nodes=")
 		if !ok {
@@ -57,22 +56,20 @@ func genericResources() (map[string]string, error) {
 			return nil, err
 		}
 		for _, name := range names {
-			byNode[name] = counted(resources)
+			byNode[name] = countGPUs(resources)
 		}
 	}
 	return byNode, nil
 }
 
-// counted returns the resources in a list that have a count, without the details
-// in parentheses: "gpu:2" for "gpu:2(IDX:0,3)".
-func counted(list string) string {
-	var resources []string
+// countGPUs adds up the GPUs of all types in a list such as "gpu:a100:2(IDX:0,3),nic:1".
+func countGPUs(list string) (gpus int) {
 	for item := range strings.SplitSeq(list, ",") {
-		if resource, _, _ := strings.Cut(item, "("); strings.Contains(resource, ":") && countOf(resource) > 0 {
-			resources = append(resources, resource)
+		if resource, _, _ := strings.Cut(item, "("); strings.HasPrefix(resource, "gpu:") {
+			gpus += countOf(resource)
 		}
 	}
-	return cmp.Or(strings.Join(resources, ","), "none")
+	return gpus
 }
 
 // countOf returns the number at the end of "gpu:a100:2", or 0.

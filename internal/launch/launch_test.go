@@ -70,15 +70,15 @@ func TestSlurmExplainsItsFailures(t *testing.T) {
 	}
 }
 
-func TestCountedResources(t *testing.T) {
-	for list, want := range map[string]string{
-		"gpu:2(IDX:0,3)":                        "gpu:2",
-		"gpu:a100:1(IDX:0),gpu:t4:2(IDX:1,2-3)": "gpu:a100:1,gpu:t4:2",
-		"nic:1(IDX:0),bandwidth(CNT:4)":         "nic:1",
-		"":                                      "none",
+func TestCountGPUs(t *testing.T) {
+	for list, want := range map[string]int{
+		"gpu:2(IDX:0,3)":                        2,
+		"gpu:a100:1(IDX:0),gpu:t4:2(IDX:1,2-3)": 3,
+		"nic:1(IDX:0),bandwidth(CNT:4)":         0,
+		"":                                      0,
 	} {
-		if got := counted(list); got != want {
-			t.Errorf("counted(%q) = %q, want %q", list, got, want)
+		if got := countGPUs(list); got != want {
+			t.Errorf("countGPUs(%q) = %d, want %d", list, got, want)
 		}
 	}
 }

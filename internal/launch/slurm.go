@@ -30,18 +30,18 @@ func Slurm() ([]Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	var resources map[string]string
+	var gpus map[string]int
 	prefix := withoutGPURequest()
 	if prefix != nil {
-		if resources, err = genericResources(); err != nil {
+		if gpus, err = gpusByNode(); err != nil {
 			return nil, err
 		}
 	}
 	nodes := make([]Node, len(names))
 	for i, name := range names {
 		nodes[i] = Node{Name: name, Launcher: slices.Concat(prefix, srun(name, cpus[i])), Program: self, CPUs: cpus[i]}
-		if gres := resources[name]; gres != "" {
-			nodes[i].Launcher = append(nodes[i].Launcher, "--gres="+gres)
+		if gpus[name] > 0 {
+			nodes[i].Launcher = append(nodes[i].Launcher, "--gpus="+strconv.Itoa(gpus[name]))
 		}
 	}
 	return nodes, nil

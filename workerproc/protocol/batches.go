@@ -21,6 +21,7 @@ type Batches struct {
 	fd     fdio.FD
 	frames *frame.Reader
 	files  []fdio.FD
+	nul    *nulFinder
 }
 
 // NewBatches returns the Batches that come on fd, to a worker that has the shared
@@ -30,7 +31,11 @@ func NewBatches(fd fdio.FD, files []fdio.FD) *Batches {
 }
 
 // Hello reads the message that opens the link.
-func (in *Batches) Hello() (Spec, error) { return readMessage[Spec](in.frames, frame.Hello) }
+func (in *Batches) Hello() (Spec, error) {
+	spec, err := readMessage[Spec](in.frames, frame.Hello)
+	in.nul = newNULFinder(spec)
+	return spec, err
+}
 
 // Next opens the next batch. It returns ErrStopped when no more will come.
 func (in *Batches) Next() (Begin, error) {
@@ -60,7 +65,8 @@ type Part struct {
 	size    int
 }
 
-// NextPart starts the next part of the open batch, or returns io.EOF at its end.
+// NextPart starts the next part of the open batch, or returns io.EOF or
+// ErrNUL at its end.
 func (in *Batches) NextPart() (Part, error) {
 	switch kind, size, err := in.frames.Next(); {
 	case errors.Is(err, io.EOF):
@@ -71,6 +77,8 @@ func (in *Batches) NextPart() (Part, error) {
 		return Part{batches: in, file: fdio.None, size: size}, nil
 	case kind == frame.Range:
 		return in.filePart()
+	case kind == frame.End && (in.nul.take() || size > 0):
+		return Part{}, ErrNUL
 	case kind == frame.End:
 		return Part{}, io.EOF
 	default:
@@ -96,6 +104,9 @@ func (p Part) MoveTo(w *fdio.Writer) error {
 		n, err := w.CopyPipe(p.batches.fd, p.size)
 		p.batches.frames.Moved(n)
 		return err
+	}
+	if nul := p.batches.nul; nul != nil {
+		nul.scan(p.file, p.offset, p.size)
 	}
 	err := w.CopyFile(p.file, p.offset, p.size)
 	if errors.Is(err, io.ErrUnexpectedEOF) {
@@ -124,7 +135,7 @@ func (in *Batches) ReadAll(dst []byte) ([]byte, error) {
 // Discard skips the rest of the batch.
 func (in *Batches) Discard() error {
 	for {
-		if _, err := in.NextPart(); errors.Is(err, io.EOF) {
+		if _, err := in.NextPart(); errors.Is(err, io.EOF) || errors.Is(err, ErrNUL) {
 			return nil
 		} else if err != nil {
 			return err

@@ -19,19 +19,20 @@ type Link struct {
 	ahead  *bufio.Reader // between stream and in
 	in     *frame.Reader
 	shared []*os.File
+	nul    *nulFinder
 }
 
 // NewLink returns a Link over any byte stream, to a worker that has the shared
 // files open.
 func NewLink(stream io.ReadWriter, shared []*os.File) *Link {
 	ahead := bufio.NewReader(stream)
-	return &Link{stream, bufio.NewWriterSize(stream, 2*gathered), ahead, frame.NewReader(ahead), shared}
+	return &Link{stream: stream, out: bufio.NewWriterSize(stream, 2*gathered), ahead: ahead, in: frame.NewReader(ahead), shared: shared}
 }
 
 // Greet sends the hello, and waits until the worker is ready. The error is a
 // *Fault if the worker said why it cannot work.
 func (l *Link) Greet(spec Spec) (pid int, err error) {
-	spec.Version = Version
+	spec.Version, l.nul = Version, newNULFinder(spec)
 	l.send(frame.Hello, encodeMessage(spec))
 	_ = l.Flush() // if the link is closed, the reason may be waiting on it
 	ready, err := readMessage[Ready](l.in, frame.Ready)
@@ -45,7 +46,13 @@ func (l *Link) Greet(spec Spec) (pid int, err error) {
 func (l *Link) Begin(b Begin) { l.send(frame.Begin, b.encode()) }
 
 // End closes a batch.
-func (l *Link) End() { l.send(frame.End, nil) }
+func (l *Link) End() {
+	var payload []byte
+	if l.nul.take() {
+		payload = []byte{0}
+	}
+	l.send(frame.End, payload)
+}
 
 // Stop tells the worker to exit after its last result.
 func (l *Link) Stop() { l.send(frame.Stop, nil) }
@@ -77,6 +84,11 @@ func (l *Link) data(piece buffer.Piece) error {
 			return err
 		}
 		w = l.stream
+	}
+	if l.nul != nil && piece.Bytes() != nil {
+		_, _ = l.nul.Write(piece.Bytes()) // apart, so that its pages can still be lent
+	} else if l.nul != nil {
+		w = io.MultiWriter(w, l.nul)
 	}
 	_, err := piece.WriteTo(w)
 	return err

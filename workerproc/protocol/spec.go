@@ -41,8 +41,7 @@ type Spec struct {
 	// starts with ErrorPrefix.
 	ErrorPrefix string `json:",omitempty"`
 	ErrorStatus int    `json:",omitempty"`
-	// NULFault, if set, is the fault of a batch that holds a NUL. The command gets
-	// nothing from that byte on.
+	// NULFault, if set, is the fault of a batch that holds a NUL.
 	NULFault string `json:",omitempty"`
 	// Stdin and Stdout give the command one of the worker's shared files, counted
 	// from 1, in place of the batch, which must then be empty, or of the result.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gomap/gomap/internal/fdio"
+	"github.com/gomap/gomap/workerproc/protocol"
 )
 
 // A feeder moves a batch from the link to a command's stdin.
@@ -17,7 +18,7 @@ type feeder struct {
 	stdin, feed fdio.FD
 	w           *fdio.Writer
 	watch       bool          // report what the command has read
-	fault       chan error    // why the command did not get its whole batch
+	fault       chan error    // what was wrong with the batch, or with feeding it
 	stopped     chan struct{} // the command is done
 
 	reporting sync.Mutex // a report after stop would pass for one about the next batch
@@ -42,6 +43,10 @@ func (f *feeder) run() error {
 	for {
 		f.report(f.in.Readable)
 		part, err := f.in.NextPart()
+		if errors.Is(err, protocol.ErrNUL) {
+			f.fault <- &protocol.Fault{Status: protocol.StatusError, Message: f.spec.NULFault}
+			err = io.EOF
+		}
 		if err != nil {
 			f.feed.Close()
 			if !errors.Is(err, io.EOF) {
@@ -60,8 +65,8 @@ func (f *feeder) run() error {
 	}
 }
 
-// stop gives the command no more. It returns how much that has read, or why it did
-// not get all.
+// stop gives the command no more. It returns how much that has read, and any
+// fault of the batch.
 func (f *feeder) stop() (consumed int64, fault error) {
 	f.reporting.Lock()
 	defer f.reporting.Unlock()

@@ -1,0 +1,133 @@
+package workerproc_test
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/gomap/gomap/internal/buffer"
+	"github.com/gomap/gomap/workerproc"
+	"github.com/gomap/gomap/workerproc/protocol"
+	"github.com/gomap/gomap/workerproc/supervise"
+)
+
+func TestMain(m *testing.M) {
+	workerproc.Serve()
+	os.Exit(m.Run())
+}
+
+// A transcript is all that a worker sent.
+type transcript struct {
+	stdout, stderr bytes.Buffer
+	statuses       []protocol.Status
+}
+
+func (t *transcript) Data(r buffer.Splicer, size int) error {
+	_, err := io.CopyN(&t.stdout, r, int64(size))
+	return err
+}
+func (t *transcript) Consumed(int64)         {}
+func (t *transcript) Notice(protocol.Notice) {}
+func (t *transcript) End(s protocol.Status) error {
+	t.statuses = append(t.statuses, s)
+	return nil
+}
+
+// work has a real worker run each piece as a batch.
+func work(t *testing.T, spec protocol.Spec, shared []*os.File, batches ...buffer.Piece) *transcript {
+	t.Helper()
+	var got transcript
+	worker, err := (&supervise.Local{Stderr: &got.stderr, Files: shared}).Spawn(nil)
+	must(t, err)
+	link := protocol.NewLink(worker, shared)
+	_, err = link.Greet(spec)
+	must(t, err)
+	var sending sync.WaitGroup
+	sending.Go(func() {
+		for _, piece := range batches {
+			link.Begin(protocol.Begin{})
+			_ = link.Data(piece) // a broken link fails Receive too
+			link.End()
+		}
+		link.Stop()
+		_ = link.Flush()
+	})
+	must(t, link.Receive(&got))
+	sending.Wait()
+	worker.Wait()
+	return &got
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func text(s string) buffer.Piece { return buffer.Static([]byte(s)) }
+
+func file(t *testing.T, contents string) *os.File {
+	path := filepath.Join(t.TempDir(), "file")
+	must(t, os.WriteFile(path, []byte(contents), 0o600))
+	f, err := os.OpenFile(path, os.O_RDWR, 0)
+	must(t, err)
+	t.Cleanup(func() { must(t, f.Close()) })
+	return f
+}
+
+func (t *transcript) wantExits(tb testing.TB, want ...int32) {
+	tb.Helper()
+	var exits []int32
+	for _, status := range t.statuses {
+		exits = append(exits, status.Exit)
+	}
+	if !slices.Equal(exits, want) {
+		tb.Errorf("the batches ended with %+v, want the statuses %v", t.statuses, want)
+	}
+}
+
+func TestALineOfStderrFailsOnlyItsOwnBatch(t *testing.T) {
+	spec := protocol.Spec{Command: []string{"sh", "-c", "dd bs=1 status=none >&2"}, ErrorPrefix: "oops:", ErrorStatus: 5}
+	batches := []string{"fine\n", "fine\noops: here\n", "no oops: not at the start\noo", "ps: not joined\n", strings.Repeat("\n", 70<<10) + "oops:"}
+	var pieces []buffer.Piece
+	for _, batch := range batches {
+		pieces = append(pieces, text(batch))
+	}
+	got := work(t, spec, nil, pieces...)
+	got.wantExits(t, 0, 5, 0, 0, 5)
+	if got.stderr.String() != strings.Join(batches, "") {
+		t.Errorf("stderr has %d bytes, %.80q", got.stderr.Len(), &got.stderr)
+	}
+}
+
+func TestANULFailsItsBatchHoweverItTravels(t *testing.T) {
+	plain := strings.Repeat("text\n", 100_000)
+	binary := plain + "\x00\n"
+	shared, private := file(t, binary), file(t, binary)
+	got := work(t, protocol.Spec{Command: []string{"wc", "-c"}, NULFault: "binary"}, []*os.File{shared},
+		text(binary), text(plain),
+		buffer.Range(shared, 0, len(binary)), buffer.Range(shared, 0, len(plain)),
+		buffer.Range(private, 0, len(binary)), buffer.Range(private, 0, len(plain)))
+	got.wantExits(t, 125, 0, 125, 0, 125, 0)
+	if got.statuses[0].Fault != "binary" {
+		t.Errorf("the fault is %q", got.statuses[0].Fault)
+	}
+}
+
+func TestAFilterCanHaveTheFilesThemselves(t *testing.T) {
+	in, out := file(t, "read by the shell\nthe rest\n"), file(t, "")
+	_, err := in.Seek(int64(len("read by the shell\n")), io.SeekStart)
+	must(t, err)
+	spec := protocol.Spec{Command: []string{"sh", "-c", "test -f /dev/stdin && test -f /dev/stdout && cat"}, Stdin: 1, Stdout: 2}
+	got := work(t, spec, []*os.File{in, out}, text(""))
+	got.wantExits(t, 0)
+	if written, _ := os.ReadFile(out.Name()); string(written) != "the rest\n" || got.stdout.Len() > 0 {
+		t.Errorf("the file has %q, and the result %q", written, &got.stdout)
+	}
+}
