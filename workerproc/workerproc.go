@@ -6,6 +6,7 @@
 //	serve      the worker's end: the ways to run a batch
 //	node       workers on another machine, behind a launcher
 //	program    find a command as a shell would, and start it
+//	trial      run a command where it can have no effect
 //
 // Programs use them through package pipeline; their own API may change in any
 // release.
@@ -17,6 +18,7 @@ import (
 	"github.com/gomap/gomap/internal/startup"
 	"github.com/gomap/gomap/workerproc/node"
 	"github.com/gomap/gomap/workerproc/serve"
+	"github.com/gomap/gomap/workerproc/trial"
 )
 
 // Serve returns at once unless this process is a worker or a node. Then it works
@@ -28,6 +30,8 @@ func Serve() {
 		os.Exit(node.Serve())
 	case node.GuardRequested():
 		os.Exit(node.Guard())
+	case trial.Requested():
+		os.Exit(trial.Keep())
 	case serve.Requested():
 		os.Exit(serve.Worker())
 	}

@@ -20,6 +20,7 @@ const (
 type beginHead struct {
 	Number int64
 	Watch  bool
+	Trial  bool
 }
 
 type fileRange struct {
@@ -47,12 +48,12 @@ func decode[T fixedSize](payload []byte) (head T, text string, err error) {
 }
 
 func (b Begin) encode() []byte {
-	return encode(beginHead{b.Number, b.Watch}, strings.Join(b.Env, "\x00"))
+	return encode(beginHead{b.Number, b.Watch, b.Trial}, strings.Join(b.Env, "\x00"))
 }
 
 func decodeBegin(payload []byte) (Begin, error) {
 	head, env, err := decode[beginHead](payload)
-	begin := Begin{Number: head.Number, Watch: head.Watch}
+	begin := Begin{Number: head.Number, Watch: head.Watch, Trial: head.Trial}
 	if env != "" {
 		begin.Env = strings.Split(env, "\x00")
 	}

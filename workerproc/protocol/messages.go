@@ -32,6 +32,7 @@ type Ready struct {
 type Begin struct {
 	Number int64    // of the first command, for {#}
 	Watch  bool     // report how much the command has read
+	Trial  bool     // the batch is a trial.Request for the filter, and its result a trial.Result
 	Env    []string // NAME=value, for this batch's commands
 }
 

@@ -35,6 +35,9 @@ func newFilter(w *worker) (_ runner, err error) {
 }
 
 func (f *filter) run(begin protocol.Begin) error {
+	if begin.Trial {
+		return f.try(f.spec.Command, process.Overlay(f.env, begin.Env))
+	}
 	feeder, err := newFeeder(f.worker, begin.Watch)
 	if err != nil {
 		return errors.Join(f.end(failed(f.program.Explain(err))), f.in.Discard())

@@ -48,6 +48,7 @@ func endTree(sig syscall.Signal) {
 	s := process.OwnSession()
 	time.AfterFunc(process.Grace(sig), func() { s.Signal(syscall.SIGKILL) })
 	ending.Lock() // for good
+	endTrials()
 	process.AdoptOrphans()
 	s.Signal(sig)
 	s.Signal(syscall.SIGCONT)
