@@ -19,6 +19,7 @@ const (
 	MaxFailures  Name = "MaxFailures"
 	MaxMemory    Name = "MaxMemory"
 	MaxRecord    Name = "MaxRecord"
+	NoCheck      Name = "NoCheck"
 	OKExit       Name = "OKExit"
 	Output       Name = "Output"
 	OutputHeader Name = "OutputHeader"

@@ -1,0 +1,136 @@
+// Package check finds out by experiment whether a command's input may be split,
+// and how. It decides which trials to run and what they show; a [Runner] runs them.
+//
+// With A and B two pieces of the input, a command f may be split if f(ABAB) is
+// f(A) f(B) f(A) f(B). One run already shows most commands that may not, since
+// the two halves of its output then differ.
+package check
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/gomap/gomap/internal/option"
+	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/workerproc/trial"
+)
+
+// A Runner runs the command beside the run, and watches the run's first process.
+// Its errors are those of a worker, or of ctx.
+type Runner interface {
+	// Try runs the command in the sandbox.
+	Try(context.Context, trial.Request) (trial.Result, error)
+	// Run runs it for real. Of the limits only that on output applies.
+	Run(context.Context, trial.Request) (trial.Result, error)
+	// Output returns the start of what the first process has printed, and whether
+	// there will be no more of it.
+	Output() (start []byte, ended bool)
+	// Cost returns the first process's time for a record, or 0 while that is unknown.
+	Cost() time.Duration
+}
+
+// Unknown is a number of header lines that is yet to be found.
+const Unknown = -1
+
+// A Subject is a command and its input.
+type Subject struct {
+	Runner
+	Sample
+	Name         string
+	Accepts      func(status int) bool
+	OutputHeader int   // lines, or Unknown
+	MaxOutput    int64 // of one trial
+	// ExpectsFailures is set if the user has said what to do with records that fail.
+	ExpectsFailures bool
+	// Persistent is set if no process starts before there is a verdict.
+	Persistent bool
+	// Over is closed once the run has written everything.
+	Over <-chan struct{}
+}
+
+// A Verdict says how to run the command.
+type Verdict struct {
+	Whole  bool
+	Prefix []byte // what a later process gets before its records; it includes the input's header
+	Drop   int    // lines to take off the start of its output
+	Stride int    // it gets a multiple of so many records; 0 is any number
+
+	Checked bool   // trials bear it out
+	Reason  string // in a line
+}
+
+func (v Verdict) sameWay(other Verdict) bool {
+	return v.Whole == other.Whole && bytes.Equal(v.Prefix, other.Prefix) && v.Drop == other.Drop && v.Stride == other.Stride
+}
+
+func whole(reason string) Verdict { return Verdict{Whole: true, Checked: true, Reason: reason} }
+
+// Run tries the command in the sandbox, and returns its verdict. It calls answer
+// once, unless it fails first. Rather than hold up the run it may answer with a
+// guess; if that proves wrong, it fails.
+func Run(ctx context.Context, s Subject, answer func(Verdict)) (Verdict, error) {
+	e := &exam{Subject: s, reply: &reply{answer: answer}, results: map[string]trial.Result{}}
+	v, head, err := e.run(ctx)
+	switch {
+	case err != nil:
+		return v, err
+	case v.Drop == Unknown:
+		return s.byHeader(ctx, v.Reason, e.reply)
+	case head != nil:
+		v = s.confirm(ctx, v, head, e.reply)
+	}
+	return v, e.reply.conclude(v)
+}
+
+// ByHeader is Run without the sandbox, for an input with a header. It finds only
+// how many lines of the output are a header, by a real run on the input's.
+func ByHeader(ctx context.Context, s Subject, answer func(Verdict)) (Verdict, error) {
+	return s.byHeader(ctx, "it was not tried", &reply{answer: answer})
+}
+
+// A reply gives the run its one answer.
+type reply struct {
+	mu     sync.Mutex
+	answer func(Verdict)
+	guess  *Verdict // what to answer in a hurry, if anything
+	given  *Verdict
+}
+
+func (r *reply) setGuess(v *Verdict) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.guess = v
+}
+
+// state reports whether the run has its answer, and whether there is a guess.
+func (r *reply) state() (given, guessed bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.given != nil, r.guess != nil
+}
+
+// hurry answers with the guess, if there is one.
+func (r *reply) hurry() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.given == nil && r.guess != nil {
+		r.given = r.guess
+		r.answer(*r.given)
+	}
+}
+
+// conclude answers with v, and fails if the run has been told otherwise.
+func (r *reply) conclude(v Verdict) error {
+	r.setGuess(&v)
+	if r.hurry(); r.given.sameWay(v) {
+		return nil
+	}
+	return &failure.Error{
+		Status: failure.StatusError,
+		What:   v.Reason + ", which showed only after the input had been split: the output cannot be trusted",
+		Hint:   fmt.Sprintf("run it without gomap; %s splits it anyway", option.NoCheck),
+	}
+}

@@ -1,0 +1,332 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/workerproc/trial"
+)
+
+// A filter maps lines to lines. It returns nil to fail.
+type filter func(lines []string) []string
+
+// A model is a command, in the virtual time of synctest.
+type model struct {
+	filter
+	sandboxed   filter // if it is another there
+	start, each time.Duration
+	attempts    func(lines []string) (overwrote []string) // if it is hindered
+	noSandbox   bool
+	buffers     bool // the first process shows nothing until the run is over
+
+	input    string
+	began    time.Time
+	over     chan struct{}
+	realRuns int
+}
+
+func (f filter) run(input []byte, limit int64) (r trial.Result) {
+	out := f(append([]string{}, slices.Collect(strings.Lines(string(input)))...))
+	if r.Stdout = []byte(strings.Join(out, "")); out == nil {
+		r.Status = 1
+	}
+	if int64(len(r.Stdout)) > limit {
+		return trial.Result{End: trial.TooLarge}
+	}
+	return r
+}
+
+func (m *model) Try(ctx context.Context, req trial.Request) (trial.Result, error) {
+	if m.noSandbox {
+		return trial.Result{End: trial.NotRun, Why: "no sandbox"}, nil
+	}
+	lines := slices.Collect(strings.Lines(string(req.Input)))
+	took := m.start + m.each*time.Duration(len(lines))
+	if !sleep(ctx, min(took, req.Idle)) {
+		return trial.Result{}, ctx.Err()
+	}
+	if took > req.Idle {
+		return trial.Result{End: trial.TooSlow}, nil
+	}
+	f := m.filter
+	if m.sandboxed != nil {
+		f = m.sandboxed
+	}
+	r := f.run(req.Input, req.Output)
+	if m.attempts != nil {
+		r.Hindered, r.Overwrote = true, m.attempts(lines)
+	}
+	return r, nil
+}
+
+func (m *model) Run(_ context.Context, req trial.Request) (trial.Result, error) {
+	m.realRuns++
+	return m.run(req.Input, req.Output), nil
+}
+
+func (m *model) Output() ([]byte, bool) {
+	select {
+	case <-m.over:
+	default:
+		if m.buffers {
+			return nil, false
+		}
+	}
+	return m.run([]byte(m.input), 1<<30).Stdout, false
+}
+
+func (m *model) Cost() time.Duration {
+	if time.Since(m.began) < m.start+m.each/2 {
+		return 0
+	}
+	return max(m.each, time.Microsecond)
+}
+
+// An outcome is a check as the run sees it.
+type outcome struct {
+	answer, final Verdict
+	waited        time.Duration
+	err           error
+}
+
+// check checks m in a run that ends 1.2 s after it has its answer.
+func (m model) check(t *testing.T, header string, records []string) (o outcome, realRuns int) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		m.input, m.began, m.over = header+strings.Join(records, ""), time.Now(), make(chan struct{})
+		s := Subject{
+			Runner: &m, Sample: Sample{Header: []byte(header), Delimiter: []byte("\n")}, Name: "f", Over: m.over,
+			Accepts: func(status int) bool { return status == 0 }, OutputHeader: Unknown, MaxOutput: 1 << 20,
+		}
+		for _, r := range records {
+			s.Records = append(s.Records, []byte(r))
+		}
+		o.final, o.err = Run(t.Context(), s, func(v Verdict) {
+			o.answer, o.waited = v, time.Since(m.began)
+			time.AfterFunc(1200*time.Millisecond, func() { close(m.over) })
+		})
+	})
+	return o, m.realRuns
+}
+
+func (v Verdict) String() string {
+	if v.Whole {
+		return "whole"
+	}
+	return fmt.Sprintf("prefix %q, drop %d, stride %d, checked %v", v.Prefix, v.Drop, v.Stride, v.Checked)
+}
+
+// numbers are sorted, and have no duplicates.
+func numbers(n int) (records []string) {
+	for i := range n {
+		records = append(records, fmt.Sprintf("%04d\n", i))
+	}
+	return records
+}
+
+func cat(lines []string) []string { return lines }
+func fail([]string) []string      { return nil }
+
+func each(f func(i int, line string) string) filter {
+	return func(lines []string) []string {
+		for i, line := range lines {
+			lines[i] = f(i, line)
+		}
+		return lines
+	}
+}
+
+func grep(text string) filter {
+	return func(lines []string) []string {
+		return slices.DeleteFunc(lines, func(s string) bool { return !strings.Contains(s, text) })
+	}
+}
+
+func titled(title func() string, f filter) filter {
+	return func(lines []string) []string { return append([]string{title() + "\n"}, f(lines)...) }
+}
+
+func title() string { return "title" }
+func stamp() string { return fmt.Sprint("made ", rand.Int()) }
+
+// labelled takes its first line for a header, as csv.DictReader does.
+func labelled(lines []string) []string {
+	if len(lines) == 0 {
+		return lines
+	}
+	return each(func(_ int, line string) string { return strings.TrimSpace(lines[0]) + "=" + line })(lines[1:])
+}
+
+// lazy prints the header only with its first row, as Miller does.
+func lazy(lines []string) []string {
+	if len(lines) < 2 {
+		return []string{}
+	}
+	return lines
+}
+
+func joined(n int) filter {
+	return func(lines []string) []string {
+		out := []string{}
+		for group := range slices.Chunk(lines, n) {
+			out = append(out, fmt.Sprintf("%q\n", group))
+		}
+		return out
+	}
+}
+
+func count(f filter) filter {
+	return func(lines []string) []string { return []string{fmt.Sprintln("total", len(f(lines)))} }
+}
+
+var (
+	numbered = each(func(i int, line string) string { return strconv.Itoa(i) + line })
+	logs     = func([]string) []string { return nil }
+)
+
+var stateful = map[string]filter{
+	"numbering":        numbered,
+	"numbering, dated": each(func(i int, line string) string { return strings.Repeat(stamp()+"\n", i%11) }),
+	"a total":          count(cat),
+	"a total of 0":     count(grep("none")),
+	"a trailer":        func(l []string) []string { return append(l, "end\n") },
+	"the first match":  func(l []string) []string { l = grep("0")(l); return l[:min(len(l), 1)] },
+	"head -n 10":       func(l []string) []string { return l[:min(len(l), 10)] },
+	"sort":             func(l []string) []string { slices.Sort(l); return l },
+	"tac":              func(l []string) []string { slices.Reverse(l); return l },
+	"uniq":             slices.Compact[[]string],
+	"a total first":    func(l []string) []string { return append(count(cat)(l), l...) },
+	"first sightings": func(l []string) []string {
+		seen := map[string]bool{}
+		return slices.DeleteFunc(l, func(s string) bool { was := seen[s]; seen[s] = true; return was })
+	},
+	"no duplicates allowed": func(l []string) []string {
+		if len(slices.Compact(slices.Clone(l))) < len(l) {
+			return nil
+		}
+		return l
+	},
+}
+
+func TestStateRunsWhole(t *testing.T) {
+	for name, f := range stateful {
+		for _, n := range []int{1, 2, 7, 30, 3000} {
+			for _, header := range []string{"", "id\n"} {
+				if name == "no duplicates allowed" && n < varied {
+					continue // the made-up records could be to blame
+				}
+				if o, _ := (model{filter: f}).check(t, header, numbers(n)); !o.answer.Whole || o.err != nil {
+					t.Errorf("%s on %q and %d records: got %+v", name, header, n, o)
+				}
+			}
+		}
+	}
+}
+
+func TestWays(t *testing.T) {
+	const plain, unchecked = `prefix "", drop 0, stride 0, checked true`, `prefix "", drop 0, stride 0, checked false`
+	for name, tt := range map[string]struct {
+		model
+		header, want string
+		realRuns     int
+	}{
+		"cat":               {model{filter: cat}, "", plain, 0},
+		"grep":              {model{filter: grep("77")}, "", plain, 0},
+		"a log":             {model{filter: cat, attempts: logs}, "", plain, 0},
+		"a file a record":   {model{filter: cat, attempts: func(l []string) []string { return l[1:2] }}, "", plain, 0},
+		"a title":           {model{filter: titled(title, cat)}, "", `prefix "", drop 1, stride 0, checked true`, 0},
+		"a stamp":           {model{filter: titled(stamp, cat)}, "id\n", `prefix "id\n", drop 2, stride 0, checked true`, 0},
+		"an unnamed header": {model{filter: labelled}, "", `prefix "0000\n", drop 0, stride 0, checked true`, 0},
+		"a header":          {model{filter: labelled}, "id\n", `prefix "id\n", drop 0, stride 0, checked true`, 0},
+		"only the header":   {model{filter: grep("id")}, "id\n", `prefix "id\n", drop 1, stride 0, checked true`, 0},
+		"a lazy header":     {model{filter: lazy}, "id\n", `prefix "id\n0000\n", drop 2, stride 0, checked true`, 0},
+		"pairs":             {model{filter: joined(2)}, "", `prefix "", drop 0, stride 2, checked true`, 0},
+		"fours":             {model{filter: joined(4)}, "", `prefix "", drop 0, stride 4, checked true`, 0},
+		"sevens":            {model{filter: joined(7)}, "", `prefix "", drop 0, stride 7, checked true`, 0},
+
+		"hundreds":                {model{filter: joined(100)}, "", "whole", 0},
+		"a lazy header and a log": {model{filter: lazy, attempts: logs}, "id\n", "whole", 0},
+		"state and a log":         {model{filter: numbered, attempts: logs}, "", "whole", 0},
+		"one file":                {model{filter: fail, attempts: func([]string) []string { return []string{"out"} }}, "", "whole", 0},
+		"one document":            {model{filter: fail}, "", "whole", 0},
+		"a sandbox's complaint":   {model{filter: cat, sandboxed: titled(title, cat), attempts: logs}, "", "whole", 0},
+
+		"random ids":  {model{filter: each(func(_ int, line string) string { return stamp() + line })}, "", unchecked, 0},
+		"no output":   {model{filter: grep("none")}, "", unchecked, 0},
+		"the network": {model{filter: cat, sandboxed: fail, attempts: logs}, "", unchecked, 0},
+		"no sandbox":  {model{filter: numbered, noSandbox: true}, "", unchecked, 0},
+
+		"no sandbox, a header":      {model{filter: cat, noSandbox: true}, "id\n", `prefix "id\n", drop 1, stride 0, checked false`, 1},
+		"no sandbox, a buffer":      {model{filter: cat, noSandbox: true, buffers: true}, "id\n", `prefix "id\n", drop 1, stride 0, checked false`, 1},
+		"no sandbox, a stamp":       {model{filter: titled(stamp, cat), noSandbox: true}, "id\n", `prefix "id\n", drop 2, stride 0, checked false`, 1},
+		"no sandbox, none printed":  {model{filter: labelled, noSandbox: true}, "id\n", `prefix "id\n", drop 0, stride 0, checked false`, 1},
+		"no sandbox, a lazy header": {model{filter: lazy, noSandbox: true}, "id\n", "whole", 1},
+		"no sandbox, a trailer":     {model{filter: stateful["a trailer"], noSandbox: true}, "id\n", "whole", 1},
+		"a flood":                   {model{filter: titled(func() string { return strings.Repeat("y", 2<<20) }, cat)}, "id\n", "whole", 1},
+	} {
+		o, realRuns := tt.check(t, tt.header, numbers(3000))
+		if o.err != nil || o.final.String() != tt.want || !o.answer.sameWay(o.final) || o.final.Reason == "" || realRuns != tt.realRuns {
+			t.Errorf("%s: got %+v (%s) after %d real runs, want %s", name, o, o.final.Reason, realRuns, tt.want)
+		}
+	}
+}
+
+// Records that the command finds by their content may happen to be of one length in the sample.
+func TestParagraphsAreNoStride(t *testing.T) {
+	paragraphs := func(lines []string) []string {
+		return each(func(_ int, p string) string { return fmt.Sprintf("%q\n", p) })(
+			slices.DeleteFunc(strings.SplitAfter(strings.Join(lines, ""), ".\n"), func(p string) bool { return p == "" }))
+	}
+	records := each(func(i int, line string) string { return strings.TrimSpace(line) + strings.Repeat(".", i%3/2) + "\n" })(numbers(3000))
+	if o, _ := (model{filter: paragraphs}).check(t, "", records); !o.answer.Whole {
+		t.Errorf("got %+v", o)
+	}
+}
+
+func TestPatience(t *testing.T) {
+	const ms = time.Millisecond
+	for name, tt := range map[string]struct {
+		start, each time.Duration
+		records     int
+		inTime      bool
+		wait        time.Duration // at most, for a command that may be split
+	}{
+		"a script":          {30 * ms, 0, 3000, true, 120 * ms},
+		"a shell loop":      {2 * ms, 10 * ms, 200, true, time.Second},
+		"a slow start":      {time.Second, 0, 3000, false, idlePatience},
+		"a few slow calls":  {20 * ms, 50 * ms, 200, false, 50 * ms},
+		"many slow records": {20 * ms, 50 * ms, 3000, true, 1100 * ms},
+	} {
+		m := model{filter: cat, start: tt.start, each: tt.each}
+		if o, _ := m.check(t, "", numbers(tt.records)); o.err != nil || !o.final.Checked || o.waited > tt.wait {
+			t.Errorf("%s: got %+v", name, o)
+		}
+		m.filter = numbered
+		o, _ := m.check(t, "", numbers(tt.records))
+		if late := o.err != nil && failure.ExitStatus(o.err) == failure.StatusError; o.answer.Whole != tt.inTime || late == tt.inTime {
+			t.Errorf("%s, with state: got %+v", name, o)
+		}
+	}
+}
+
+func TestTooSlowToTry(t *testing.T) {
+	o, _ := model{filter: numbered, start: time.Hour}.check(t, "", numbers(100))
+	if o.err != nil || o.final.Checked || o.final.Reason != string(tooSlow) {
+		t.Errorf("got %+v", o)
+	}
+}
+
+func TestHeaderBeliedLate(t *testing.T) {
+	o, _ := model{filter: count(cat), noSandbox: true, buffers: true}.check(t, "id\n", numbers(100))
+	if o.answer.Whole || o.err == nil {
+		t.Errorf("got %+v, want a guess and then an error", o)
+	}
+}

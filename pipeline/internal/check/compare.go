@@ -1,0 +1,106 @@
+package check
+
+import (
+	"bytes"
+	"context"
+	"slices"
+
+	"github.com/gomap/gomap/workerproc/trial"
+)
+
+// A kind is how the split runs of a sample relate to the whole one.
+type kind int
+
+// Up to varies, the kinds speak for splitting.
+const (
+	untried    kind = iota
+	agrees          // in every byte, or all but a header that changes with each run
+	varies          // from run to run, and agrees as far as can be told
+	differs         // in the output or the status
+	overwrites      // each process would write the same file
+	hindered        // it fails, perhaps only because of the sandbox
+	fails           // whole and split, though nothing was in its way
+)
+
+// A finding is what the runs of one sample show.
+type finding struct {
+	kind     kind
+	file     string // that is overwritten
+	printed  bool   // more than a header
+	hindered bool
+}
+
+// screen judges w by the run of ABAB alone. It can only agree, or else differ.
+func (e *exam) screen(w *way, r trial.Result) finding {
+	head, body := e.cutLines(r.Stdout, w.Drop)
+	half := len(body) / 2
+	f := finding{kind: differs, printed: half > 0, hindered: r.Hindered}
+	if e.Accepts(r.Status) && len(r.Overwrote) == 0 && bytes.Equal(body[:half], body[half:]) && (w.head == nil || bytes.Equal(head, w.head)) {
+		f.kind = agrees
+	}
+	return f
+}
+
+// compare runs ABAB, A and B. If there is a head, their outputs must start with it.
+func (e *exam) compare(ctx context.Context, w *way, a, b, head []byte) (f finding, err error) {
+	var runs [3]trial.Result
+	all := slices.Concat(w.Prefix, a, b, a, b)
+	for i, input := range [][]byte{all, slices.Concat(w.Prefix, a), slices.Concat(w.Prefix, b)} {
+		if runs[i], err = e.try(ctx, input); err != nil {
+			return f, err
+		}
+	}
+	unsplit, ofA, ofB := runs[0], runs[1], runs[2]
+	wantHead, want := e.cutLines(unsplit.Stdout, w.Drop)
+	f = finding{kind: agrees, printed: len(want) > 0, hindered: unsplit.Hindered}
+	if i := slices.IndexFunc(ofA.Overwrote, func(file string) bool { return slices.Contains(ofB.Overwrote, file) }); i >= 0 {
+		return finding{kind: overwrites, file: ofA.Overwrote[i]}, nil
+	}
+	if f.kind = e.statuses(unsplit, ofA, ofB); f.kind != agrees {
+		return f, nil
+	}
+
+	headA, bodyA := e.cutLines(ofA.Stdout, w.Drop)
+	headB, bodyB := e.cutLines(ofB.Stdout, w.Drop)
+	got := slices.Concat(bodyA, bodyB, bodyA, bodyB)
+	sameHeads := bytes.Equal(headA, wantHead) && (head == nil || bytes.Equal(headA, head) && bytes.Equal(headB, head))
+	if sameHeads && bytes.Equal(got, want) {
+		return f, nil
+	}
+
+	// State gives the same output again, and a clock or a random id does not. This
+	// run comes last, so that a clock which it finds unchanged was so for the others.
+	key := "again " + string(all)
+	again, ok := e.results[key]
+	if !ok {
+		if again, err = e.tryAgain(ctx, all); err != nil {
+			return f, err
+		}
+		e.results[key] = again
+	}
+	againHead, againBody := e.cutLines(again.Stdout, w.Drop)
+	switch steady := bytes.Equal(againBody, want); {
+	case !sameHeads && bytes.Equal(againHead, wantHead):
+		f.kind = differs
+	case steady && bytes.Equal(got, want):
+	case steady, e.lines(againBody) == e.lines(want) && e.lines(got) != e.lines(want):
+		f.kind = differs
+	default:
+		f.kind = varies
+	}
+	return f, nil
+}
+
+// statuses compares those of the runs of ABAB, A and B.
+func (e *exam) statuses(unsplit, a, b trial.Result) kind {
+	failed := slices.DeleteFunc([]trial.Result{unsplit, a, b}, func(r trial.Result) bool { return e.Accepts(r.Status) })
+	switch {
+	case len(failed) == 0:
+		return agrees
+	case e.Accepts(unsplit.Status), len(failed) == 1:
+		return differs
+	case unsplit.Hindered:
+		return hindered
+	}
+	return fails
+}

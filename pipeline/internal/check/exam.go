@@ -1,0 +1,159 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gomap/gomap/workerproc/trial"
+)
+
+// An exam is the trials of one check, and how long each may take.
+type exam struct {
+	Subject
+	reply    *reply
+	results  map[string]trial.Result // by input
+	cost     time.Duration           // of a record, as known when the search began
+	invented bool                    // some of the records are
+
+	screened   atomic.Bool // the first trial has ended
+	suspicious atomic.Bool // and it did not look right
+}
+
+// A setback is why the trials cannot go on.
+type setback string
+
+func (s setback) Error() string { return string(s) }
+
+const (
+	tooSlow  setback = "it is too slow to try"
+	tooLarge setback = "it prints too much, or needs too much memory, to try"
+)
+
+// errHasty ends a search whose trial outlasted the run's patience.
+var errHasty = errors.New("the run cannot wait for the trial")
+
+// run returns the verdict, in which Drop may be Unknown. If the command's header
+// may not be the same outside the sandbox, it also returns that.
+func (e *exam) run(parent context.Context) (v Verdict, doubtful []byte, err error) {
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	ctx, cancel := context.WithCancel(parent)
+	defer cancel()
+	watching.Go(func() { e.watch(ctx); cancel() })
+
+	v = Verdict{Prefix: e.Header, Drop: e.OutputHeader, Reason: "the input had no record to try"}
+	if v.Drop == Unknown && len(e.Header) == 0 {
+		v.Drop = 0
+	}
+	if len(e.Records) == 0 {
+		return v, nil, nil
+	}
+	if guess := v; v.Drop != Unknown {
+		e.reply.setGuess(&guess)
+	}
+	e.Sample, e.invented = e.withVariants()
+	s := search{exam: e, plain: v}
+	for e.cost = e.Cost(); ; e.cost = e.Cost() {
+		if err = s.run(ctx); !errors.Is(err, errHasty) {
+			break
+		}
+		if e.cost > 0 || e.Cost() == 0 { // or else it is worth trying again, with what is now known
+			e.reply.hurry()
+		}
+	}
+	why, ok := errors.AsType[setback](err)
+	switch {
+	case parent.Err() != nil:
+		return v, nil, parent.Err()
+	case ctx.Err() != nil:
+		why = tooSlow
+	case err != nil && !ok:
+		return v, nil, err
+	}
+	v, doubtful = s.verdict(why)
+	return v, doubtful, nil
+}
+
+// watch answers at once for a short run of slow records. It returns when the trials
+// should end: when the run is over, unless they are about to show that it was wrong.
+func (e *exam) watch(ctx context.Context) {
+	for given := len(e.Records) >= longInput; !given; given, _ = e.reply.state() {
+		if e.Cost() > slowRecord {
+			e.reply.hurry()
+		}
+		if !sleep(ctx, pollPeriod) {
+			return
+		}
+	}
+	select {
+	case <-e.Over:
+	case <-ctx.Done():
+	}
+	for end := time.Now().Add(lastWait); e.suspicious.Load() || !e.screened.Load() && e.Cost() <= slowRecord && time.Now().Before(end); {
+		if !sleep(ctx, pollPeriod) {
+			return
+		}
+	}
+}
+
+// suspect withdraws the guess: from now on the run waits.
+func (e *exam) suspect() {
+	e.suspicious.Store(true)
+	e.reply.setGuess(nil)
+}
+
+// trust makes v the guess.
+func (e *exam) trust(v Verdict) {
+	e.suspicious.Store(false)
+	e.reply.setGuess(&v)
+}
+
+// try returns what the command does with some input, running it only once.
+func (e *exam) try(ctx context.Context, input ...[]byte) (trial.Result, error) {
+	joined := slices.Concat(input...)
+	if r, ok := e.results[string(joined)]; ok {
+		return r, nil
+	}
+	r, err := e.tryAgain(ctx, joined)
+	if err == nil {
+		e.results[string(joined)] = r
+	}
+	return r, err
+}
+
+func (e *exam) tryAgain(ctx context.Context, input []byte) (trial.Result, error) {
+	limits := trial.Limits{Time: trialTime, Idle: trialTime, Output: e.MaxOutput}
+	given, guessed := e.reply.state()
+	hasty := guessed && !given
+	if hasty {
+		work := 2 * e.cost * time.Duration(e.lines(input))
+		limits.Time, limits.Idle = min(busyPatience+work, trialTime), idlePatience+work
+	}
+	r, err := e.Try(ctx, trial.Request{Input: input, Limits: limits})
+	switch {
+	case err != nil:
+	case r.End == trial.TooSlow && hasty:
+		err = errHasty
+	case r.End == trial.TooSlow:
+		err = tooSlow
+	case r.End == trial.TooLarge:
+		err = tooLarge
+	case r.End == trial.NotRun:
+		err = setback(r.Why)
+	}
+	return r, err
+}
+
+// sleep reports whether d passed before ctx was done.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -1,0 +1,88 @@
+package check
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/gomap/gomap/internal/record"
+	"github.com/gomap/gomap/workerproc/trial"
+)
+
+// byHeader takes what a real run prints for the input's header alone as the
+// output's header, if the first process bears that out.
+func (s Subject) byHeader(ctx context.Context, reason string, r *reply) (Verdict, error) {
+	alone, err := s.Run(ctx, trial.Request{Input: s.Header, Limits: trial.Limits{Output: s.MaxOutput}})
+	if err != nil {
+		return Verdict{}, err
+	}
+	v := whole(s.Name + " prints too much for the input's header alone")
+	if alone.End == trial.Exited {
+		if !s.Accepts(alone.Status) { // one that fails without records has no header
+			alone.Stdout = nil
+		}
+		v = s.confirm(ctx, Verdict{Prefix: s.Header, Drop: s.lines(alone.Stdout), Reason: reason}, alone.Stdout, r)
+	}
+	return v, r.conclude(v)
+}
+
+// confirm returns v if the first process prints head and no other header. One that
+// keeps its output in a buffer shows that only later, so v is the guess.
+func (s Subject) confirm(ctx context.Context, v Verdict, head []byte, r *reply) Verdict {
+	r.setGuess(&v)
+	if s.Persistent {
+		r.hurry()
+	}
+	output, ended := s.Output()
+	for began := time.Now(); !ended && s.lines(output) <= v.Drop; output, ended = s.Output() {
+		if s.Cost() > slowRecord || time.Since(began) > idlePatience {
+			r.hurry()
+		}
+		select {
+		case <-time.After(min(pollPeriod+time.Since(began)/8, idlePatience)):
+		case <-ctx.Done():
+			return v
+		case <-s.Over:
+			output, _ = s.Output()
+			return s.judgeHeader(v, head, output)
+		}
+	}
+	return s.judgeHeader(v, head, output)
+}
+
+func (s Subject) judgeHeader(v Verdict, head, output []byte) Verdict {
+	got, rest := s.cutLines(output, v.Drop)
+	// A stamp needs words around it and records after it, or it could be a total.
+	stamped := len(rest) > 0 && bytes.ContainsFunc(head, unicode.IsLetter) && slices.Equal(undated(got), undated(head))
+	if !bytes.Equal(got, head) && !stamped {
+		return whole("the output of " + s.Name + " does not start with what it prints for the header alone")
+	}
+	if first, _ := s.cutLines(output, 1); v.Drop == 0 && !s.Persistent && s.namesColumns(first) {
+		return whole(s.Name + " seems to print a header only with its first row")
+	}
+	return v
+}
+
+// undated returns the words of text, without numbers and the names of days and months.
+func undated(text []byte) []string {
+	const calendar = " Mon Tue Wed Thu Fri Sat Sun Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec AM PM "
+	words := strings.FieldsFunc(string(text), func(r rune) bool { return !unicode.IsLetter(r) })
+	return slices.DeleteFunc(words, func(word string) bool { return strings.Contains(calendar, " "+word+" ") })
+}
+
+// namesColumns reports whether a field of line, or most of its words, are names in the
+// last line of the input's header.
+func (s Sample) namesColumns(line []byte) bool {
+	fields := func(text []byte) []string {
+		return record.SplitFields(strings.TrimSpace(string(bytes.TrimSuffix(text, s.Delimiter))), 0)
+	}
+	_, names := s.cutLines(s.Header, s.lines(s.Header)-1)
+	columns := fields(names)
+	isColumn := func(field string) bool { return field != "" && slices.Contains(columns, field) }
+	words := strings.Fields(string(line))
+	others := slices.DeleteFunc(slices.Clone(words), isColumn)
+	return slices.ContainsFunc(fields(line), isColumn) || 2*len(others) < len(words)
+}

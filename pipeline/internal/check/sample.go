@@ -1,0 +1,89 @@
+package check
+
+import (
+	"bytes"
+	"slices"
+	"time"
+)
+
+// A Sample is some of an input. Each record ends with the Delimiter.
+type Sample struct {
+	Header    []byte
+	Records   [][]byte // from the first one on
+	Further   [][]byte // from later in the input, if that can be reached
+	Delimiter []byte   // also of the lines of output
+}
+
+// withVariants returns s with made-up records if its own are too much alike, as the
+// one line of a live input is. They differ from the last in one digit or letter.
+func (s Sample) withVariants() (_ Sample, invented bool) {
+	if len(slices.CompactFunc(slices.Concat(s.Records, s.Further), bytes.Equal)) >= varied {
+		return s, false
+	}
+	last := s.Records[len(s.Records)-1]
+	text := bytes.TrimSuffix(last, s.Delimiter)
+	for _, alphabet := range []string{"1234567890", "abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ"} {
+		if at := bytes.LastIndexAny(text, alphabet); at >= 0 {
+			s.Further = slices.Clip(s.Further)
+			for i := range varied {
+				variant := bytes.Clone(last)
+				variant[at] = alphabet[i]
+				s.Further = append(s.Further, variant)
+			}
+			return s, true
+		}
+	}
+	return s, false
+}
+
+// affordable returns how many records, from least to most, take no longer than
+// budget at the given cost, and are not too large.
+func (s Sample) affordable(least, most int, budget, cost time.Duration) int {
+	size := 0
+	for _, r := range s.Records {
+		size += len(r)
+	}
+	n := min(most, int(budget/max(cost, 1)), manyBytes*len(s.Records)/max(size, 1))
+	return max(n, least)
+}
+
+// pieces returns A and B, with about n strides of records in all. A is the start of
+// records, and B is drawn from the rest. However they are put in a row, equal records
+// meet at each cut; and the cuts keep step with no larger group, as the sizes are prime.
+func pieces(records [][]byte, n, stride int) (a, b []byte) {
+	n = primeUpTo(min(n, max(len(records)/stride, few)))
+	inA := primeUpTo(n/2) * stride
+	for i := range inA {
+		a = append(a, records[i%len(records)]...)
+	}
+	b = bytes.Clone(records[(inA-1)%len(records)])
+	// Half follow one another, so that a record of several lines can show, and half are spread out.
+	inB, rest := n*stride-inA-2, max(len(records)-inA, 0)
+	for i := range inB {
+		step := i
+		if i >= inB/2 {
+			step = max(i, rest*(i+1)/inB-1)
+		}
+		b = append(b, records[(inA+step)%len(records)]...)
+	}
+	return a, append(b, records[0]...)
+}
+
+func primeUpTo(n int) int {
+	for d := 2; d*d <= n; d++ {
+		if n%d == 0 {
+			return primeUpTo(n - 1)
+		}
+	}
+	return n
+}
+
+// cutLines returns the first n lines of text, and the rest.
+func (s Sample) cutLines(text []byte, n int) (head, body []byte) {
+	for body = text; n > 0 && len(body) > 0; n-- {
+		_, body, _ = bytes.Cut(body, s.Delimiter)
+	}
+	return text[:len(text)-len(body)], body
+}
+
+func (s Sample) lines(text []byte) int { return bytes.Count(text, s.Delimiter) }

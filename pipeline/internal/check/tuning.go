@@ -1,0 +1,45 @@
+package check
+
+import "time"
+
+// How long the run waits for a verdict.
+const (
+	// idlePatience is how long a trial may sleep, beyond what its records take, before
+	// the run goes ahead on a guess. Time spent waiting for a CPU does not count, so a
+	// loaded machine makes no guesses.
+	idlePatience = 200 * time.Millisecond
+	// busyPatience is the same for a trial that computes, as in importing libraries.
+	// It is longer because that takes a CPU whether or not the run waits.
+	busyPatience = 3 * time.Second
+	// slowRecord is a cost at which even the smallest trial holds up a run on fewer
+	// than longInput records by several percent.
+	slowRecord, longInput = 20 * time.Millisecond, 1000
+	// searchTime is how long into a check strides are still tried.
+	searchTime = 2 * time.Second
+	// lastWait is how long a finished run waits for its first trial.
+	lastWait = 2 * time.Second
+	// pollPeriod is how often the first process is looked at.
+	pollPeriod = 2 * time.Millisecond
+)
+
+// What the trials may cost.
+const (
+	// trialTime ends a trial that nobody waits for.
+	trialTime = 20 * time.Second
+	// costlyTrial is so much CPU time that further trials are put off, until the run
+	// has lasted deferral times as long.
+	costlyTrial, deferral = 250 * time.Millisecond, 100
+	// maxStride is the most lines in a record that are looked for.
+	maxStride = 8
+)
+
+// The sizes of AB, in records. The first trial is small because the cost of a record
+// is seldom known by then; the others are as large as is cheap.
+const (
+	fewest, few, many = 5, 23, 2003
+	fewTime, manyTime = 100 * time.Millisecond, 10 * time.Millisecond
+	// manyBytes bounds AB, unless the fewest records are more.
+	manyBytes = 128 << 10
+	// varied is the fewest distinct records that can show an order.
+	varied = 3
+)
