@@ -63,6 +63,7 @@ func (c *config) setSwitches(f flags) {
 	c.quiet = f.has("quiet")
 	c.stats = f.has("stats")
 	c.check = f.has("check")
+	c.NoCheck = f.has("no-check")
 	c.Measure = c.stats
 }
 

@@ -120,6 +120,7 @@ type Config struct {
 	Key      string
 	OKExit   []int
 	Block    int64
+	NoCheck  bool
 
 	// Inputs are files or globs to read in place of the reader, which "-" names.
 	Inputs []string

@@ -1,66 +1,57 @@
 package pipeline
 
 import (
-	"bytes"
 	"errors"
 	"io"
 
 	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/internal/record"
+	"github.com/gomap/gomap/pipeline/internal/check"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/source"
 	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
-// Sampled is the start of an input.
-type Sampled struct {
-	// Config runs the same command on the sample, given as a stream.
-	Config  Config
-	Header  []byte
-	Records [][]byte
-}
-
-// Sample returns the first records of the input of cfg, cut as a run would. It
-// stops at maxRecords, or once it has maxBytes.
-func Sample(cfg Config, in io.Reader, maxRecords, maxBytes int) (Sampled, error) {
+// readSample reads the first records of the input of cfg, cut as a run would.
+func (t *trials) readSample(cfg Config, in io.Reader) error {
 	c := &cfg
 	if err := c.settle(); err != nil {
-		return Sampled{}, err
+		return err
 	}
 	input, err := openInput(c, in)
 	if err != nil {
-		return Sampled{}, err
+		return err
 	}
 	pool := buffer.NewPool(0)
 	defer pool.Close()
-	s := sampler{format: input.Survey().Format, records: maxRecords, bytes: maxBytes}
+	s := sampler{format: input.Survey().Format, records: sampleRecords, bytes: int(min(sampleBytes, t.share))}
 	if err = input.Read(pool, &s); errors.Is(err, failure.ErrOver) {
 		err = nil
 	}
-	sampled, options := s.Sampled, s.format.Options()
+	options := s.format.Options()
 	c.Format, c.Delimiter, c.RecordLines = options.Name, options.Delimiter, options.Lines
 	c.Inputs, c.Sources, c.Part, c.Parts, c.Output, c.Rejects, c.Log, c.Resume = nil, nil, 0, 0, "", "", "", false
-	sampled.Config = cfg
-	return sampled, err
+	t.Sample, t.cfg = s.Sample, cfg
+	return err
 }
 
 // A sampler keeps the first records of an input.
 type sampler struct {
-	Sampled
+	check.Sample
 	format         *record.Format
 	records, bytes int // the most to keep
 }
 
 func (s *sampler) Opened(head source.Head) error {
-	s.Header, s.format = head.Header, head.Format
+	s.Header, s.format, s.Delimiter = head.Header, head.Format, head.Format.Delimiter()
 	return nil
 }
 
 func (s *sampler) Offer(records span.Span, _ int64) error {
 	defer records.Release()
 	for rec := range s.format.All(records.Bytes()) {
-		s.Records = append(s.Records, bytes.Clone(rec))
-		if s.bytes -= len(rec); s.bytes <= 0 || len(s.Records) >= s.records {
+		s.Records = append(s.Records, s.Ended(rec))
+		if s.bytes -= len(rec); s.bytes <= 0 && len(s.Records) > 1 || len(s.Records) >= s.records {
 			return failure.ErrOver
 		}
 	}

@@ -27,7 +27,7 @@ var examples = []entry{
 
 var description = section{title: "Description", paragraphs: []string{
 	"gomap cuts its input into batches of whole records, runs COMMAND on several batches at once, and writes the results in input order. If the command's output for a record depends on that record alone, the bytes and the exit status are those of the command run alone. It may buffer, drop or add lines.",
-	"Flags end at COMMAND, and no shell runs unless `--shell` asks for one. Well-known commands that need their whole input, such as `sort`, `wc` and `grep -n`, run as one batch, and gomap says so. For any other, `--check` tests whether splitting is safe.",
+	"Flags end at COMMAND, and no shell runs unless `--shell` asks for one. Well-known commands that need their whole input, such as `sort`, `wc` and `grep -n`, run as one batch, and gomap says so. Any other is first tried on a sample, in a sandbox where it can have no effect.",
 }}
 
 var reference = []section{

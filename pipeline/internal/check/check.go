@@ -47,6 +47,8 @@ type Subject struct {
 	ExpectsFailures bool
 	// Persistent is set if no process starts before there is a verdict.
 	Persistent bool
+	// Unconfined is set if Try has effects after all, so that no record may be made up.
+	Unconfined bool
 	// Over is closed once the run has written everything.
 	Over <-chan struct{}
 }

@@ -55,7 +55,9 @@ func (e *exam) run(parent context.Context) (v Verdict, doubtful []byte, err erro
 	if guess := v; v.Drop != Unknown {
 		e.reply.setGuess(&guess)
 	}
-	e.Sample, e.invented = e.withVariants()
+	if !e.Unconfined {
+		e.Sample, e.invented = e.withVariants()
+	}
 	s := search{exam: e, plain: v}
 	for e.cost = e.Cost(); ; e.cost = e.Cost() {
 		if err = s.run(ctx); !errors.Is(err, errHasty) {

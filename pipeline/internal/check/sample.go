@@ -14,6 +14,12 @@ type Sample struct {
 	Delimiter []byte   // also of the lines of output
 }
 
+// Ended returns a copy of a record that ends with the Delimiter, as an input's last
+// may not. It would otherwise merge with whatever a trial put after it.
+func (s Sample) Ended(record []byte) []byte {
+	return slices.Concat(bytes.TrimSuffix(record, s.Delimiter), s.Delimiter)
+}
+
 // withVariants returns s with made-up records if its own are too much alike, as the
 // one line of a live input is. They differ from the last in one digit or letter.
 func (s Sample) withVariants() (_ Sample, invented bool) {

@@ -18,6 +18,9 @@ func describe(trial string, whole, split Outcome) []string {
 	for at < min(len(whole.Stdout), len(split.Stdout)) && whole.Stdout[at] == split.Stdout[at] {
 		at++
 	}
+	if bytes.Equal(whole.Stdout, split.Stdout) {
+		return []string{fmt.Sprintf("%s, the output differs after its first %d bytes", trial, at)}
+	}
 	line := 1 + bytes.Count(whole.Stdout[:at], []byte("\n"))
 	return []string{
 		fmt.Sprintf("%s, line %d of the output differs", trial, line),

@@ -1,5 +1,3 @@
-// Package check finds out by experiment whether a command's input may be split.
-// It decides which trials to run and what they show; its caller runs them.
 package check
 
 import (
@@ -24,7 +22,7 @@ const (
 	costlyStart = 100 * time.Millisecond
 )
 
-// A Trial is one run of the command.
+// A Trial is one run of gomap in a thorough check.
 type Trial struct {
 	Records    [][]byte
 	Batch      int           // records in a batch, dealt in rotation; 0 gives all to one process
@@ -35,6 +33,7 @@ type Trial struct {
 // An Outcome is what a trial gave.
 type Outcome struct {
 	Stdout, Stderr []byte
+	Rest           uint64 // a digest of the output that Stdout had no room for
 	Status         int
 	Err            error // nil if Status is no failure, as when grep matches nothing
 	Took           time.Duration
@@ -43,7 +42,7 @@ type Outcome struct {
 
 // same ignores the output of two failures: it ends wherever a buffer did.
 func (o Outcome) same(other Outcome) bool {
-	return o.Status == other.Status && (o.Err != nil || bytes.Equal(o.Stdout, other.Stdout))
+	return o.Status == other.Status && (o.Err != nil || bytes.Equal(o.Stdout, other.Stdout) && o.Rest == other.Rest)
 }
 
 // Findings are the conclusions. The command is safe to split if there is neither
@@ -52,6 +51,7 @@ type Findings struct {
 	Doubt      string   // why the sample cannot tell
 	Difference []string // the first one, in lines of prose
 	Stderr     []byte   // the command's, if it failed
+	Remedy     string   // what a run does about the Difference by itself, if anything
 
 	Records   int // how many were tried
 	OneForOne bool
@@ -74,9 +74,9 @@ type experiment struct {
 	first, each time.Duration
 }
 
-// Run tries the command on as much of sample as it has time for. Its errors are
-// those of try.
-func Run(sample [][]byte, try func(Trial) (Outcome, error)) (Findings, error) {
+// Thorough runs the command for real, in many batches, on as much of sample as it
+// has time for. Its errors are those of try.
+func Thorough(sample [][]byte, try func(Trial) (Outcome, error)) (Findings, error) {
 	if len(sample) < 2 {
 		return Findings{Doubt: "the input has fewer than two records"}, nil
 	}
@@ -146,9 +146,7 @@ func (e *experiment) whole(records [][]byte, about string) (reference, error) {
 func (e *experiment) split(ref reference) (found Findings, differs bool, err error) {
 	batches := min(max(int(budget/max(e.first, time.Microsecond)), Workers), maxBatches)
 	size := (len(ref.records) + batches - 1) / batches
-	for size > 5 && (size%2 == 0 || size%3 == 0 || size%5 == 0) {
-		size++ // cuts must not keep step with groups of records
-	}
+	size = primeUpTo(size) // cuts must not keep step with groups of records
 	got, err := e.try(Trial{Records: ref.records, Batch: size, Expected: ref.Took + e.first*time.Duration(batches)})
 	if err != nil || got.same(ref.Outcome) {
 		return Findings{}, false, err

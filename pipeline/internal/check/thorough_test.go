@@ -50,24 +50,16 @@ func sample(n int) [][]byte {
 	return records
 }
 
-func cat(lines []string) []string { return lines }
-
-func grep(text string) func([]string) []string {
-	return func(lines []string) []string {
-		return slices.DeleteFunc(lines, func(s string) bool { return !strings.Contains(s, text) })
-	}
-}
-
 func (f *fake) check(t *testing.T, records int) Findings {
 	t.Helper()
-	found, err := Run(sample(records), f.try)
+	found, err := Thorough(sample(records), f.try)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return found
 }
 
-func TestStateIsCaught(t *testing.T) {
+func TestThoroughCatchesState(t *testing.T) {
 	for name, filter := range map[string]func([]string) []string{
 		"numbering": func(l []string) []string {
 			for i := range l {
@@ -135,6 +127,20 @@ func TestDoubts(t *testing.T) {
 		if found := (&fake{filter: tt.filter}).check(t, tt.records); !strings.Contains(found.Doubt, want) {
 			t.Errorf("got %+v, want the doubt %q", found, want)
 		}
+	}
+}
+
+func TestCaptureTellsOutputsApartPastItsRoom(t *testing.T) {
+	outcome := func(parts ...string) Outcome {
+		c := NewCapture(3)
+		for _, p := range parts {
+			fmt.Fprint(&c.Stdout, p)
+		}
+		return c.Outcome()
+	}
+	o := outcome("abcdef")
+	if string(o.Stdout) != "abc" || !o.same(outcome("ab", "cd", "ef")) || o.same(outcome("abcdeg")) || o.same(outcome("abc")) {
+		t.Errorf("got %+v", o)
 	}
 }
 
