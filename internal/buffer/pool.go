@@ -134,7 +134,7 @@ func (p *Pool) allocSpool(size int) (Piece, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.spool.size < size {
-		file, err := unlinkedFile()
+		file, err := UnlinkedFile()
 		if err != nil {
 			return Piece{}, err
 		}

@@ -13,9 +13,9 @@ func preparePages(memory []byte) {
 	_ = unix.Madvise(memory[:hugePage], unix.MADV_POPULATE_WRITE)
 }
 
-// unlinkedFile returns a temporary file that never had a name, on file systems
+// UnlinkedFile returns a temporary file that never had a name, on file systems
 // that can make one.
-func unlinkedFile() (*os.File, error) {
+func UnlinkedFile() (*os.File, error) {
 	if file, err := os.OpenFile(os.TempDir(), os.O_RDWR|unix.O_TMPFILE, 0o600); err == nil {
 		return file, nil
 	}

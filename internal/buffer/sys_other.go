@@ -6,4 +6,5 @@ import "os"
 
 func preparePages([]byte) {}
 
-func unlinkedFile() (*os.File, error) { return createAndUnlink() }
+// UnlinkedFile returns a temporary file that no longer has a name.
+func UnlinkedFile() (*os.File, error) { return createAndUnlink() }

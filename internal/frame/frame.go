@@ -21,6 +21,9 @@ const (
 	Range    Kind = 'F' // bytes of a batch, as a range of a shared file
 	Consumed Kind = 'C' // how much of the batch the command has read
 	Notice   Kind = 'N' // something that the user should know meanwhile
+	Stderr   Kind = 'W' // bytes of a job's stderr, in a result
+	JobStart Kind = 'J' // in a result, before the output of a job
+	JobEnd   Kind = 'K' // and after it, with its status
 	End      Kind = 'E' // sentinel: closes a batch, or a result with its status
 	Stop     Kind = 'S' // sentinel: closes the link, and is echoed
 )
@@ -128,7 +131,7 @@ func (r *Reader) Moved(n int) { r.left -= n }
 
 func (k Kind) valid() bool {
 	switch k {
-	case Hello, Ready, Begin, Data, Range, Consumed, Notice, End, Stop, Open, Chunk, Credit, Close, Beat:
+	case Hello, Ready, Begin, Data, Range, Consumed, Notice, Stderr, JobStart, JobEnd, End, Stop, Open, Chunk, Credit, Close, Beat:
 		return true
 	}
 	return false

@@ -51,6 +51,10 @@ func (b Begin) encode() []byte {
 	return encode(beginHead{b.Number, b.Watch, b.Trial}, strings.Join(b.Env, "\x00"))
 }
 
+func (s Status) encode() []byte {
+	return encode(s.Outcome, s.Fault[:min(len(s.Fault), LargestData/2)])
+}
+
 func decodeBegin(payload []byte) (Begin, error) {
 	head, env, err := decode[beginHead](payload)
 	begin := Begin{Number: head.Number, Watch: head.Watch, Trial: head.Trial}
@@ -60,11 +64,12 @@ func decodeBegin(payload []byte) (Begin, error) {
 	return begin, err
 }
 
-// The messages that open a link are JSON, which any version can read.
-type message interface{ Spec | Ready }
+// Messages with much text are JSON, as are those that open a link, which any
+// version must be able to read.
+type message interface{ Spec | Ready | Job }
 
 func encodeMessage[T message](m T) []byte {
-	payload, _ := json.Marshal(m) // both types are plain data
+	payload, _ := json.Marshal(m) // all of them are plain data
 	return payload
 }
 

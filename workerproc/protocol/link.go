@@ -115,7 +115,9 @@ type Receiver interface {
 
 // Receive hands frames to r, and returns nil when the worker echoes the stop.
 // A link that closes without the echo is a dead worker.
+// For jobs, r must be a JobReceiver.
 func (l *Link) Receive(r Receiver) error {
+	jobs, _ := r.(JobReceiver)
 	for {
 		kind, size, err := l.in.Next()
 		switch {
@@ -124,6 +126,8 @@ func (l *Link) Receive(r Receiver) error {
 			return nil
 		case kind == frame.Data:
 			err = r.Data(payload{l}, size)
+		case jobs != nil && (kind == frame.Stderr || kind == frame.JobStart || kind == frame.JobEnd):
+			err = l.receiveOfJob(jobs, kind, size)
 		default:
 			err = l.receiveNote(r, kind)
 		}

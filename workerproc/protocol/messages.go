@@ -66,7 +66,7 @@ type Outcome struct {
 	PID      int32 // of the last command
 	Starts   int32
 	Consumed int64         // bytes that a filter read
-	Took     time.Duration // from the start of a filter to its exit
+	Took     time.Duration // from the start of the last command to its exit
 	CPU      time.Duration // of the last command, and of the children it waited for
 	Memory   int64         // the most bytes that one of those had resident
 

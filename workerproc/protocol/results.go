@@ -24,21 +24,24 @@ func NewResults(fd fdio.FD) *Results {
 }
 
 // Write adds p to the result.
-func (r *Results) Write(p []byte) (int, error) {
+func (r *Results) Write(p []byte) (int, error) { return len(p), r.add(frame.Data, p) }
+
+// add adds p to the result, in as many frames as it takes.
+func (r *Results) add(kind frame.Kind, p []byte) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for part := range slices.Chunk(p, LargestData) {
-		r.waiting = frame.AppendHeader(r.waiting, frame.Data, len(part))
+		r.waiting = frame.AppendHeader(r.waiting, kind, len(part))
 		if len(part) <= gathered {
 			r.waiting, part = append(r.waiting, part...), nil
 		}
 		if len(part) > 0 || len(r.waiting) > gathered {
 			if err := r.flushThen(part); err != nil {
-				return 0, err
+				return err
 			}
 		}
 	}
-	return len(p), nil
+	return nil
 }
 
 // Move adds the size bytes that wait in a pipe to the result.
@@ -59,10 +62,7 @@ func (r *Results) Move(pipe fdio.FD, size int) error {
 }
 
 // End closes the result.
-func (r *Results) End(s Status) error {
-	payload := encode(s.Outcome, s.Fault)
-	return r.send(frame.End, payload[:min(len(payload), LargestData)])
-}
+func (r *Results) End(s Status) error { return r.send(frame.End, s.encode()) }
 
 // Consumed reports that the command has read n bytes of its batch. A broken link
 // shows at the end of the result.

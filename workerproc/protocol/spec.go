@@ -20,6 +20,7 @@ const (
 	Each                // one command for each record
 	Many                // one command for as many records as fit
 	Function            // a registered Go function
+	Cat                 // one command for each batch, with the path of a file that holds it
 )
 
 // Spec opens a link, with all that a worker needs to know.
@@ -57,6 +58,8 @@ type Arguments struct {
 	Columns Strings // names the fields
 	Tag     bool    // put the record before each line of output
 	DryRun  bool    // print commands in place of running them
+	Stderr  Stderr
+	Report  bool // say when each job starts and ends
 }
 
 // Template returns the template that turns records into commands.

@@ -33,8 +33,8 @@ type command struct {
 	program   program.Program
 	argv, env []string
 	stdin     fdio.FD
-	stdout    fdio.FD     // fdio.None for a pipe to collect from
-	stderr    *stderrPipe // nil for the worker's own
+	stdout    fdio.FD // fdio.None for a pipe to collect from
+	merged    bool    // its stderr goes there too
 
 	worker  *worker
 	pid     int
@@ -70,9 +70,13 @@ func (c *command) fork() (err error) {
 		}
 		defer stdout.Close()
 	}
+	stderr := c.worker.stderr.writeEnd()
+	if c.merged {
+		stderr = stdout
+	}
 	ending.RLock()
 	defer ending.RUnlock()
-	if c.pid, err = c.program.Start(c.argv, c.env, c.stdin, stdout, c.stderr.writeEnd()); err != nil {
+	if c.pid, err = c.program.Start(c.argv, c.env, c.stdin, stdout, stderr); err != nil {
 		output.Close()
 		return err
 	}
@@ -96,13 +100,16 @@ func (c *command) collect(out outlet) (protocol.Outcome, error) {
 		capacity int
 	)
 	for c.output != fdio.None || !c.exited {
-		size, err := c.awaitOutput(out)
+		size, complained, err := c.awaitOutput(out)
 		if size >= bulk && capacity == 0 {
 			capacity = c.output.Grow(c.worker.spec.PipeSize)
 		}
 		if size > 0 {
 			c.printed += size
 			err = out.Move(c.output, size)
+		}
+		if complained {
+			c.worker.stderr.drain()
 		}
 		if size >= bulk && err == nil {
 			err = out.Flush()
@@ -112,24 +119,21 @@ func (c *command) collect(out outlet) (protocol.Outcome, error) {
 			return protocol.Outcome{}, err
 		}
 	}
-	c.stderr.drain()
+	c.worker.stderr.drain()
 	c.outcome.PID, c.outcome.Starts = int32(c.pid), 1
 	return c.outcome, nil
 }
 
 // awaitOutput waits for the command to do something, and returns how many bytes
-// of its output wait. Anything else it attends to itself.
-func (c *command) awaitOutput(out outlet) (size int, err error) {
-	watched := []fdio.FD{c.output, c.stderr.readEnd(), c.exit}
+// of its output wait, and whether any of its stderr do. Anything else it attends to itself.
+func (c *command) awaitOutput(out outlet) (size int, complained bool, err error) {
+	watched := []fdio.FD{c.output, c.worker.stderr.readEnd(), c.exit}
 	ready := fdio.Poll(watched, 0)
 	if ready.None() {
 		if err := out.Flush(); err != nil {
-			return 0, err
+			return 0, false, err
 		}
 		ready = fdio.Poll(watched, c.patience())
-	}
-	if ready.Has(1) {
-		c.stderr.drain()
 	}
 	if ready.Has(0) {
 		if size = min(c.output.Pending(), protocol.LargestData); size == 0 {
@@ -144,7 +148,7 @@ func (c *command) awaitOutput(out outlet) (size int, err error) {
 	case ready.None():
 		c.closeOutput()
 	}
-	return size, nil
+	return size, ready.Has(1), nil
 }
 
 // patience returns how long the command may do nothing before it is looked at.

@@ -17,8 +17,7 @@ type filter struct {
 	*worker
 	program program.Program
 	env     []string
-	stderr  *stderrPipe
-	errors  prefixWatcher // of that
+	errors  prefixWatcher // of the command's stderr
 }
 
 func newFilter(w *worker) (_ runner, err error) {
@@ -46,7 +45,7 @@ func (f *filter) run(begin protocol.Begin) error {
 	began := time.Now()
 	c := &command{
 		program: f.program, argv: f.spec.Command, env: process.Overlay(f.env, begin.Env),
-		stdin: f.shared(f.spec.Stdin, feeder.stdin), stdout: f.shared(f.spec.Stdout, fdio.None), stderr: f.stderr,
+		stdin: f.shared(f.spec.Stdin, feeder.stdin), stdout: f.shared(f.spec.Stdout, fdio.None),
 	}
 	if err := f.start(c); err != nil {
 		feeder.feed.Close()

@@ -67,10 +67,11 @@ func skipBashrc() {
 
 // A worker is what every way to run starts from.
 type worker struct {
-	in    *protocol.Batches
-	out   *protocol.Results
-	files []fdio.FD // shared with the coordinator
-	spec  protocol.Spec
+	in     *protocol.Batches
+	out    *protocol.Results
+	files  []fdio.FD // shared with the coordinator
+	spec   protocol.Spec
+	stderr *stderrPipe // of its commands
 }
 
 // A runner is a way to run. It reads a batch and writes its result, and may do
@@ -94,6 +95,8 @@ func (w *worker) serve() (err error) {
 			if w.spec.Way != protocol.Function {
 				dismissLeftovers()
 			}
+			w.stderr.redirect(os.Stderr)
+			w.stderr.drain() // of what those printed
 			return w.out.Stop()
 		case err != nil:
 			return err
@@ -126,6 +129,8 @@ func (w *worker) prepare() (runner, error) {
 	switch spec.Way {
 	case protocol.Each, protocol.Many:
 		return newArguments(w)
+	case protocol.Cat:
+		return newCat(w)
 	case protocol.Function:
 		return newFunction(w)
 	}

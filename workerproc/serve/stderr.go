@@ -36,6 +36,12 @@ func (p *stderrPipe) writeEnd() fdio.FD {
 	return p.w
 }
 
+func (p *stderrPipe) redirect(to io.Writer) {
+	if p != nil {
+		p.to = to
+	}
+}
+
 // drain passes on what waits in the pipe.
 func (p *stderrPipe) drain() {
 	if p == nil {

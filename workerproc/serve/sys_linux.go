@@ -2,6 +2,7 @@ package serve
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"strconv"
 	"time"
@@ -44,3 +45,7 @@ func keepNiceness() {
 		}
 	}()
 }
+
+// pathOf returns a path by which a command can open file, as often as it likes and
+// whatever descriptors it closes.
+func pathOf(file *os.File) string { return fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), fdio.Of(file)) }

@@ -3,48 +3,25 @@ package serve
 import (
 	"bytes"
 	"io"
-	"os"
 	"strings"
 	"unicode"
 
-	"github.com/gomap/gomap/internal/fdio"
 	"github.com/gomap/gomap/internal/template"
-	"github.com/gomap/gomap/workerproc/protocol"
 )
 
-// tags is an outlet that puts a record before each line of a command's output.
-type tags struct {
-	*protocol.Results
-	out, err tagger
-}
-
-func newTags(record string, out *protocol.Results) *tags {
-	tag := strings.ReplaceAll(record, "\x00", " ")
-	if strings.ContainsFunc(tag, func(c rune) bool { return c != '\t' && unicode.IsControl(c) }) {
-		tag = template.Quote([]string{tag})
-	}
-	return &tags{out, tagger{w: out, tag: tag}, tagger{w: os.Stderr, tag: tag}}
-}
-
-func (t *tags) Move(pipe fdio.FD, size int) error {
-	_, err := io.CopyN(&t.out, pipe, int64(size))
-	return err
-}
-
-// finish ends the last line of each stream, so that the next tag starts one.
-func (t *tags) finish() {
-	for _, stream := range []*tagger{&t.out, &t.err} {
-		if stream.midLine {
-			_, _ = stream.Write([]byte("\n")) // the end frame reports a broken link
-		}
-	}
-}
-
-// A tagger writes tag and a tab before each line.
+// A tagger writes a record and a tab before each line.
 type tagger struct {
 	w       io.Writer
 	tag     string
 	midLine bool
+}
+
+func newTagger(w io.Writer, record string) *tagger {
+	tag := strings.ReplaceAll(record, "\x00", " ")
+	if strings.ContainsFunc(tag, func(c rune) bool { return c != '\t' && unicode.IsControl(c) }) {
+		tag = template.Quote([]string{tag})
+	}
+	return &tagger{w: w, tag: tag}
 }
 
 func (t *tagger) Write(p []byte) (int, error) {
@@ -58,4 +35,11 @@ func (t *tagger) Write(p []byte) (int, error) {
 	}
 	_, err := t.w.Write(tagged)
 	return len(p), err
+}
+
+// finish ends the last line, so that the next tag starts one.
+func (t *tagger) finish() {
+	if t.midLine {
+		_, _ = t.Write([]byte("\n")) // the end of the result reports a broken link
+	}
 }

@@ -21,6 +21,10 @@ const leftoverLimit = 3 * time.Second
 // result ends: a command that exits 0 on TERM has not finished its batch.
 var ending sync.RWMutex
 
+// collecting is held while the output of a job is collected, so that endTree can
+// wait for its last words.
+var collecting sync.Mutex
+
 // haltIfEnding never returns once the tree is being ended.
 func haltIfEnding() {
 	ending.RLock()
@@ -54,6 +58,7 @@ func endTree(sig syscall.Signal) {
 	s.Signal(syscall.SIGCONT)
 	for {
 		if _, err := syscall.Wait4(-1, nil, 0, nil); errors.Is(err, syscall.ECHILD) {
+			collecting.Lock()
 			s.Signal(syscall.SIGKILL)
 		}
 	}
