@@ -58,7 +58,7 @@ func (g *Guard) Asked() int64 { return g.asked.Load() }
 
 func (g *Guard) serve(listener int) {
 	g.listener = listener
-	defer unix.Close(listener) // whatever waits then fails
+	defer unix.Close(listener)                                                                                  // whatever waits then fails
 	_ = unix.IoctlSetInt(listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP) // faster, from Linux 6.6
 	for {
 		var r request
@@ -93,6 +93,9 @@ func (g *Guard) decide(r request) response {
 		return g.change(r.path(0), true)
 	case unix.SYS_RENAMEAT, unix.SYS_RENAMEAT2:
 		return g.change(r.path(2), true)
+	case unix.SYS_SETSID: // skipped, since the session is how the processes are found
+		g.attempts.Hindered = true
+		return response{}
 	case unix.SYS_KILL, unix.SYS_TKILL, unix.SYS_TGKILL:
 		if r.signalsOwn() {
 			return proceed

@@ -74,11 +74,11 @@ var harmless = []uint32{
 	unix.SYS_SCHED_GET_PRIORITY_MIN, unix.SYS_SCHED_GET_PRIORITY_MAX,
 }
 
-// skipped calls change what Landlock does not protect, take locks that real
-// processes would wait for, or leave the session.
+// skipped calls change what Landlock does not protect, or take locks that real
+// processes would wait for.
 var skipped = []uint32{
 	unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_FCHMODAT2, unix.SYS_FCHOWN, unix.SYS_FCHOWNAT, unix.SYS_UTIMENSAT,
-	unix.SYS_FLOCK, unix.SYS_SETSID, unix.SYS_SETPRIORITY, unix.SYS_SCHED_SETAFFINITY, unix.SYS_SCHED_SETSCHEDULER,
+	unix.SYS_FLOCK, unix.SYS_SETPRIORITY, unix.SYS_SCHED_SETAFFINITY, unix.SYS_SCHED_SETSCHEDULER,
 	unix.SYS_IOPRIO_SET,
 }
 

@@ -247,17 +247,17 @@ func TestWays(t *testing.T) {
 		"an unnamed header": {model{filter: labelled}, "", `prefix "0000\n", drop 0, stride 0, checked true`, 0},
 		"a header":          {model{filter: labelled}, "id\n", `prefix "id\n", drop 0, stride 0, checked true`, 0},
 		"only the header":   {model{filter: grep("id")}, "id\n", `prefix "id\n", drop 1, stride 0, checked true`, 0},
-		"a lazy header":     {model{filter: lazy}, "id\n", `prefix "id\n0000\n", drop 2, stride 0, checked true`, 0},
+		"a lazy header":     {model{filter: lazy}, "id\n", `prefix "id\n", drop 1, stride 0, checked true`, 0},
 		"pairs":             {model{filter: joined(2)}, "", `prefix "", drop 0, stride 2, checked true`, 0},
 		"fours":             {model{filter: joined(4)}, "", `prefix "", drop 0, stride 4, checked true`, 0},
 		"sevens":            {model{filter: joined(7)}, "", `prefix "", drop 0, stride 7, checked true`, 0},
 
-		"hundreds":                {model{filter: joined(100)}, "", "whole", 0},
-		"a lazy header and a log": {model{filter: lazy, attempts: logs}, "id\n", "whole", 0},
-		"state and a log":         {model{filter: numbered, attempts: logs}, "", "whole", 0},
-		"one file":                {model{filter: fail, attempts: func([]string) []string { return []string{"out"} }}, "", "whole", 0},
-		"one document":            {model{filter: fail}, "", "whole", 0},
-		"a sandbox's complaint":   {model{filter: cat, sandboxed: titled(title, cat), attempts: logs}, "", "whole", 0},
+		"hundreds":               {model{filter: joined(100)}, "", "whole", 0},
+		"a first line and a log": {model{filter: labelled, attempts: logs}, "", "whole", 0},
+		"state and a log":        {model{filter: numbered, attempts: logs}, "", "whole", 0},
+		"one file":               {model{filter: fail, attempts: func([]string) []string { return []string{"out"} }}, "", "whole", 0},
+		"one document":           {model{filter: fail}, "", "whole", 0},
+		"a sandbox's complaint":  {model{filter: cat, sandboxed: titled(title, cat), attempts: logs}, "", "whole", 0},
 
 		"random ids":  {model{filter: each(func(_ int, line string) string { return stamp() + line })}, "", unchecked, 0},
 		"no output":   {model{filter: grep("none")}, "", unchecked, 0},
@@ -275,6 +275,20 @@ func TestWays(t *testing.T) {
 		o, realRuns := tt.check(t, tt.header, numbers(3000))
 		if o.err != nil || o.final.String() != tt.want || !o.answer.sameWay(o.final) || o.final.Reason == "" || realRuns != tt.realRuns {
 			t.Errorf("%s: got %+v (%s) after %d real runs, want %s", name, o, o.final.Reason, realRuns, tt.want)
+		}
+	}
+}
+
+// The records at the cuts may print nothing, or be like the first, which a way may repeat.
+func TestNeighboursAreCompared(t *testing.T) {
+	for name, f := range map[string]filter{
+		"rare lines": func(l []string) []string { return slices.Compact(grep("55")(l)) },
+		"long runs": func(l []string) []string {
+			return slices.Compact(each(func(_ int, s string) string { return s[:1] + "\n" })(l))
+		},
+	} {
+		if o, _ := (model{filter: f}).check(t, "", numbers(3000)); !o.answer.Whole {
+			t.Errorf("%s: got %+v", name, o)
 		}
 	}
 }
@@ -299,11 +313,11 @@ func TestPatience(t *testing.T) {
 		inTime      bool
 		wait        time.Duration // at most, for a command that may be split
 	}{
-		"a script":          {30 * ms, 0, 3000, true, 120 * ms},
-		"a shell loop":      {2 * ms, 10 * ms, 200, true, time.Second},
+		"a script":          {30 * ms, 0, 3000, true, 160 * ms},
+		"a shell loop":      {2 * ms, 10 * ms, 200, true, 1200 * ms},
 		"a slow start":      {time.Second, 0, 3000, false, idlePatience},
 		"a few slow calls":  {20 * ms, 50 * ms, 200, false, 50 * ms},
-		"many slow records": {20 * ms, 50 * ms, 3000, true, 1100 * ms},
+		"many slow records": {20 * ms, 50 * ms, 3000, true, 1600 * ms},
 	} {
 		m := model{filter: cat, start: tt.start, each: tt.each}
 		if o, _ := m.check(t, "", numbers(tt.records)); o.err != nil || !o.final.Checked || o.waited > tt.wait {

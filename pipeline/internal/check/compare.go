@@ -35,18 +35,20 @@ func (e *exam) screen(w *way, r trial.Result) finding {
 	head, body := e.cutLines(r.Stdout, w.Drop)
 	half := len(body) / 2
 	f := finding{kind: differs, printed: half > 0, hindered: r.Hindered}
-	if e.Accepts(r.Status) && len(r.Overwrote) == 0 && bytes.Equal(body[:half], body[half:]) && (w.head == nil || bytes.Equal(head, w.head)) {
+	if e.Accepts(r.Status) && len(r.Overwrote) == 0 && bytes.Equal(body[:half], body[half:]) && fits(w.head, head) {
 		f.kind = agrees
 	}
 	return f
 }
 
-// compare runs ABAB, A and B. If there is a head, their outputs must start with it.
-func (e *exam) compare(ctx context.Context, w *way, a, b, head []byte) (f finding, err error) {
+// fits reports whether head is the wanted header, or there is none.
+func fits(head, want []byte) bool { return len(head) == 0 || bytes.Equal(head, want) }
+
+// compare runs ABAB, A and B.
+func (e *exam) compare(ctx context.Context, w *way, p pair) (f finding, err error) {
 	var runs [3]trial.Result
-	all := slices.Concat(w.Prefix, a, b, a, b)
-	for i, input := range [][]byte{all, slices.Concat(w.Prefix, a), slices.Concat(w.Prefix, b)} {
-		if runs[i], err = e.try(ctx, input); err != nil {
+	for i, records := range [][][]byte{p.twice(), p.a, p.b} {
+		if runs[i], err = e.try(ctx, w.Prefix, records); err != nil {
 			return f, err
 		}
 	}
@@ -63,13 +65,14 @@ func (e *exam) compare(ctx context.Context, w *way, a, b, head []byte) (f findin
 	headA, bodyA := e.cutLines(ofA.Stdout, w.Drop)
 	headB, bodyB := e.cutLines(ofB.Stdout, w.Drop)
 	got := slices.Concat(bodyA, bodyB, bodyA, bodyB)
-	sameHeads := bytes.Equal(headA, wantHead) && (head == nil || bytes.Equal(headA, head) && bytes.Equal(headB, head))
+	sameHeads := fits(headA, wantHead) && fits(headB, wantHead) && fits(w.head, wantHead)
 	if sameHeads && bytes.Equal(got, want) {
 		return f, nil
 	}
 
 	// State gives the same output again, and a clock or a random id does not. This
 	// run comes last, so that a clock which it finds unchanged was so for the others.
+	all := slices.Concat(w.Prefix, slices.Concat(p.twice()...))
 	key := "again " + string(all)
 	again, ok := e.results[key]
 	if !ok {
@@ -89,6 +92,21 @@ func (e *exam) compare(ctx context.Context, w *way, a, b, head []byte) (f findin
 		f.kind = varies
 	}
 	return f, nil
+}
+
+// compareMore is compare, and one more run for a command that looks at the record
+// before: that shows at a cut only if it prints something for the records there.
+func (e *exam) compareMore(ctx context.Context, v Verdict, p pair) (finding, error) {
+	f, err := e.compare(ctx, &way{Verdict: v}, p)
+	if err != nil || f.kind != agrees || !f.printed {
+		return f, err
+	}
+	twice, _ := e.try(ctx, v.Prefix, p.twice()) // it has been run
+	doubled, err := e.try(ctx, v.Prefix, p.doubled())
+	if e.lines(doubled.Stdout) != e.lines(twice.Stdout) {
+		f.kind = differs
+	}
+	return f, err
 }
 
 // statuses compares those of the runs of ABAB, A and B.

@@ -115,8 +115,8 @@ func (e *exam) trust(v Verdict) {
 }
 
 // try returns what the command does with some input, running it only once.
-func (e *exam) try(ctx context.Context, input ...[]byte) (trial.Result, error) {
-	joined := slices.Concat(input...)
+func (e *exam) try(ctx context.Context, prefix []byte, records [][]byte) (trial.Result, error) {
+	joined := slices.Concat(prefix, slices.Concat(records...))
 	if r, ok := e.results[string(joined)]; ok {
 		return r, nil
 	}

@@ -53,16 +53,19 @@ func (s Sample) affordable(least, most int, budget, cost time.Duration) int {
 	return max(n, least)
 }
 
-// pieces returns A and B, with about n strides of records in all. A is the start of
-// records, and B is drawn from the rest. However they are put in a row, equal records
-// meet at each cut; and the cuts keep step with no larger group, as the sizes are prime.
-func pieces(records [][]byte, n, stride int) (a, b []byte) {
+// A pair is the records of A and B.
+type pair struct{ a, b [][]byte }
+
+// newPair takes about n strides of records in all. A is the start of records, and B is
+// drawn from the rest. However they are put in a row, equal records meet at each cut;
+// and the cuts keep step with no larger group, as the sizes are prime.
+func newPair(records [][]byte, n, stride int) (p pair) {
 	n = primeUpTo(min(n, max(len(records)/stride, few)))
 	inA := primeUpTo(n/2) * stride
 	for i := range inA {
-		a = append(a, records[i%len(records)]...)
+		p.a = append(p.a, records[i%len(records)])
 	}
-	b = bytes.Clone(records[(inA-1)%len(records)])
+	p.b = [][]byte{p.a[inA-1]}
 	// Half follow one another, so that a record of several lines can show, and half are spread out.
 	inB, rest := n*stride-inA-2, max(len(records)-inA, 0)
 	for i := range inB {
@@ -70,9 +73,21 @@ func pieces(records [][]byte, n, stride int) (a, b []byte) {
 		if i >= inB/2 {
 			step = max(i, rest*(i+1)/inB-1)
 		}
-		b = append(b, records[(inA+step)%len(records)]...)
+		p.b = append(p.b, records[(inA+step)%len(records)])
 	}
-	return a, append(b, records[0]...)
+	p.b = append(p.b, p.a[0])
+	return p
+}
+
+// twice returns ABAB.
+func (p pair) twice() [][]byte { return slices.Concat(p.a, p.b, p.a, p.b) }
+
+// doubled returns the same records, with each next to its repeat.
+func (p pair) doubled() (records [][]byte) {
+	for _, r := range slices.Concat(p.a, p.b) {
+		records = append(records, r, r)
+	}
+	return records
 }
 
 func primeUpTo(n int) int {

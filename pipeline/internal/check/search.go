@@ -21,7 +21,7 @@ type search struct {
 type way struct {
 	Verdict
 	records [][]byte
-	head    []byte // the output for the prefix alone, if it was run
+	head    []byte // the lines to drop
 	last    finding
 }
 
@@ -29,15 +29,18 @@ type way struct {
 func (s *search) ways() []way {
 	all := slices.Concat(s.Records, s.Further)
 	ways := []way{{Verdict: s.plain, records: all}}
-	add := func(prefix []byte, stride int, records [][]byte) {
-		ways = append(ways, way{Verdict: Verdict{Prefix: prefix, Drop: s.OutputHeader, Stride: stride}, records: records})
+	add := func(prefix []byte, drop, stride int, records [][]byte) {
+		ways = append(ways, way{Verdict: Verdict{Prefix: prefix, Drop: drop, Stride: stride}, records: records})
 	}
-	add(s.Header, 0, all)
+	if s.OutputHeader == Unknown {
+		add(s.Header, Unknown, 0, all)
+		add(s.Header, 1, 0, all) // a header that comes only with the first row
+	}
 	if len(all) > 1 {
-		add(slices.Concat(s.Header, all[0]), 0, all[1:])
+		add(slices.Concat(s.Header, all[0]), s.OutputHeader, 0, all[1:])
 	}
 	for stride := 2; stride <= maxStride; stride++ {
-		add(s.Header, stride, all)
+		add(s.Header, s.OutputHeader, stride, all)
 	}
 	return ways
 }
@@ -66,13 +69,13 @@ func (s *search) run(ctx context.Context) error {
 func (s *search) test(ctx context.Context, w *way) error {
 	stride := max(w.Stride, 1)
 	n := s.affordable(fewest, few, fewTime, s.cost*time.Duration(stride))
-	a, b := pieces(w.records, n, stride)
-	first, err := s.try(ctx, w.Prefix, a, b, a, b)
+	p := newPair(w.records, n, stride)
+	first, err := s.try(ctx, w.Prefix, p.twice())
 	if err != nil {
 		return err
 	}
 	if w.Drop == Unknown {
-		alone, err := s.try(ctx, w.Prefix)
+		alone, err := s.try(ctx, w.Prefix, nil)
 		if err != nil {
 			return err
 		}
@@ -80,12 +83,14 @@ func (s *search) test(ctx context.Context, w *way) error {
 			w.head = alone.Stdout
 		}
 		w.Drop = s.lines(w.head)
+	} else {
+		w.head, _ = s.cutLines(first.Stdout, w.Drop)
 	}
 	if w.last = s.screen(w, first); w.last.kind != agrees {
 		if s.suspect(); w.Stride > 0 {
 			return nil
 		}
-		if w.last, err = s.compare(ctx, w, a, b, w.head); err != nil || w.last.kind > varies {
+		if w.last, err = s.compare(ctx, w, p); err != nil || w.last.kind > varies {
 			return err
 		}
 	}
@@ -101,8 +106,8 @@ func (s *search) test(ctx context.Context, w *way) error {
 		}
 	}
 	cost := cmp.Or(s.Cost(), manyTime/(many/8))
-	a, b = pieces(w.records, max(s.affordable(0, many, manyTime, cost)/stride, n), stride)
-	switch found, err := s.compare(ctx, w, a, b, nil); {
+	p = newPair(w.records, max(s.affordable(0, many, manyTime, cost)/stride, n), stride)
+	switch found, err := s.compareMore(ctx, w.Verdict, p); {
 	case err != nil:
 		return err
 	case found.kind != hindered && found.kind != fails: // those tell of one record, and not of the way
