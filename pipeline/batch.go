@@ -36,6 +36,7 @@ type batch struct {
 	opens    bool  // output starts with the first bytes that a process printed
 	done     bool
 	failure  *Error
+	status   int
 
 	weave  *weave // with --key, the parts that go to each worker
 	parent *batch // of such a part

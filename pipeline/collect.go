@@ -198,6 +198,9 @@ func (e *engine) account(b *batch, d sink.Delivery) error {
 	}
 	e.delivered += b.records
 	if d.Failure == nil {
+		if e.way != Persistent {
+			e.statuses = e.statuses.Add(b.status)
+		}
 		return nil
 	}
 	e.tally.Failures += b.records
@@ -214,8 +217,6 @@ func (e *engine) verdict() error {
 	switch {
 	case e.tally.Failures > 0 && e.way != function:
 		return &Error{Status: StatusSomeFailed, What: failure.Count(e.tally.Failures, "record") + " failed"}
-	case e.noMatch != 0 && !e.matched && (e.tally.Starts > 0 || e.resumed):
-		return ErrNoMatch
 	}
-	return nil
+	return e.plan.Verdict(e.statuses)
 }

@@ -45,12 +45,13 @@ func newCommandSetup(c *Config, input source.Survey) (*setup, error) {
 	if err != nil {
 		return nil, err
 	}
-	made, err := plan.For(planRequest(c, p.Workers, input))
+	r := planRequest(c, p.Workers, input)
+	made, err := plan.For(r, plan.Divide(r).Head)
 	if err != nil {
 		return nil, err
 	}
 	p.block, p.sentinel, p.key, p.measure = c.Block, c.Sentinel, c.Key, c.Measure
-	p.way, p.name, p.loose, p.okExit, p.noMatch, p.spec = made.Way, made.Name, made.Loose, made.OKExit, made.NoMatch, made.Spec
+	p.way, p.name, p.loose, p.okExit, p.spec = made.Way, made.Name, made.Loose, made.Spec.OK, made.Spec
 	p.adopt(made)
 	if p.way == Many {
 		p.target = cmp.Or(p.Timeout, shortestBatch)

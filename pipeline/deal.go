@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/pipeline/internal/span"
 	"github.com/gomap/gomap/workerproc/protocol"
 )
@@ -153,6 +154,9 @@ func (e *engine) assign(b *batch, s *slot, now time.Time) {
 	w.announce(b)
 	if !w.process.open {
 		w.begin(protocol.Begin{Number: b.jobNumber(e.way), Watch: e.watches()})
+	}
+	if e.way == Filter && len(e.inputHeader) > 0 && !e.plan.RepeatsHeader && b.offset <= 0 {
+		w.feed(buffer.Static(e.inputHeader))
 	}
 }
 

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"github.com/gomap/gomap/internal/checkpoint"
+	"github.com/gomap/gomap/pipeline/internal/plan"
 	"github.com/gomap/gomap/pipeline/internal/sink"
 	"github.com/gomap/gomap/pipeline/internal/source"
 	"github.com/gomap/gomap/pipeline/internal/span"
@@ -23,6 +24,7 @@ type feed struct {
 func (f *feed) run() {
 	e := f.e
 	defer e.pool.Close()
+	e.do(func() { e.statuses = e.plan.Statuses })
 	f.emit = func(s span.Span) error {
 		if e.whole && e.resumed {
 			s.Release()
@@ -32,7 +34,7 @@ func (f *feed) run() {
 	}
 	if f.replay = f.output.Replay(f.resume); f.replay != nil {
 		f.emit = f.replay.Skipping(f.emit)
-	} else if !e.takesArguments() || !f.provisional { // else the workers need the columns
+	} else if (!e.takesArguments() || !f.provisional) && !e.plan.Provisional() { // else the workers need the columns
 		e.begin()
 	}
 	err := f.input.Read(e.pool, f)
@@ -61,8 +63,8 @@ func (f *feed) Opened(head source.Head) error {
 		if e.adopt(p); e.phase == planning {
 			e.spec = p.Spec
 		}
-		e.header.rule = headerRule{lines: p.OutputHeader.Lines, delimiter: p.Format.Delimiter()}
-		e.header.needsProbe = p.OutputHeader.Probe
+		e.header.rule = headerRule{lines: max(p.OutputHeader, 0), delimiter: p.Format.Delimiter()}
+		e.header.needsProbe = p.OutputHeader == plan.Uncounted
 	})
 	if f.replay != nil {
 		return f.replay.Start(head.Header)
@@ -78,7 +80,11 @@ func (f *feed) resume(state checkpoint.State) {
 		e.resumed, e.skipped = state.InputBytes > 0, state.InputBytes
 		e.dealt.records, e.delivered, e.tally.Records, e.tally.Failures = state.Records, state.Records, state.Records, state.Failures
 		e.dealt.batches = ceilDiv(state.Records, int64(max(e.Batch, 1))) // so that {#} is not given out twice
-		e.proven, e.matched = state.Records > state.Failures, state.Started
+		if e.proven = state.Records > state.Failures; state.Started {
+			e.statuses = e.statuses.Add(0)
+		} else if state.Records > 0 {
+			e.statuses = e.statuses.Add(append(e.okExit, 0)[0])
+		}
 		e.upFront = e.upFront && !state.Done // a finished job starts nothing
 	})
 	e.begin()

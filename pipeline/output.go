@@ -23,7 +23,7 @@ func sinkOptions(c *Config, input source.Survey) sink.Options {
 
 // sinkLayout says what the records and results of p look like.
 func sinkLayout(p plan.Plan) sink.Layout {
-	return sink.Layout{Format: p.Format, ReplyFormat: p.ReplyFormat, InputHeader: p.Header, WatchRepeats: p.OutputHeader.Probe, Columns: p.Columns}
+	return sink.Layout{Format: p.Format, ReplyFormat: p.ReplyFormat, InputHeader: p.Header, WatchRepeats: p.OutputHeader == plan.Uncounted, Columns: p.Columns}
 }
 
 // jobDigest identifies all of a command line that shapes its output. Stored

@@ -128,7 +128,7 @@ func (e *engine) processEnded(w *worker, status protocol.Status, last span.Span)
 		if e.offered == 0 {
 			e.finish(e.newBatch()) // for the header to be delivered with
 		}
-		e.noteMatch(status)
+		e.statuses = e.statuses.Add(int(status.Exit))
 	}
 	w.process = process{}
 }

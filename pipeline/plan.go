@@ -13,7 +13,8 @@ func planRequest(c *Config, workers int, input source.Survey) plan.Request {
 		Way: c.Way, Command: c.Command, Shell: c.Shell, Sentinel: c.Sentinel, Key: c.Key, OKExit: c.OKExit,
 		Workers: workers, Sized: c.Batch > 0 || c.Block > 0, Paced: c.Rate > 0,
 		Elsewhere: prepared || len(c.Nodes) > 0 || c.SlotEnv["PATH"] != nil,
-		Format:    input.Format, HasHeader: input.HasHeader, Colsep: c.Colsep, Sources: len(c.Sources),
+		KeepGoing: c.KeepGoing, OnePiece: true, OneRecord: len(c.Sources) == 1 && len(c.Sources[0].Records) == 1,
+		Delimiter: c.Delimiter, Format: input.Format, Inputs: max(len(c.Inputs), len(input.Files)), Colsep: c.Colsep, Sources: len(c.Sources),
 		OutputHeader: c.OutputHeader, Tag: c.Tag, DryRun: c.DryRun,
 	}
 }

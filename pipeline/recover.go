@@ -8,6 +8,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/gomap/gomap/internal/script"
+
 	"github.com/gomap/gomap/workerproc/protocol"
 )
 
@@ -26,7 +28,7 @@ type recovery struct {
 	proven   bool   // some record has succeeded
 	unproven int    // records that failed before that
 	trials   int64  // so far
-	matched  bool   // some batch did not end with a grep's "no match"
+	statuses script.Statuses
 }
 
 // A cause is the kind of a failure.

@@ -45,7 +45,7 @@ func (w *worker) announce(b *batch) {
 func (w *worker) begin(begin protocol.Begin) {
 	w.process = process{open: true}
 	w.post(message{kind: beginMessage, begin: begin})
-	if w.e.streams() && len(w.e.inputHeader) > 0 {
+	if w.e.streams() && len(w.e.inputHeader) > 0 && w.e.plan.RepeatsHeader {
 		w.feed(buffer.Static(w.e.inputHeader))
 	}
 }

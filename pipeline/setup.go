@@ -55,7 +55,6 @@ type setup struct {
 	loose    bool // a filter that runs for as long as its worker, so its output answers no batch
 
 	okExit         []int
-	noMatch        int  // the status that means that a grep matched nothing
 	narrows        bool // a failed batch is run again in parts
 	holds          bool // a result is not delivered until it is complete
 	keepsInput     bool // until its batch has succeeded

@@ -56,7 +56,7 @@ func (e *engine) filterEnded(w *worker, b *batch, status protocol.Status, took t
 		e.halt(b, failure)
 	} else {
 		e.sizer.observe(sample{b.records, e.weigh(status.CPU, took)})
-		e.noteMatch(status)
+		b.status = int(status.Exit)
 		e.succeed(b, w)
 	}
 }
@@ -68,7 +68,7 @@ func (e *engine) recordsEnded(w *worker, b *batch, status protocol.Status, took 
 	if done := b; status.Done > 0 {
 		b = e.divide(done, status.Done)
 		e.sizer.observe(sample{done.records, took})
-		e.noteMatch(status)
+		done.status = int(status.Exit)
 		e.logBatch(done, w, protocol.Status{Outcome: protocol.Outcome{PID: status.PID}})
 		e.succeed(done, w)
 	}
@@ -80,10 +80,6 @@ func (e *engine) recordsEnded(w *worker, b *batch, status protocol.Status, took 
 	if b != nil {
 		e.requeue(b)
 	}
-}
-
-func (e *engine) noteMatch(status protocol.Status) {
-	e.matched = e.matched || int(status.Exit) != e.noMatch
 }
 
 // judge returns the Error that status stands for, if it is a failure.
@@ -105,7 +101,7 @@ func (e *engine) judge(w *worker, status protocol.Status) *Error {
 
 // checkFilter returns what is wrong with a batch whose filter reported success.
 func (e *engine) checkFilter(w *worker, b *batch, status protocol.Status, open bool) *Error {
-	if e.automatic() && !e.whole && b.records > 0 && (open || status.Consumed < int64(len(e.inputHeader))+b.bytes) {
+	if e.plan.ReadsAll && b.records > 0 && (open || status.Consumed < w.process.given) {
 		return e.unreadInput(w)
 	}
 	return e.checkHeader(w)

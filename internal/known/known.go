@@ -1,142 +1,129 @@
-// Package known recognises well-known commands that are not per-record filters,
-// so that gomap's defaults never turn them into a wrong result.
+// Package known reads a command as a pipeline of stages, and says of each how far it
+// can be split.
 //
-// Every judgement errs toward one batch, which costs only speed: a program in
-// the table stays parallel only if each of its options is known to be harmless.
-// Programs that are not in the table are taken to be per-record filters.
+// A stage is per record only if all of it is understood: every option of a program in
+// the table, and every construct of its program text. What nobody thought of therefore
+// costs speed, and never a wrong result.
 package known
 
 import (
-	"io/fs"
 	"os"
 	"slices"
 	"strings"
 
+	"github.com/gomap/gomap/internal/known/scan"
+	"github.com/gomap/gomap/internal/known/shell"
+	"github.com/gomap/gomap/internal/known/stage"
 	"github.com/gomap/gomap/internal/script"
 )
 
-// Traits is what gomap must know about a command before it splits its input.
-type Traits struct {
-	// Whole, if not empty, says in a few words why the command must run as one
-	// batch, such as "sort needs its whole input".
-	Whole string
-
-	// Header, if not empty, says why the command can be split only when every
-	// batch starts with the input's header line. Without a header to repeat,
-	// treat it as Whole.
-	Header string
-
-	// NoMatch, if not zero, is the exit status that means "no match in this
-	// batch". A run in which every batch ends so, even a run of one batch, has
-	// the status 1.
-	NoMatch int
+// Read reads a command line, for records whose last byte is end. It looks through
+// wrappers such as env, into the script of `sh -c`, and into script files. It may read
+// small files that the command names, but never a pipe.
+func Read(argv []string, end byte) Command {
+	return reader{end: end, typed: strings.Join(argv, " ")}.command(argv)
 }
 
-// Command returns the traits of a command line. It looks through wrappers such
-// as env, and into the script of `sh -c`. It may read a small program file that
-// argv names, but never a pipe.
-func Command(argv []string) Traits {
-	t := command(argv)
-	if t.Whole == "" {
-		t.Whole = namedPipe(argv)
-	}
-	return t
+// ReadScript is Read for text that is run by [script.Argv].
+func ReadScript(text string, end byte) Command {
+	s := reader{end: end}.script(text, shell.Shell{Pipefail: !script.Guarded(text)})
+	return Command{Stages: s.Stages, text: text, prelude: s.Prelude}
 }
 
-// OnNULs is Command for records that end in NUL. A filter whose first option says
-// that its lines do too is judged as it would be without.
-func OnNULs(argv []string) Traits {
-	if len(argv) > 1 && has("grep sed cut", script.Program(argv)) {
-		if rest, ok := strings.CutPrefix(argv[1], "-z"); ok && rest != "" {
-			argv = slices.Concat(argv[:1], []string{"-" + rest}, argv[2:])
-		} else if ok || has("--null-data --zero-terminated", argv[1]) {
-			argv = slices.Concat(argv[:1], argv[2:])
+// A reader holds what the commands of one script have in common.
+type reader struct {
+	end   byte
+	typed string // all text so far, in which variables may be set
+	moved bool   // relative paths do not start from gomap's own directory
+	depth int    // of script files
+}
+
+func (r reader) script(text string, sh shell.Shell) shell.Script {
+	r.typed += "\n" + text
+	sh.Judge = func(argv []string, moved bool) stage.Stage {
+		if os.Getenv("BASH_FUNC_"+argv[0]+"%%") != "" {
+			return stage.Stage{Traits: stage.Traits{Kind: stage.Unknown, Why: argv[0] + " is an exported function"}}
 		}
+		r := r
+		r.moved = r.moved || moved
+		return r.command(argv).asOne()
 	}
-	return Command(argv)
+	return sh.Read(text)
 }
 
-// Script returns the traits of text when it is run by [script.Argv].
-func Script(text string) Traits {
-	t := inspect(text, !script.Guarded(text))
-	t.NoMatch = script.NoMatch(text)
-	return t
-}
-
-func command(argv []string) Traits {
-	if len(argv) == 0 {
-		return Traits{}
-	}
+func (r reader) command(argv []string) Command {
 	inner := script.Unwrap(argv)
-	if call, ok := script.Find(inner); ok && call.Shell == 0 && call.Script < len(inner) {
-		return shell(inner[:call.Script], inner[call.Script])
-	}
-	if len(inner) < len(argv) && strings.ContainsAny(inner[0], " |") {
+	wrappers := argv[:len(argv)-len(inner)]
+	r.moved = r.moved || slices.ContainsFunc(wrappers, func(arg string) bool {
+		return strings.HasPrefix(arg, "--chdir") || scan.Has("-C -D chroot", arg)
+	})
+	var c Command
+	if len(wrappers) > 0 && strings.ContainsAny(inner[0], " |") {
 		// A wrapper was given shell text, as in `env -S TEXT` or `gomap -c TEXT`.
-		return shell(nil, inner[0])
+		c = Command{Stages: r.script(strings.Join(inner, " "), shell.Shell{}).Stages}.inOnePiece()
+	} else if c = r.unwrapped(inner); len(wrappers) > 0 && !canRunTwice(wrappers) {
+		c = c.inOnePiece()
 	}
-
-	var t Traits
-	name := script.Program(inner)
-	if rule := lookup(name); rule != nil {
-		if why := rule(inner[1:]); why == readsHeader {
-			t.Header = name + " " + why
-		} else if why != "" {
-			t.Whole = name + " " + why
-		}
+	if why := scan.NamedPipe(argv[1:]); why != "" {
+		c = c.inOnePiece()
+		c.Stages[0].Traits = stage.Because(why)
 	}
-	if script.Greps(inner) {
-		t.NoMatch = 1
+	if c.argv = argv; c.before != nil {
+		c.before = slices.Concat(wrappers, c.before)
 	}
-	return t
+	return c
 }
 
-// shell returns the traits of a script that runs exactly as typed.
-func shell(options []string, text string) Traits {
-	t := inspect(text, strings.Contains(text, "pipefail") || slices.Contains(options, "pipefail"))
-	if file, err := script.Parse(text); err == nil && script.EndsWithGrep(file.Stmts) {
-		t.NoMatch = 1
-	}
-	return t
+// canRunTwice reports whether the wrappers can stand around two parts of a pipeline at
+// once, as one that takes a lock or keeps the time cannot.
+func canRunTwice(wrappers []string) bool {
+	return !slices.ContainsFunc(wrappers, func(arg string) bool {
+		return scan.IsName(arg) && !scan.Has("env nice stdbuf command exec busybox", arg)
+	}) && scan.Has("env nice stdbuf command exec busybox", script.Program(wrappers[:1]))
 }
 
-// namedPipe returns a reason if an argument, or an option's value, names a pipe.
-// The first batch would drain it and the others would find it empty.
-func namedPipe(argv []string) string {
-	for _, arg := range argv[min(1, len(argv)):] {
-		if _, value, ok := strings.Cut(arg, "="); ok && isPipe(value) {
-			arg = value
-		} else if i := strings.IndexByte(arg, '/'); i > 0 && arg[0] == '-' {
-			arg = arg[i:]
+func (r reader) unwrapped(argv []string) Command {
+	name := script.Program(argv)
+	p := lookup(name)
+	if c, ok := r.shellCall(argv); ok {
+		return c
+	}
+	if p == nil || isUsers(argv[0]) {
+		if c, ok := r.scriptFile(argv); ok {
+			return c
 		}
-		if isPipe(arg) {
-			return arg + " is a pipe, which only one process can read"
+	}
+	s := stage.Stage{Traits: unknown(argv[1:]), Argv: argv, Listed: p != nil, Remark: script.RemarkOf(argv)}
+	if s.Listed {
+		s.Traits = p.traits(call{reader: r, name: name, args: argv[1:]})
+	}
+	if s.Why != "" {
+		s.Why = strings.ReplaceAll(name+" "+s.Why, script.Unknown, "...")
+	}
+	return Command{Stages: []stage.Stage{s}}
+}
+
+// unknown returns the traits of a program that is not in the table.
+func unknown(args []string) stage.Traits {
+	if path := outputFile(args); path != "" {
+		return stage.Because("is told to write " + path)
+	}
+	return stage.Traits{Kind: stage.Unknown, Why: "is not a program that gomap can read"}
+}
+
+// outputFile returns the file that the arguments tell a program to write, if any.
+func outputFile(args []string) string {
+	for i, arg := range args {
+		option, path, attached := strings.Cut(arg, "=")
+		if !attached {
+			path = scan.Tokens(args).At(i + 1)
+		}
+		name := strings.ToLower(strings.NewReplacer("-", "", "_", "").Replace(option))
+		isOption := strings.HasPrefix(option, "-") && option != "-O" || option == "of" && attached
+		if isOption && scan.Has("o of out output outfile outputfile outpath outputpath outdir outputdir", name) &&
+			scan.IsFixedFile(strings.ReplaceAll(path, script.Unknown, "...")) && path[0] != '-' {
+			return path
 		}
 	}
 	return ""
-}
-
-func isPipe(path string) bool {
-	if isStandardStream(path) {
-		return false
-	}
-	info, err := os.Stat(path)
-	return err == nil && info.Mode()&fs.ModeNamedPipe != 0
-}
-
-// isStandardStream reports whether path is a name for descriptor 0, 1 or 2,
-// which each batch has to itself.
-func isStandardStream(path string) bool {
-	return has("/dev/stdin /dev/stdout /dev/stderr /dev/fd/0 /dev/fd/1 /dev/fd/2 "+
-		"/proc/self/fd/0 /proc/self/fd/1 /proc/self/fd/2", path)
-}
-
-// has reports whether word is in a list separated by spaces.
-func has(list, word string) bool {
-	for w := range strings.FieldsSeq(list) {
-		if w == word {
-			return true
-		}
-	}
-	return false
 }

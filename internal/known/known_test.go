@@ -5,12 +5,15 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/gomap/gomap/internal/known/scan"
+	"github.com/gomap/gomap/internal/known/stage"
 	"github.com/gomap/gomap/internal/script"
 )
 
@@ -38,24 +41,35 @@ func split(t *testing.T, line string) []string {
 	return script.Words(file.Stmts[0].Cmd.(*syntax.CallExpr).Args)
 }
 
+// kind returns how far all of c can be split as it is.
+func kind(c Command) stage.Kind {
+	s := c.asOne()
+	if s.Kind <= stage.Unknown && !s.IsPlain() {
+		return stage.Mergeable
+	}
+	return s.Kind
+}
+
+func isPlain(c Command) bool { return kind(c) <= stage.Unknown }
+
 func TestCommands(t *testing.T) {
-	for name, whole := range map[string]bool{"commands-parallel.txt": false, "commands-whole.txt": true} {
+	for name, plain := range map[string]bool{"commands-parallel.txt": true, "commands-whole.txt": false} {
 		for _, line := range cases(t, name) {
-			if got := Command(split(t, line)); (got.Whole != "") != whole {
-				t.Errorf("%s: Command(%s) = %+v", name, line, got)
+			if got := Read(split(t, line), '\n'); isPlain(got) != plain {
+				t.Errorf("%s: Read(%s) = %+v", name, line, got.Stages)
 			}
-			if got := Script(line); (got.Whole != "") != whole {
-				t.Errorf("%s: Script(%s) = %+v", name, line, got)
+			if got := ReadScript(line, '\n'); isPlain(got) != plain {
+				t.Errorf("%s: ReadScript(%s) = %+v", name, line, got.Stages)
 			}
 		}
 	}
 }
 
 func TestScripts(t *testing.T) {
-	for name, whole := range map[string]bool{"scripts-parallel.txt": false, "scripts-whole.txt": true} {
+	for name, plain := range map[string]bool{"scripts-parallel.txt": true, "scripts-whole.txt": false} {
 		for _, text := range cases(t, name) {
-			if got := Script(text); (got.Whole != "") != whole {
-				t.Errorf("%s: Script(%s) = %+v", name, text, got)
+			if got := ReadScript(text, '\n'); isPlain(got) != plain {
+				t.Errorf("%s: ReadScript(%s) = %+v", name, text, got.Stages)
 			}
 		}
 	}
@@ -72,7 +86,7 @@ func TestParallelCommandsConcatenate(t *testing.T) {
 	}
 	for _, line := range cases(t, "commands-parallel.txt") {
 		argv := split(t, line)
-		if _, err := exec.LookPath(argv[0]); err != nil || !has("cat cut rev tr grep sed awk perl", argv[0]) {
+		if _, err := exec.LookPath(argv[0]); err != nil || !scan.Has("cat cut rev tr grep sed awk perl", argv[0]) {
 			continue
 		}
 		whole := output(argv, batches[0]+batches[1])
@@ -83,41 +97,126 @@ func TestParallelCommandsConcatenate(t *testing.T) {
 }
 
 func TestTraits(t *testing.T) {
-	for line, want := range map[string]Traits{
-		`cat`:                                    {},
-		`/usr/bin/sort -n`:                       {Whole: "sort needs its whole input"},
-		`grep x`:                                 {NoMatch: 1},
-		`nice egrep -ic x`:                       {Whole: "egrep -c needs its whole input", NoMatch: 1},
-		`sed 1d`:                                 {Whole: "sed with a line address needs its whole input"},
-		`awk '!seen[$0]++'`:                      {Whole: "awk carries seen from one record to the next"},
-		`mlr --csv cut -f a`:                     {Header: "mlr takes its first line for a header"},
-		`mlr --jsonl cut -f a`:                   {},
-		`sh -c 'cut -f1 | grep x'`:               {NoMatch: 1},
-		`sh -c 'grep x | cut -f1'`:               {},
-		`bash -c 'cat > out'`:                    {Whole: "the script overwrites out"},
-		`bash -o pipefail -c 'grep x | cut -f1'`: {Whole: "the script depends on whether grep matched anywhere in its input"},
+	for line, want := range map[string]stage.Traits{
+		`cat`:                                   {},
+		`grep x`:                                {OnlyText: true},
+		`grep -a x`:                             {},
+		`/usr/bin/sort -n`:                      {Kind: stage.Whole, Merge: stage.Sorts, Why: "sort needs its whole input"},
+		`nice egrep -m1 x`:                      {Kind: stage.Whole, Why: "egrep -m needs its whole input", StopsEarly: true},
+		`sed '$d'`:                              stage.Because("sed with a line address needs its whole input"),
+		`awk '{print ++n}'`:                     stage.Because("awk carries n from one record to the next"),
+		`awk '{print foo($1)}'`:                 stage.Because(`awk has "foo()", which gomap does not know to be per record`),
+		`awk '!seen[$0]++'`:                     stage.Merged(stage.Repeat, "awk drops the lines that it has seen"),
+		`flock lock sort -u`:                    stage.Because("sort -u keeps one of each line"),
+		`./tool --output=x`:                     stage.Because("tool is told to write x"),
+		`./tool -o -`:                           {Kind: stage.Unknown, Why: "tool is not a program that gomap can read"},
+		`bash -c 'cat > out'`:                   stage.Because("the script overwrites out"),
+		`zsh -o pipefail -c 'grep x | cut -f1'`: stage.Because("the script depends on whether grep matched anywhere in its input"),
+
+		`jq -j .`:                            {Unended: true},
+		`tr '\n' ,`:                          {Unended: true},
+		`tr ' ' '\n'`:                        {},
+		`tr -cd 'a-z\12'`:                    {},
+		`awk '{printf "%s ", $1}'`:           {Unended: true},
+		`awk '{printf "%s ", $1; print ""}'`: {},
+
+		`tail -n +3`:          {Lead: 2},
+		`sed 1d`:              {Lead: 1},
+		`sed '1,2s/a/b/'`:     {Lead: 2, Header: 2},
+		`sed -n '1p;/a/p'`:    {Lead: 1, Header: stage.Uncounted},
+		`sed '1i title'`:      {Lead: 1, Header: 2},
+		`sed -n 2~4p`:         {Stride: 4},
+		`sed -n 5~2p`:         {Lead: 3, Stride: 2},
+		`sed 'N;s/\n/ /'`:     {Stride: 2},
+		`paste - - -`:         {Stride: 3},
+		`awk 'NR>1'`:          {Lead: 1},
+		`awk 'NR==1 || $2>5'`: {Lead: 1, Header: 1},
+		`awk 'NR==1 && $2>5'`: {Lead: 1, Header: stage.Uncounted},
+		`awk 'NR==1 {for (i=1; i<=NF; i++) h[$i]=i; next} {print $h["a"]}'`: {Lead: 1},
+		`awk 'BEGIN {print "a"; printf "b\nc\n"} 1'`:                        {Header: 3},
+		`awk 'BEGIN {print "a\nb"} 1'`:                                      {Header: stage.Uncounted},
+		`awk 'NR%4==1 {h=$0} NR%6==2 {print}'`:                              {Stride: 12},
+		`awk 'NR%4==1 {h=$0} NR%4==2 {print h, $0}'`:                        {Stride: 4},
+		`awk 'NR%4==2 {h=$0} NR%4==1 {print h, $0}'`:                        stage.Because("awk carries h from one record to the next"),
+		`perl -lne 'print if $. > 1'`:                                       {Lead: 1, Header: stage.Uncounted},
+		`mlr --jsonl cut -f a`:                                              {},
+		`mlr --csv cut -f a`:                                                {Lead: 1, Format: "csv", Header: 1},
+		`mlr --itsv --ojsonl cat`:                                           {Lead: 1, Format: "tsv"},
 	} {
-		if got := Command(split(t, line)); got != want {
-			t.Errorf("Command(%s) = %+v, want %+v", line, got, want)
+		if got := Read(split(t, line), '\n').asOne().Traits; got != want {
+			t.Errorf("Read(%s) = %+v, want %+v", line, got, want)
 		}
 	}
-	const text = "cut -f1 | grep x"
-	if got, want := Script(text), (Traits{NoMatch: script.NoMatch(text)}); got != want || got.NoMatch == 0 {
-		t.Errorf("Script(%s) = %+v, want %+v", text, got, want)
+}
+
+func TestOtherLineEnds(t *testing.T) {
+	for line, plain := range map[string]bool{
+		"grep -iz a": true, "sed -E -z s/a/b/": true, "cat": true, "tr a b": true, "./tool": true,
+		"grep a": false, "awk 1": false, "sed -z 1d": false, `tr -s '\0'`: false,
+	} {
+		if got := Read(split(t, line), 0); isPlain(got) != plain {
+			t.Errorf("Read(%s) = %+v", line, got.Stages)
+		}
+	}
+}
+
+func TestSettings(t *testing.T) {
+	t.Chdir(t.TempDir())
+	t.Setenv("HOME", ".")
+	t.Setenv("RIPGREP_CONFIG_PATH", "rgrc")
+	write(t, map[string]string{".mlrrc": "# mine\nojson\n", ".jq": "def next: input;"})
+	for _, line := range []string{"mlr cat", "jq .", "rg a", "env XZ_OPT=-d xz", "env PERL5OPT=-Mfoo perl -pe 1"} {
+		if got := Read(split(t, line), '\n'); kind(got) != stage.Whole {
+			t.Errorf("Read(%s) = %+v", line, got.Stages)
+		}
+	}
+}
+
+func TestRoles(t *testing.T) {
+	for line, want := range map[string]Role{
+		"awk -F, {}": Text, "env A=b grep -i -e x -e {}": Text, "tr -d {}": Text, "perl -lane {}": Text, "jq -c {}": Text,
+		"python3 -c {}": Text, "xargs -n1 echo {}": Text, "mlr --csv put $a={}": Text,
+		"echo {}": Operand, "gzip -9 {}": Operand, "grep x {}": Operand, "sed -e p {}": Operand, "md5sum {}": Operand,
+		"./tool {}": Other, "awk -v a={} 1": Other, "grep -f {}": Other, "ssh host {}": Other, "{}": Other, "python3 x.py {}": Other,
+	} {
+		argv := strings.Fields(line)
+		if got := RoleOf(argv, slices.IndexFunc(argv, func(arg string) bool { return strings.Contains(arg, "{}") })); got != want {
+			t.Errorf("RoleOf(%s) = %d, want %d", line, got, want)
+		}
+	}
+}
+
+func TestBuildsOneFile(t *testing.T) {
+	for line, want := range map[string]bool{
+		"tar cf all.tar": true, "nice zip all": true, "cc -o prog": true, "sort -o all": true, `sh -c 'cat "$@" > all' sh`: true,
+		"gzip": false, "grep -o x": false, "./tool -o .": false, `sh -c 'cat "$@" >> all' sh`: false, "ls -o x": false,
+	} {
+		if got := BuildsOneFile(split(t, line)); (got != "") != want {
+			t.Errorf("BuildsOneFile(%s) = %q", line, got)
+		}
+	}
+}
+
+func write(t *testing.T, files map[string]string) {
+	t.Helper()
+	for name, text := range files {
+		if err := os.WriteFile(name, []byte(text), 0o700); err != nil {
+			t.Fatal(err)
+		}
 	}
 }
 
 func TestFiles(t *testing.T) {
 	t.Chdir(t.TempDir())
-	for name, text := range map[string]string{
+	write(t, map[string]string{
 		"map.awk": "# NR\n{ print $2 }\n", "sum.awk": "{ s += $1; print s }",
 		"map.jq": ".a # input", "all.jq": "[inputs]",
 		"map.sed": "s/a/b/\n/x/d\n", "last.sed": "$d",
-	} {
-		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
+		"fields": "#!/usr/bin/awk -f\n{ print $2 }", "count": "#!/usr/bin/env -S awk -f\nEND { print NR }",
+		"find": "#!/bin/sh -\nexec grep \"$@\"", "cut": "#!/usr/bin/env bash\nsort",
+		"loop":  "#!/bin/bash\nwhile read -r l; do echo \"$l\"; done < \"${1:-/dev/stdin}\"",
+		"total": "#!/bin/bash\nwhile read -r l; do n=$l; done; echo $n >&2", "self": "#!/bin/sh\n./self",
+	})
 	if err := syscall.Mkfifo("fifo", 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -126,10 +225,14 @@ func TestFiles(t *testing.T) {
 		"jq -cf map.jq": false, "jq -f all.jq": true,
 		"sed -f map.sed": false, "sed -f map.sed -f last.sed": true,
 		"grep -f map.sed": false, "grep -f fifo": true, "./tool --list=fifo": true, "./tool /dev/stdin": false,
-		"sh -c 'grep -f fifo'": true,
+		"sh -c 'grep -f fifo'": true, "sh -c 'cd / && awk -f map.awk'": true,
+		"./fields": false, "./fields map.awk": true, "nice ./count": true, "./cut -f1": true, "bash cut": true,
+		"./find -i a": false, "./find -n a": true, "./loop": false, "./total": true, "./self": false,
+		`awk 'NR==FNR {a[$1]; next} $1 in a' map.sed -`: false, `awk 'NR==FNR {a[$1]} $1 in a' map.sed -`: true,
+		`awk 'BEGIN {while ((getline l < "map.sed") > 0) a[l]} $1 in a'`: false, `awk 'BEGIN {getline l < "-"} 1'`: true,
 	} {
-		if got := Command(split(t, line)); (got.Whole != "") != whole {
-			t.Errorf("Command(%s) = %+v", line, got)
+		if got := Read(split(t, line), '\n'); isPlain(got) == whole {
+			t.Errorf("Read(%s) = %+v", line, got.Stages)
 		}
 	}
 }
@@ -141,15 +244,15 @@ func TestTruncatedPrograms(t *testing.T) {
 		last := argv[len(argv)-1]
 		for n := range len(last) {
 			argv[len(argv)-1] = last[:n]
-			if why := Command(argv).Whole; strings.ContainsAny(why, "\n\x00") {
-				t.Errorf("Command(%q): the reason %q is not one line", argv, why)
+			if why := Read(argv, '\n').asOne().Why; strings.ContainsAny(why, "\n\x00") {
+				t.Errorf("Read(%q): the reason %q is not one line", argv, why)
 			}
 		}
 	}
 }
 
-func BenchmarkCommand(b *testing.B) {
+func BenchmarkRead(b *testing.B) {
 	for b.Loop() {
-		Command([]string{"cat"})
+		Read([]string{"cat"}, '\n')
 	}
 }

@@ -2,66 +2,75 @@ package script
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// How gomap_judge reads the status of one part of a pipeline.
+// Like all inserted text, the functions here are one line, so that the shell's messages
+// keep the user's line numbers. Their numbers are 141 for SIGPIPE, and packed.
 const (
-	kindGrep     = 'g' // 1 means no match
-	kindCompound = 'c' // the reserved status means no match
-	kindOther    = 'o'
-)
+	// `gomap_remark STATUS PACKED COMMAND...` packs the status by which the command itself makes
+	// its remark. The same status from a redirection or an expansion stays a failure.
+	remarkFunc = `gomap_remark() { local s=0; "${@:3}" || s=$?; return $((s == $1 ? $2 : s)); }; `
 
-// judgeFunc defines `gomap_judge KINDS STATUS`, which follows a pipeline and
-// returns in its place. STATUS is what to return if the last part matched
-// nothing. Like all inserted text it is one line, so that the shell's messages
-// keep the user's line numbers.
-func judgeFunc() string {
-	r := strconv.Itoa(reserved)
-	return `gomap_judge() { local all=("${PIPESTATUS[@]}") s i=0 failed=0 last; ` +
-		`for s in "${all[@]}"; do last=0; case ${1:i++:1}$s in ` +
-		`g1|c` + r + `) last=$2;; ?0) ;; ?141) last=141;; ?` + r + `) failed=1;; *) failed=$s;; ` +
-		`esac; done; [[ ${gomap_errexit-} ]] && set -e; return $((failed ? failed : last)); }; `
-}
+	// `gomap_writer` makes a part of a pipeline exit with packed if it gets SIGPIPE while the next
+	// part still reads. A pipe's writing end polls as ready for reading only once its reader has left.
+	writerFunc = `gomap_writer() { local s=$?; ` +
+		`trap '(($? != 141 || BASH_VERSINFO < 4)) || read -t 0 -u 1 || exit 208' EXIT; return $s; }; `
+
+	// `gomap_judge PACKING LASTING BASE` follows a pipeline, and returns in its place. PACKING has a
+	// 1 for each part that may pack remarks. Those in LASTING count from any part, and the others
+	// from the last alone. They are returned on top of BASE.
+	judgeFunc = `gomap_judge() { local all=("${PIPESTATUS[@]}") s i=0 failed=0 made=0; ` +
+		`for s in "${all[@]}"; do made=$((made & $2)); case ${1:i++:1}$s in ` +
+		`?0) ;; ?141) ((i < ${#all[@]})) || failed=$((failed ? failed : s));; ?208) failed=141;; ` +
+		`1209|121[0-5]) made=$((made | s - 208));; ?209|?21[0-5]) failed=1;; *) failed=$s;; ` +
+		`esac; done; [[ ${gomap_errexit-} ]] && set -e; return $((failed ? failed : made ? $3 + made : 0)); }; `
+)
 
 // errexitFuncs lift `set -e` from a pipeline, which would end the script before
 // the pipeline is judged, and put it back inside each part. Both keep $?.
 const errexitFuncs = `gomap_lift() { local s=$?; gomap_errexit=${-//[!e]}; set +e; return $s; }; ` +
 	`gomap_part() { local s=$?; [[ ${gomap_errexit-} ]] && set -e; return $s; }; `
 
-// guard returns text with each pipeline followed by a call that judges it, and
-// whether the result can exit with the reserved status. It does so only if
-// reserve is set.
-func guard(text string, reserve bool) (guarded string, reserves bool) {
+// guard returns text with each pipeline followed by a call that judges it, and how to
+// take the status of the result.
+func guard(text string, g guarder) (string, Statuses) {
 	file, err := Parse(text)
 	if err != nil || !Guarded(text) {
-		return text, false
+		return text, Statuses{}
 	}
-	g := guarder{reserving: map[*syntax.Stmt]bool{}}
+	plainly := Plainly(FinalRemark(file.Stmts) & g.heed)
+	g.packing = map[*syntax.Stmt]Remark{}
 	g.survey(file)
-	if reserve && !isOneCommand(file) {
-		reserves = g.reserve(file.Stmts)
+	if g.heed != 0 && !isOneCommand(file) {
+		g.pack(file.Stmts, g.heed)
 	}
 	syntax.Walk(file, g.visit)
 	if len(g.insertions) == 0 {
-		return text, false
+		return text, plainly
 	}
-	guarded = g.apply(text)
+	guarded := g.apply(text)
 	if _, err := Parse(guarded); err != nil {
-		return text, false
+		return text, Statuses{}
 	}
-	return guarded, reserves
+	if isOneCommand(file) {
+		return guarded, plainly
+	}
+	return guarded, Statuses{possible: g.heed, packs: true}
 }
 
 // A guarder collects the insertions for one script.
 type guarder struct {
-	errexit    bool                  // the script may run `set -e`
-	shipsFuncs bool                  // it may hand its functions to a shell that lacks ours
-	reserving  map[*syntax.Stmt]bool // greps and pipelines that say "no match" by the reserved status
+	heed    Remark // what the script may pack into its status
+	lasting Remark // what counts from any part of a pipeline
+
+	errexit    bool                    // the script may run `set -e`
+	shipsFuncs bool                    // it may hand its functions to a shell that lacks ours
+	packing    map[*syntax.Stmt]Remark // commands and pipelines, and the remarks that they pack
 	insertions []insertion
 }
 
@@ -88,15 +97,14 @@ func (g *guarder) survey(file *syntax.File) {
 	}
 }
 
-// reserve marks the greps whose status can be that of list, and reports whether
-// there are any.
-func (g *guarder) reserve(list []*syntax.Stmt) (found bool) {
+// pack marks the commands and pipelines whose status can be that of list.
+func (g *guarder) pack(list []*syntax.Stmt, remarks Remark) (packs bool) {
 	for _, stmt := range Finals(list) {
-		if EndsWithGrep([]*syntax.Stmt{stmt}) && !replacesShell(stmt) {
-			g.reserving[stmt], found = true, true
+		if len(Pipeline(stmt)) > 1 || remarkOf(stmt)&remarks != 0 && !replacesShell(stmt) {
+			g.packing[stmt], packs = remarks, true
 		}
 	}
-	return found
+	return packs
 }
 
 func replacesShell(stmt *syntax.Stmt) bool {
@@ -109,44 +117,48 @@ func (g *guarder) visit(node syntax.Node) bool {
 	case *syntax.FuncDecl:
 		return !g.shipsFuncs
 	case *syntax.Stmt:
-		if parts := Pipeline(node); len(parts) > 1 || g.reserving[node] {
-			g.pipeline(parts, g.reserving[node])
+		if parts := Pipeline(node); len(parts) > 1 {
+			g.pipeline(parts, g.packing[node])
 			return false
+		}
+		if r := remarkOf(node) & g.packing[node]; r != 0 {
+			g.insert(node.Cmd.(*syntax.CallExpr).Args[0].Pos(), fmt.Sprintf("gomap_remark %d %d ", r.status(), packed+r))
 		}
 	}
 	return true
 }
 
-// pipeline turns `a | b` into `{ a | b; gomap_judge KINDS STATUS; }`.
-func (g *guarder) pipeline(parts []*syntax.Stmt, reserve bool) {
+// pipeline turns `a | b` into `{ { gomap_writer; a; } | b; gomap_judge ...; }`, which packs
+// the given remarks. If there are none, no match in its last part gives the status 1.
+func (g *guarder) pipeline(parts []*syntax.Stmt, remarks Remark) {
 	g.insert(start(parts[0]), "{ ")
 	if g.errexit {
 		g.insert(start(parts[0]), "gomap_lift; ")
 	}
-	wrap := g.errexit && len(parts) > 1
-	kinds := make([]byte, len(parts))
+	packing := make([]byte, len(parts))
 	for i, part := range parts {
-		switch {
-		case IsGrep(part):
-			kinds[i] = kindGrep
-		case g.reserve([]*syntax.Stmt{part}):
-			kinds[i] = kindCompound
-		default:
-			kinds[i] = kindOther
+		if packing[i] = '0'; g.pack([]*syntax.Stmt{part}, remarks|NoMatch) {
+			packing[i] = '1'
 		}
-		if wrap {
-			g.insert(start(part), "{ gomap_part && :; ")
+		var opening string
+		if i < len(parts)-1 {
+			opening += "gomap_writer && :; "
 		}
-		syntax.Walk(part, func(node syntax.Node) bool { return node == syntax.Node(part) || g.visit(node) })
-		if wrap {
-			g.insert(end(part), "; }")
+		if g.errexit {
+			opening += "gomap_part && :; "
+		}
+		if opening != "" {
+			g.insert(start(part), "{ "+opening)
+		}
+		if syntax.Walk(part, g.visit); opening != "" {
+			g.insert(End(part), "; }")
 		}
 	}
-	status := 1
-	if reserve {
-		status = reserved
+	base := 0
+	if remarks != 0 {
+		base = packed
 	}
-	g.insert(end(parts[len(parts)-1]), "; gomap_judge "+string(kinds)+" "+strconv.Itoa(status)+"; }")
+	g.insert(End(parts[len(parts)-1]), fmt.Sprintf("; gomap_judge %s %d %d; }", packing, g.lasting, base))
 }
 
 // start returns where a part of a pipeline starts, after any "!".
@@ -157,14 +169,14 @@ func start(part *syntax.Stmt) syntax.Pos {
 	return part.Cmd.Pos()
 }
 
-// end returns where stmt ends on its own line: before any terminator, and
+// End returns where stmt ends on its own line: before any terminator, and
 // before the bodies of its here-documents.
-func end(stmt *syntax.Stmt) syntax.Pos {
+func End(stmt *syntax.Stmt) syntax.Pos {
 	var pos syntax.Pos
 	switch cmd := stmt.Cmd.(type) {
 	case nil:
 	case *syntax.BinaryCmd:
-		pos = end(cmd.Y)
+		pos = End(cmd.Y)
 	default:
 		pos = cmd.End()
 	}
@@ -183,7 +195,7 @@ func (g *guarder) insert(pos syntax.Pos, text string) {
 func (g *guarder) apply(text string) string {
 	slices.SortStableFunc(g.insertions, func(a, b insertion) int { return cmp.Compare(a.offset, b.offset) })
 	var b strings.Builder
-	b.WriteString(judgeFunc())
+	b.WriteString(remarkFunc + writerFunc + judgeFunc)
 	if g.errexit {
 		b.WriteString(errexitFuncs)
 	}

@@ -15,50 +15,42 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// reserved is the exit status that stands for "a grep matched nothing" where 1
-// could also be another part's failure. It lies above 128 plus any signal.
-const reserved = 211
-
 var hasBash = sync.OnceValue(func() bool {
 	_, err := exec.LookPath("bash")
 	return err == nil
 })
 
-// Argv returns the command line that runs text as a filter. The script is its
-// last element, so further arguments become $0, $1 and so on.
+// Argv returns the command line that runs text as a filter, and how to take its exit
+// status. The script is its last element, so further arguments become $0, $1 and so on.
 //
-// A pipeline has the status of its last part that really failed, and otherwise
-// the status it would have without pipefail. When the script ends with a grep
-// that matched nothing it exits with [NoMatch](text), which the caller must
-// report as 1.
+// A pipeline has the status of its last part that really failed, and otherwise the
+// status it would have without pipefail. The remarks that are heeded are no failure in
+// the pipeline that ends the script.
 //
 // Text that does not parse, or that reads PIPESTATUS itself, runs unchanged
 // under pipefail. Where there is no bash, text runs unchanged under sh.
-func Argv(text string) []string { return argv(text, true) }
-
-// PlainArgv is like [Argv], but a final grep that matches nothing exits 1.
-// It is for callers that do not merge the statuses of several batches.
-func PlainArgv(text string) []string { return argv(text, false) }
-
-func argv(text string, reserve bool) []string {
-	if !hasBash() {
-		return []string{"sh", "-c", text}
+func Argv(text string, heed Remark) ([]string, Statuses) {
+	if hasBash() {
+		text, statuses := guard(text, guarder{heed: heed, lasting: BadLast | Dropped})
+		return []string{"bash", "-o", "pipefail", "-c", text}, statuses
 	}
-	text, _ = guard(text, reserve)
-	return []string{"bash", "-o", "pipefail", "-c", text}
+	var statuses Statuses
+	if file, err := Parse(text); err == nil {
+		statuses = Plainly(FinalRemark(file.Stmts) & heed)
+	}
+	return []string{"sh", "-c", text}, statuses
 }
 
-// NoMatch returns the status by which [Argv](text) says that its final grep
-// matched nothing and nothing else failed, or 0 if it never says so.
-func NoMatch(text string) int {
-	if _, reserves := guard(text, true); reserves && hasBash() {
-		return reserved
-	}
-	file, err := Parse(text)
-	if err == nil && EndsWithGrep(file.Stmts) && (!hasBash() || isOneCommand(file)) {
-		return 1
-	}
-	return 0
+// PlainArgv is [Argv] for callers that do not fold the statuses of several batches.
+func PlainArgv(text string) []string {
+	argv, _ := Argv(text, 0)
+	return argv
+}
+
+// UnderPipefail is like [Argv] for a bash script that sets pipefail itself, and so asks to
+// be told of any grep that matched nothing. It returns the script to run.
+func UnderPipefail(text string, heed Remark) (string, Statuses) {
+	return guard(text, guarder{heed: heed, lasting: AllRemarks})
 }
 
 // Guarded reports whether [Argv] excuses the greps in the pipelines of text.
@@ -74,5 +66,5 @@ func isOneCommand(file *syntax.File) bool {
 		return false
 	}
 	_, ok := file.Stmts[0].Cmd.(*syntax.CallExpr)
-	return ok
+	return ok && len(file.Stmts[0].Redirs) == 0
 }

@@ -89,32 +89,41 @@ func TestStatus(t *testing.T) {
 	needBash(t)
 	const noMatch = -1
 	for text, want := range map[string]int{
-		"(exit 3) | cat":                     3,
-		"(exit 3) | (exit 4) | cat":          4,
-		"false | grep x":                     1,
-		"(echo x; exit 3) | grep x":          3,
-		"(false | grep x) | cat":             1,
-		"(exit 211) | grep x":                1,
-		"grep -E '(' | cat":                  2,
-		"(exit 3) | cat && echo ok":          3,
-		"set -e; (exit 3) | cat; echo after": 3,
-		"set -e; (exit 3) | grep x":          3,
-		"cd /nonexistent && grep x":          1,
-		"grep a":                             0,
-		"cat | grep a":                       0,
-		"grep x || true":                     0,
-		"set -euo pipefail; grep x | cat":    0,
-		"grep x":                             noMatch,
-		"exec grep x":                        noMatch,
-		"cut -f1 | grep x":                   noMatch,
-		"grep x | grep y":                    noMatch,
-		"cd / && grep x":                     noMatch,
-		"cat | { cat | grep x; }":            noMatch,
-		"if true; then grep x; fi":           noMatch,
-		"set -euo pipefail; cat | grep x":    noMatch,
+		"(exit 3) | cat":                         3,
+		"(exit 3) | (exit 4) | cat":              4,
+		"false | grep x":                         1,
+		"(echo x; exit 3) | grep x":              3,
+		"(false | grep x) | cat":                 1,
+		"(exit 211) | grep x":                    1,
+		"grep -E '(' | cat":                      2,
+		"(exit 3) | cat && echo ok":              3,
+		"set -e; (exit 3) | cat; echo after":     3,
+		"set -e; (exit 3) | grep x":              3,
+		"cd /nonexistent && grep x":              1,
+		"grep a":                                 0,
+		"grep a < /nonexistent | cat":            1,
+		"cat | grep a > /nonexistent/out":        1,
+		"grep \"$((1 / 0))\" | cat":              1,
+		"sh -c 'kill -PIPE $$' | cat":            141,
+		"(sh -c 'kill -PIPE $$' | cat) | grep x": 141,
+		"set -e; (exit 141) | cat; echo after":   141,
+		"yes | cat | head -1":                    0,
+		"LC_ALL=C grep x < /dev/null":            noMatch,
+		"cat | grep a":                           0,
+		"grep x || true":                         0,
+		"set -euo pipefail; grep x | cat":        0,
+		"grep x":                                 noMatch,
+		"exec grep x":                            noMatch,
+		"cut -f1 | grep x":                       noMatch,
+		"grep x | grep y":                        noMatch,
+		"cd / && grep x":                         noMatch,
+		"cat | { cat | grep x; }":                noMatch,
+		"if true; then grep x; fi":               noMatch,
+		"set -euo pipefail; cat | grep x":        noMatch,
 	} {
-		_, status := run(t, Argv(text))
-		if status != 0 && status == NoMatch(text) {
+		argv, statuses := Argv(text, AllRemarks)
+		_, status := run(t, argv)
+		if remarks, _ := statuses.Add(status).Exit(); remarks == NoMatch {
 			status = noMatch
 		}
 		if status != want {
@@ -128,7 +137,7 @@ func TestStatus(t *testing.T) {
 
 func TestLeavesTextAlone(t *testing.T) {
 	for _, text := range []string{"grep x", "a; b && c", "a | (b", "a | b; exit ${PIPESTATUS[0]}"} {
-		if argv := Argv(text); argv[len(argv)-1] != text {
+		if argv, _ := Argv(text, AllRemarks); argv[len(argv)-1] != text {
 			t.Errorf("Argv(%q) = %q", text, argv)
 		}
 	}
@@ -139,11 +148,12 @@ func TestWithoutBash(t *testing.T) {
 	hasBash = func() bool { return false }
 
 	const text = "cat | grep x"
-	if got, want := Argv(text), []string{"sh", "-c", text}; !slices.Equal(got, want) {
-		t.Errorf("Argv = %q, want %q", got, want)
+	argv, statuses := Argv(text, AllRemarks)
+	if want := []string{"sh", "-c", text}; !slices.Equal(argv, want) {
+		t.Errorf("Argv = %q, want %q", argv, want)
 	}
-	if _, status := run(t, Argv(text)); status != NoMatch(text) {
-		t.Errorf("status %d, but NoMatch = %d", status, NoMatch(text))
+	if _, status := run(t, argv); status != 1 || !statuses.Accepts(status) {
+		t.Errorf("status %d is not taken for no match", status)
 	}
 }
 

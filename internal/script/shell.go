@@ -47,7 +47,7 @@ func Find(argv []string) (Call, bool) {
 	}
 	for i, arg := range argv {
 		if dialect := DialectOf(arg); dialect != 0 {
-			if n, ok := scriptIndex(argv[i+1:], dialect); ok {
+			if n, ok := FirstOperand(argv[i+1:], dialect); ok {
 				return Call{Dialect: dialect, Shell: i, Script: i + 1 + n}, true
 			}
 		}
@@ -55,9 +55,9 @@ func Find(argv []string) (Call, bool) {
 	return Call{}, false
 }
 
-// scriptIndex returns the index of the first operand among a shell's arguments,
+// FirstOperand returns the index of the first operand among a shell's arguments,
 // and whether -c makes it a script.
-func scriptIndex(args []string, dialect Dialect) (i int, isScript bool) {
+func FirstOperand(args []string, dialect Dialect) (i int, isScript bool) {
 	for ; i < len(args); i++ {
 		switch arg := args[i]; {
 		case arg == "--" || arg == "-":

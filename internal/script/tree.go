@@ -1,7 +1,6 @@
 package script
 
 import (
-	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -93,18 +92,27 @@ func Finals(list []*syntax.Stmt) []*syntax.Stmt {
 	return []*syntax.Stmt{stmt}
 }
 
-// EndsWithGrep reports whether the status of list can be that of a grep.
-func EndsWithGrep(list []*syntax.Stmt) bool {
-	return slices.ContainsFunc(Finals(list), func(stmt *syntax.Stmt) bool {
+// FinalRemark returns a remark that the status of list can make, if any.
+func FinalRemark(list []*syntax.Stmt) Remark {
+	for _, stmt := range Finals(list) {
+		r := remarkOf(stmt)
 		if parts := Pipeline(stmt); len(parts) > 1 {
-			return EndsWithGrep(parts)
+			r = FinalRemark(parts)
 		}
-		return IsGrep(stmt)
-	})
+		if r != 0 {
+			return r
+		}
+	}
+	return 0
 }
 
-// IsGrep reports whether stmt is one command for which [Greps] holds.
-func IsGrep(stmt *syntax.Stmt) bool {
-	call, ok := stmt.Cmd.(*syntax.CallExpr)
-	return ok && Greps(Words(call.Args))
+// EndsWithGrep reports whether the status of list can be that of a grep.
+func EndsWithGrep(list []*syntax.Stmt) bool { return FinalRemark(list) == NoMatch }
+
+// remarkOf is [RemarkOf] if stmt is one command.
+func remarkOf(stmt *syntax.Stmt) Remark {
+	if call, ok := stmt.Cmd.(*syntax.CallExpr); ok {
+		return RemarkOf(Words(call.Args))
+	}
+	return 0
 }

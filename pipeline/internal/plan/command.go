@@ -13,17 +13,23 @@ import (
 	"github.com/gomap/gomap/workerproc/program"
 )
 
-// read returns what is known of the command of r, and the argv that runs it.
-func read(r Request) (known.Traits, []string) {
-	switch text := strings.Join(r.Command, " "); {
-	case r.Shell && r.Way.Streams():
-		return known.Script(text), script.Argv(text)
-	case r.Shell:
-		return known.Traits{}, r.Command
-	case string(r.Format.Delimiter()) == "\x00":
-		return known.OnNULs(r.Command), r.Command
+// planCalls plans a command that takes its records as arguments.
+func (p *Plan) planCalls() {
+	r := p.request
+	if p.Spec.Command = r.Command; !r.Shell {
+		p.Statuses = script.Plainly(script.RemarkOf(r.Command) & script.NoMatch)
+		if r.Way == Many && !r.Sized && !r.OneRecord {
+			p.Spec.Command = known.NamingFiles(r.Command)
+		}
 	}
-	return known.Command(r.Command), r.Command
+	p.planArguments()
+}
+
+func buildsOneFile(r Request) (why string) {
+	if r.Shell {
+		return known.ScriptBuildsOneFile(strings.Join(r.Command, " "))
+	}
+	return known.BuildsOneFile(r.Command)
 }
 
 // namedPipe returns an argument that the shell has made of <(...), if any.

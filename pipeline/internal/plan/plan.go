@@ -5,13 +5,11 @@ package plan
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
-	"github.com/gomap/gomap/internal/known"
-	"github.com/gomap/gomap/internal/option"
+	"github.com/gomap/gomap/internal/known/stage"
 	"github.com/gomap/gomap/internal/record"
+	"github.com/gomap/gomap/internal/script"
 	"github.com/gomap/gomap/internal/template"
-	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/workerproc/protocol"
 )
 
@@ -47,8 +45,13 @@ type Request struct {
 	Paced     bool // the records a second are limited
 	Elsewhere bool // the workers may see other files, or another PATH
 
+	KeepGoing bool
+	OnePiece  bool // all stages of the command must run together
+
+	Delimiter string // of the records, if the user gave one
 	Format    *record.Format
-	HasHeader bool
+	Inputs    int
+	OneRecord bool // it is known that there is just one
 	Colsep    string
 	Sources   int // lists that each record combines
 
@@ -71,64 +74,64 @@ type Plan struct {
 	Name string        // of the command, for messages
 	Spec protocol.Spec // what a worker runs: Way, Command and Arguments
 
-	Whole   string // why all input is one batch, if it is
-	Loose   bool   // a filter that runs for as long as its worker, so its output answers no batch
-	OKExit  []int  // the statuses, other than 0, of a success
-	NoMatch int    // the one of them that means that a grep matched nothing
+	Whole    string          // why all input is one batch, if it is
+	Loose    bool            // a filter that runs for as long as its worker, so its output answers no batch
+	Unknown  bool            // the table cannot vouch for the command, so it must be checked
+	ReadsAll bool            // a process that succeeds with input unread has failed
+	Statuses script.Statuses // of a success; add each batch's, and ask for the Verdict
 
 	Format      *record.Format
 	ReplyFormat *record.Format // nil if results are just bytes
 
 	// From the Head:
-	Header       []byte // that each process gets first
-	Columns      []string
-	KeyOf        func(rec []byte) []byte // nil without a key, or without records
-	OutputHeader OutputHeader
+	Header  []byte
+	Columns []string
+	KeyOf   func(rec []byte) []byte // nil without a key, or without records
+	// RepeatsHeader gives the Header to every process. Otherwise it goes only before the
+	// input's first record, or to the one batch of an input that has none.
+	RepeatsHeader bool
+	// OutputHeader is how many lines each process prints before its results, if it prints
+	// at all, or Uncounted. They are kept once.
+	OutputHeader int
 
 	request Request
+	part    Part
 }
 
-// OutputHeader says what each process prints before its results, to be kept once.
-type OutputHeader struct {
-	Lines int  // so many lines
-	Probe bool // or what it prints for the input's header alone
-}
-
-// For plans a run, and checks that its command can be found.
-func For(r Request) (p Plan, err error) {
-	p = Plan{Way: r.Way, Name: template.Quote(r.Command[:1]), Format: r.Format, OKExit: r.OKExit, request: r}
+// For plans a run of one part of the command, and checks that it can be found.
+func For(r Request, part Part) (p Plan, err error) {
+	p = Plan{Way: r.Way, Name: template.Quote(r.Command[:1]), Format: r.Format, request: r, part: part}
 	if r.Shell {
 		p.Name = "the script"
 	}
 	if p.Loose = r.Key != "" && r.Way == Filter; p.Loose {
 		p.Way = Persistent
 	}
-	var traits known.Traits
-	if traits, p.Spec.Command = read(r); traits.NoMatch != 0 {
-		p.OKExit = append(slices.Clone(r.OKExit), traits.NoMatch)
-		if !slices.Contains(r.OKExit, 1) {
-			p.NoMatch = traits.NoMatch
-		}
+	if p.Way.Streams() {
+		p.planStream()
+	} else {
+		p.planCalls()
 	}
-	p.Spec.OK = p.OKExit
+	p.Statuses = p.Statuses.Excusing(r.OKExit)
+	p.Spec.OK = p.Statuses.Accepted()
 
-	switch p.Way {
-	case Filter:
-		reason := traits.Whole
-		if !r.HasHeader {
-			reason = cmp.Or(reason, traits.Header)
-		}
-		err = p.runWhole(reason)
-	case Persistent:
+	switch {
+	case p.Way == Filter && part.Kind == stage.Whole:
+		err = p.runWhole(part.Why)
+	case p.Way == Persistent:
 		err = p.planReplies()
-	default:
-		p.planArguments()
+	case p.Way == Many:
+		err = p.runWhole(buildsOneFile(r))
 	}
 	if pipe := namedPipe(r.Command); pipe != "" && p.Whole == "" && (p.Way != Persistent || r.Workers > 1) {
 		err = fmt.Errorf("%s is a pipe, so only the first process would get what is in it; save that to a file", pipe)
 	}
 	return p, cmp.Or(err, p.findCommand())
 }
+
+// Provisional reports whether With may change the Spec of a filter, so that workers must
+// wait for it.
+func (p Plan) Provisional() bool { return p.Spec.NULFault != "" }
 
 // With returns p, completed by what the start of the input showed.
 func (p Plan) With(h Head) (_ Plan, err error) {
@@ -138,36 +141,17 @@ func (p Plan) With(h Head) (_ Plan, err error) {
 	p.Format, p.Header, p.Columns = h.Format, h.Header, h.Columns
 	switch r := p.request; {
 	case p.Way == Filter:
-		err = p.runWhole(h.Uncuttable)
+		err = p.planCuts(h)
 	case p.Way.TakesArguments():
 		p.planArguments()
 		err = p.findCommand() // names of columns are placeholders now
 	case r.Key != "" && len(h.Start) > 0:
 		p.KeyOf, err = h.Format.NewKey(r.Key, r.Colsep, h.Columns)
 	}
-	switch lines := p.request.OutputHeader; {
-	case !p.Way.Streams() || p.Whole != "":
-	case lines != nil:
-		p.OutputHeader.Lines = *lines
-	default:
-		p.OutputHeader.Probe = len(h.Header) > 0
+	if p.Way.Streams() {
+		p.planHeaders()
 	}
 	return p, err
-}
-
-// Remark tells the user why the command runs Whole.
-func (p Plan) Remark() string {
-	return fmt.Sprintf("%s, so it runs as one batch (%v or %v splits the input anyway)", p.Whole, option.Batch, option.Block)
-}
-
-// runWhole makes the input one batch for the given reason, unless there is none
-// or the user has sized the batches.
-func (p *Plan) runWhole(reason string) error {
-	if reason == "" || p.Whole != "" || p.request.Sized {
-		return nil
-	}
-	p.Whole = reason
-	return failure.If(p.request.Paced, "%s, so %v cannot pace it (%v splits the input anyway)", reason, option.Rate, option.Batch)
 }
 
 // planReplies says how to tell one reply of a persistent command from the next.

@@ -1,4 +1,4 @@
-package known
+package shell
 
 import (
 	"slices"
@@ -6,6 +6,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/gomap/gomap/internal/known/scan"
 	"github.com/gomap/gomap/internal/script"
 )
 
@@ -20,11 +21,8 @@ func readsRecords(loop *syntax.WhileClause) bool {
 		stmt = or.X
 	}
 	argv := commandLine(stmt)
-	if len(argv) == 0 || argv[0] != "read" || len(stmt.Redirs) > 0 {
-		return false
-	}
-	_, why := options{plain: "-r", valued: "-a"}.parse(argv[1:])
-	return why == ""
+	otherOption := func(arg string) bool { return !scan.IsName(arg) && !scan.Has("-r -a -ra", arg) }
+	return len(argv) > 0 && argv[0] == "read" && len(stmt.Redirs) == 0 && !slices.ContainsFunc(argv, otherOption)
 }
 
 func isTest(stmt *syntax.Stmt) bool {
@@ -32,12 +30,12 @@ func isTest(stmt *syntax.Stmt) bool {
 	case *syntax.TestClause, *syntax.ArithmCmd:
 		return true
 	}
-	return has("[ test", script.Program(commandLine(stmt)))
+	return scan.Has("[ test", script.Program(commandLine(stmt)))
 }
 
 // recordLoop inspects a loop for which readsRecords holds.
 func (in *inspector) recordLoop(loop *syntax.WhileClause, p place) {
-	f := shellFlow{functions: in.functions}
+	f := flow{functions: in.functions}
 	// The first pass finds what the loop changes, the second what it reads too soon.
 	f.stmts(slices.Concat(loop.Cond, loop.Do), nil)
 	f.carried = ""
@@ -48,8 +46,10 @@ func (in *inspector) recordLoop(loop *syntax.WhileClause, p place) {
 	if endsWithQuestion(loop.Do) {
 		in.whole("the script's exit status depends on its last record")
 	}
-	p.record = f.changed.and("1", "2", "@", "*") // a function's arguments come from the record
+	p.record = f.changed.And("1", "2", "@", "*") // a function's arguments come from the record
+	p.apart = false
 	in.list(loop.Do, p.inner())
+	in.last = in.last.And(f.changed...)
 }
 
 // endsWithQuestion reports whether list can end with a status that is an answer
@@ -71,39 +71,41 @@ func endsWithQuestion(list []*syntax.Stmt) bool {
 	}
 }
 
-// shellFlow follows the statements of a loop in order. Its methods take the
+// flow follows the statements of a loop in order. Its methods take the
 // variables that this turn has certainly set, and return them as they are
 // afterwards.
-type shellFlow struct {
+type flow struct {
 	functions map[string]*syntax.Stmt
-	calling   names
-	changed   names
+	calling   scan.Names
+	changed   scan.Names
 	carried   string // the first of changed that is read before it is set
 }
 
-func (f *shellFlow) stmts(list []*syntax.Stmt, set names) names {
+func (f *flow) stmts(list []*syntax.Stmt, set scan.Names) scan.Names {
 	for _, stmt := range list {
 		set = f.node(stmt, set)
 	}
 	return set
 }
 
-func (f *shellFlow) read(name string, set names) {
-	if f.carried == "" && f.changed.has(name) && !set.has(name) {
+func (f *flow) read(name string, set scan.Names) {
+	if f.carried == "" && f.changed.Has(name) && !set.Has(name) {
 		f.carried = name
 	}
 }
 
-func (f *shellFlow) write(name string, set names) names {
+func (f *flow) write(name string, set scan.Names) scan.Names {
 	f.changed = append(f.changed, name)
-	return set.and(name)
+	return set.And(name)
 }
 
-func (f *shellFlow) node(root syntax.Node, set names) names {
+func (f *flow) node(root syntax.Node, set scan.Names) scan.Names {
 	syntax.Walk(root, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.ParamExp:
-			if node.Param != nil {
+			if node.Excl && node.Index == nil { // it may stand for any variable
+				f.carried = "{!...}"
+			} else if node.Param != nil {
 				if node.Exp != nil && strings.HasSuffix(node.Exp.Op.String(), "=") {
 					f.write(node.Param.Value, set)
 				}
@@ -123,7 +125,7 @@ func (f *shellFlow) node(root syntax.Node, set names) names {
 			set = f.stmts(node.Cond, set)
 			then := f.stmts(node.Then, set)
 			if node.Else != nil {
-				set = then.common(f.node(node.Else, set))
+				set = then.Common(f.node(node.Else, set))
 			} else if len(node.Cond) == 0 {
 				set = then // this is the else branch
 			}
@@ -147,7 +149,7 @@ func (f *shellFlow) node(root syntax.Node, set names) names {
 	return set
 }
 
-func (f *shellFlow) assign(a *syntax.Assign, set names) names {
+func (f *flow) assign(a *syntax.Assign, set scan.Names) scan.Names {
 	if a.Value != nil {
 		set = f.node(a.Value, set)
 	}
@@ -163,7 +165,7 @@ func (f *shellFlow) assign(a *syntax.Assign, set names) names {
 	return f.write(a.Name.Value, set)
 }
 
-func (f *shellFlow) call(call *syntax.CallExpr, set names) names {
+func (f *flow) call(call *syntax.CallExpr, set scan.Names) scan.Names {
 	for _, word := range call.Args {
 		set = f.node(word, set)
 	}
@@ -176,7 +178,7 @@ func (f *shellFlow) call(call *syntax.CallExpr, set names) names {
 	}
 	argv := script.Words(call.Args)
 	switch name := script.Program(argv); {
-	case name == "read":
+	case scan.Has("read mapfile readarray getopts", name):
 		for _, arg := range append(argv[1:], "REPLY") {
 			set = f.write(arg, set)
 		}
@@ -189,16 +191,16 @@ func (f *shellFlow) call(call *syntax.CallExpr, set names) names {
 	case name == "shift" && len(f.calling) == 0:
 		f.read("@", set)
 		f.write("@", set)
-	case f.functions[name] != nil && !f.calling.has(name):
-		defer func(outer names) { f.calling = outer }(f.calling)
-		f.calling = f.calling.and(name)
+	case f.functions[name] != nil && !f.calling.Has(name):
+		defer func(outer scan.Names) { f.calling = outer }(f.calling)
+		f.calling = f.calling.And(name)
 		set = f.node(f.functions[name], set)
 	}
 	return set
 }
 
 // arithmetic follows an expression in which a bare word is a variable.
-func (f *shellFlow) arithmetic(root syntax.Node, set names) names {
+func (f *flow) arithmetic(root syntax.Node, set scan.Names) scan.Names {
 	syntax.Walk(root, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.UnaryArithm:
@@ -209,7 +211,7 @@ func (f *shellFlow) arithmetic(root syntax.Node, set names) names {
 			if op := node.Op.String(); op == "=" && isPlainVariable(node.X) {
 				set = f.write(variable(node.X), f.arithmetic(node.Y, set))
 				return false
-			} else if strings.HasSuffix(op, "=") && !has("== != <= >=", op) {
+			} else if strings.HasSuffix(op, "=") && !scan.Has("== != <= >=", op) {
 				f.write(variable(node.X), set)
 			}
 		case *syntax.Lit:
@@ -224,9 +226,9 @@ func (f *shellFlow) arithmetic(root syntax.Node, set names) names {
 
 // quotedArithmetic reads a name, or text that the parser left whole, as it does
 // in `let "n += 1"`.
-func (f *shellFlow) quotedArithmetic(text string, set names) {
-	name := leadingWord(strings.TrimLeft(text, " +-"))
-	if name != text && isName(name) {
+func (f *flow) quotedArithmetic(text string, set scan.Names) {
+	name := scan.Word(strings.TrimLeft(text, " +-"))
+	if name != text && scan.IsName(name) {
 		f.write(name, set)
 	}
 	f.read(name, set)

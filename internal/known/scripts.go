@@ -1,0 +1,89 @@
+package known
+
+import (
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"github.com/gomap/gomap/internal/known/shell"
+	"github.com/gomap/gomap/internal/known/stage"
+	"github.com/gomap/gomap/internal/script"
+)
+
+const (
+	maxDepth   = 3   // script files that are followed into one another
+	maxShebang = 256 // bytes of a #! line, as in Linux
+)
+
+// isUsers reports whether a program is named by a path that is not the system's.
+func isUsers(path string) bool {
+	return strings.Contains(path, "/") && !strings.HasPrefix(path, "/usr/") && !strings.HasPrefix(path, "/bin/")
+}
+
+// shellCall reads `SHELL -c TEXT` or `SHELL FILE`.
+func (r reader) shellCall(argv []string) (c Command, ok bool) {
+	dialect := script.DialectOf(argv[0])
+	i, isText := script.FirstOperand(argv[1:], dialect)
+	if i++; dialect == 0 || dialect == script.Foreign || i >= len(argv) {
+		return c, false
+	}
+	text := argv[i]
+	c.before, c.after = argv[:i], argv[i+1:]
+	if !isText {
+		if text, ok = r.file(argv[i]); !ok || r.depth >= maxDepth {
+			return c, false
+		}
+		r.depth++
+		endsOptions := func(arg string) bool { return arg == "-" || arg == "--" }
+		c.before, c.after = append(slices.DeleteFunc(slices.Clone(c.before), endsOptions), "-c"), argv[i:]
+	}
+	c.pipefail = strings.Contains(text, "pipefail") || slices.Contains(c.before, "pipefail")
+	s := r.script(text, shell.Shell{
+		Args:     c.after[min(1, len(c.after)):],
+		Pipefail: c.pipefail, Guarded: dialect == script.Bash && script.Guarded(text),
+	})
+	c.Stages, c.prelude = s.Stages, s.Prelude
+	if c.opaque = !s.IsPipeline; c.opaque || strings.Contains(text, "BASH_SOURCE") {
+		c = c.inOnePiece()
+	}
+	return c, true
+}
+
+// scriptFile reads a program whose #! line names a shell, or a program in the table.
+func (r reader) scriptFile(argv []string) (c Command, ok bool) {
+	path, err := exec.LookPath(argv[0])
+	if _, isFile := r.size(path); err != nil || !isFile || r.sets("PATH") && path != argv[0] || r.depth >= maxDepth {
+		return c, false
+	}
+	interpreter := shebang(path)
+	if name := script.Program(interpreter); script.DialectOf(name) == 0 && lookup(name) == nil {
+		return c, false
+	}
+	launches := r.depth > 0 || !isUsers(argv[0])
+	r.depth++
+	c = r.command(slices.Concat(interpreter, []string{path}, argv[1:]))
+	// An installed script of several steps mostly sets up some other program, and starts it.
+	return c, !launches || !c.opaque || c.Stages[0].Kind != stage.Whole
+}
+
+// shebang returns the command line in the first line of a script, if it is one.
+func shebang(path string) []string {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	start, _ := io.ReadAll(io.LimitReader(f, maxShebang)) // what cannot be read is no script
+	line, _, _ := strings.Cut(string(start), "\n")
+	line, ok := strings.CutPrefix(line, "#!")
+	if !ok || strings.ContainsAny(line, `"'\$`) {
+		return nil
+	}
+	argv := strings.Fields(line)
+	if len(argv) > 1 && argv[1] == "-S" { // of env, which splits the line as was done here
+		argv = slices.Delete(argv, 1, 2)
+	}
+	return argv
+}

@@ -1,0 +1,85 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/gomap/gomap/internal/known/scan"
+	"github.com/gomap/gomap/internal/script"
+)
+
+func target(r *syntax.Redirect) string { return script.Words([]*syntax.Word{r.Word})[0] }
+
+func replacesStdin(r *syntax.Redirect) bool {
+	reading := r.Op == syntax.RdrIn || r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc || r.Op == syntax.WordHdoc
+	return reading && (r.N == nil || r.N.Value == "0") && !scan.IsStandardStream(target(r))
+}
+
+func replacesStdout(r *syntax.Redirect) bool {
+	return strings.Contains(r.Op.String(), ">") && (r.N == nil || r.N.Value == "1") && !scan.Has("1 /dev/stdout", target(r))
+}
+
+// output inspects a redirection of a statement, which may print the results. Batches
+// must not truncate one file, nor append their results to it out of order.
+func (in *inspector) output(r *syntax.Redirect, results bool, p place) {
+	path := target(r)
+	if r.Op == syntax.RdrIn {
+		in.whole(scan.NamedPipe([]string{path}))
+	}
+	copiesDescriptor := r.Op == syntax.DplOut && strings.Trim(path, "0123456789-") == ""
+	if !strings.Contains(r.Op.String(), ">") || copiesDescriptor ||
+		scan.Has("/dev/null /dev/tty /dev/full", path) || scan.IsStandardStream(path) || in.isPrivate(r.Word) {
+		return
+	}
+	switch appends := r.Op == syntax.AppOut || r.Op == syntax.AppAll; {
+	case !appends && !mentions(r.Word, p.record):
+		in.whole("the script overwrites " + strings.ReplaceAll(path, script.Unknown, "..."))
+	case appends && replacesStdout(r) && (results || p.record != nil):
+		in.whole("the script appends its results to " + strings.ReplaceAll(path, script.Unknown, "..."))
+	}
+}
+
+// Overwrites returns a file that the script empties each time it runs, if any, and the
+// script's commands.
+func Overwrites(text string) (path string, commands [][]string) {
+	file, err := script.Parse(text)
+	if err != nil {
+		return "", nil
+	}
+	for node := range syntax.Preorder(file) {
+		switch node := node.(type) {
+		case *syntax.CallExpr:
+			commands = append(commands, script.Words(node.Args))
+		case *syntax.Redirect:
+			if node.Op == syntax.RdrOut && scan.IsFixedFile(target(node)) {
+				path = target(node)
+			}
+		}
+	}
+	return path, commands
+}
+
+// isPrivate reports whether word differs between batches that run at once.
+func (in *inspector) isPrivate(word *syntax.Word) bool {
+	if scan.NumbersBatch(script.Words([]*syntax.Word{word})[0]) {
+		return true
+	}
+	for node := range syntax.Preorder(word) {
+		if call, ok := node.(*syntax.CallExpr); ok && script.Program(script.Words(call.Args)) == "mktemp" {
+			return true
+		}
+	}
+	return mentions(word, slices.Concat(in.private, scan.Names{"$", "GOMAP_SLOT", "GOMAP_BATCH", "BASHPID", "RANDOM"}))
+}
+
+// mentions reports whether node expands any of the variables.
+func mentions(node syntax.Node, variables scan.Names) bool {
+	for node := range syntax.Preorder(node) {
+		if param, ok := node.(*syntax.ParamExp); ok && param.Param != nil && variables.Has(param.Param.Value) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,107 @@
+package plan
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/gomap/gomap/internal/known/scan"
+	"github.com/gomap/gomap/internal/known/stage"
+	"github.com/gomap/gomap/internal/option"
+	"github.com/gomap/gomap/internal/script"
+	"github.com/gomap/gomap/pipeline/internal/failure"
+)
+
+// Uncounted is the OutputHeader of a command whose header, if it has one, must be proved.
+const Uncounted = stage.Uncounted
+
+// planStream plans a command that reads its records on stdin.
+func (p *Plan) planStream() {
+	r, part := p.request, p.part
+	heed := script.AllRemarks
+	if r.KeepGoing || p.Way == Persistent { // a bad record must be found
+		heed = script.NoMatch
+	}
+	p.Spec.Command, p.Statuses = part.argv(heed)
+	p.Unknown = part.Kind == stage.Unknown
+	p.ReadsAll = !part.StopsEarly
+
+	// jq goes on past a bad record, and only its stderr tells. From version 1.7 on, it has the
+	// same status after text that is no JSON, where it stops.
+	if p.Way == Filter && part.mayRemark(script.BadLast) {
+		p.Spec.ErrorPrefix, p.Spec.ErrorStatus = "jq: parse error", 5
+		if r.KeepGoing {
+			p.Spec.ErrorPrefix = "jq: error"
+		}
+	}
+	if p.Way == Filter && part.OnlyText && !r.Sized {
+		p.Spec.NULFault = "the input turns out to be binary, where grep alone would stop printing; grep -a reads it as text"
+	}
+}
+
+// planCuts sees whether the input can be cut as the command needs.
+func (p *Plan) planCuts(h Head) error {
+	why := h.Uncuttable
+	switch options := h.Format.Options(); {
+	case len(h.Start) == 0:
+	case p.Spec.NULFault != "" && bytes.IndexByte(h.Start, 0) >= 0:
+		why = cmp.Or(why, "grep takes the input for binary")
+	case !p.getsLead(), p.part.Stride > 0 && (options.Lines != p.part.Stride || p.request.Inputs > 1),
+		p.part.Format != "" && p.part.Format != options.Name:
+		why = cmp.Or(why, p.Name+" goes by where a line stands, and the records are not laid out to match")
+	}
+	return p.runWhole(why)
+}
+
+// getsLead reports whether the input's header is just the lines that the command treats apart.
+func (p *Plan) getsLead() bool {
+	return !p.part.Positional() || bytes.Count(p.Header, []byte("\n")) == p.part.Lead
+}
+
+// planHeaders says who gets the input's header, and what each process then prints first.
+func (p *Plan) planHeaders() {
+	r, hasHeader := p.request, len(p.Header) > 0
+	typed := strings.Join(r.Command, " ")
+	forBatches := scan.NumbersBatch(typed) || strings.Contains(typed, "GOMAP_")
+	understood := p.Way == Filter && p.part.Kind == stage.PerRecord && p.getsLead() && !forBatches
+	p.RepeatsHeader = !understood || p.part.Lead > 0 || r.OutputHeader != nil
+	switch {
+	case p.Whole != "":
+	case r.OutputHeader != nil:
+		p.OutputHeader = *r.OutputHeader
+	case r.Sized && !hasHeader:
+	case understood, p.part.Header != 0 && p.Way == Filter && p.getsLead() && !p.Unknown:
+		p.OutputHeader = p.part.Header
+	case hasHeader || p.part.Header != 0 && p.Way == Filter:
+		p.OutputHeader = Uncounted
+	}
+}
+
+// runWhole makes the input one batch for the given reason, unless there is none
+// or the user has sized the batches.
+func (p *Plan) runWhole(reason string) error {
+	if reason == "" || p.Whole != "" || p.request.Sized {
+		return nil
+	}
+	p.Whole, p.Unknown, p.ReadsAll, p.Spec.NULFault = reason, false, false, ""
+	return failure.If(p.request.Paced, "%s, so %v cannot pace it (%v splits the input anyway)", reason, option.Rate, option.Batch)
+}
+
+// Remark tells the user why the command runs Whole.
+func (p Plan) Remark() string {
+	return fmt.Sprintf("%s, so it runs as one batch (%v or %v splits the input anyway)", p.Whole, option.Batch, option.Block)
+}
+
+// Verdict returns the error, if any, of a run in which every batch succeeded, given the
+// Statuses with all of them added.
+func (p Plan) Verdict(all script.Statuses) error {
+	switch remarks, status := all.Exit(); {
+	case status == 0:
+		return nil
+	case remarks == script.NoMatch:
+		return failure.ErrNoMatch
+	default:
+		return &failure.Error{Status: status, What: p.Name + " went on past bad input", Hint: fmt.Sprintf("%v finds the records", option.Rejects)}
+	}
+}
