@@ -25,6 +25,7 @@ const (
 
 // A Pool hands out pieces and counts their memory. It is safe for concurrent use.
 type Pool struct {
+	budget    int64
 	blockSize int
 	used      atomic.Int64
 	parking   atomic.Int64 // capacity that pipes may yet have
@@ -39,8 +40,11 @@ type Pool struct {
 // NewPool returns a Pool whose blocks are small beside budget. Keeping within
 // the budget is the caller's job.
 func NewPool(budget int64) *Pool {
-	return &Pool{blockSize: int(min(hugePage, max(budget/16, 4<<10)))}
+	return &Pool{budget: budget, blockSize: int(min(hugePage, max(budget/16, 4<<10)))}
 }
+
+// Budget returns what p was made with.
+func (p *Pool) Budget() int64 { return p.budget }
 
 // Used returns the bytes of memory that unreleased pieces keep alive.
 func (p *Pool) Used() int64 { return p.used.Load() }

@@ -12,7 +12,9 @@ import (
 )
 
 const (
+	zstdMagic  = "\x28\xb5\x2f\xfd"
 	bzip2Magic = "BZh"
+	bzip2Start = bzip2Magic + "91AY&SY" // at the usual level, with the magic of the first block
 	xzMagic    = "\xfd7zXZ\x00"
 	xzEnd      = "YZ"
 )

@@ -3,8 +3,8 @@
 // pipeline.
 //
 // Each format allows a file to be a series of independent members (also called
-// frames or streams). That lets the [Writer] use every core, and lets an
-// interrupted file be cut at the end of a member and continued.
+// frames or streams). That lets the [Writer] and [Ahead] use every core, and lets
+// an interrupted file be cut at the end of a member and continued.
 package compression
 
 import (
@@ -19,10 +19,11 @@ import (
 // A Kind is a compression format.
 type Kind int
 
-// The formats. Gzip includes BGZF for reading.
+// The formats.
 const (
 	None Kind = iota
 	Gzip
+	BGZF // gzip in small members that say their size, so that tabix can index it
 	Zstd
 	XZ
 	Bzip2
@@ -38,14 +39,16 @@ type encoder func(member io.Writer, plain []byte) error
 var formats = [...]struct {
 	name       string
 	extensions []string
+	magic      string // that a member starts with
 	newDecoder func(*bufio.Reader) (io.ReadCloser, error)
 	newEncoder func() (encoder, error)
 }{
 	None:  {name: "uncompressed"},
-	Gzip:  {"gzip", []string{".gz", ".gzip", ".bgz", ".bgzf", ".tgz"}, newGzipDecoder, newGzipEncoder},
-	Zstd:  {"zstd", []string{".zst", ".zstd", ".tzst"}, newZstdDecoder, newZstdEncoder},
-	XZ:    {"xz", []string{".xz", ".txz"}, newXZDecoder, newXZEncoder},
-	Bzip2: {"bzip2", []string{".bz2", ".bzip2", ".tbz", ".tbz2"}, newBzip2Decoder, newBzip2Encoder},
+	Gzip:  {"gzip", []string{".gz", ".gzip", ".tgz"}, gzipMagic, newGzipDecoder, newGzipEncoder},
+	BGZF:  {"gzip", []string{".bgz", ".bgzf"}, gzipMagic, newGzipDecoder, newBGZFEncoder},
+	Zstd:  {"zstd", []string{".zst", ".zstd", ".tzst"}, zstdMagic, newZstdDecoder, newZstdEncoder},
+	XZ:    {"xz", []string{".xz", ".txz"}, xzMagic, newXZDecoder, newXZEncoder},
+	Bzip2: {"bzip2", []string{".bz2", ".bzip2", ".tbz", ".tbz2"}, bzip2Start, newBzip2Decoder, newBzip2Encoder},
 	Unsupported: {name: "compressed", extensions: []string{
 		".7z", ".br", ".bz", ".bz3", ".deflate", ".lrz", ".lz", ".lz4", ".lzma", ".lzo", ".rar", ".snappy", ".sz", ".taz", ".tlz", ".z", ".zip", ".zlib", ".zz",
 	}},
@@ -53,7 +56,11 @@ var formats = [...]struct {
 
 // ByName returns the format that a file's name implies, in any letter case.
 func ByName(path string) Kind {
-	extension := strings.ToLower(filepath.Ext(path))
+	path = strings.ToLower(path)
+	if strings.HasSuffix(path, ".vcf.gz") {
+		return BGZF
+	}
+	extension := filepath.Ext(path)
 	for k, format := range formats {
 		if slices.Contains(format.extensions, extension) {
 			return Kind(k)

@@ -43,6 +43,7 @@ type gzipDecoder struct {
 	src      *bufio.Reader
 	inflate  io.ReadCloser // nil before the first member
 	inMember bool
+	front    bool // more members follow src, so it ends in no padding and no end-of-file block
 
 	// Of the latest member.
 	bgzf bool
@@ -51,8 +52,10 @@ type gzipDecoder struct {
 }
 
 func newGzipDecoder(src *bufio.Reader) (io.ReadCloser, error) {
-	return io.NopCloser(&gzipDecoder{src: src}), nil
+	return &gzipDecoder{src: src}, nil
 }
+
+func (*gzipDecoder) Close() error { return nil }
 
 func (g *gzipDecoder) Read(p []byte) (n int, err error) {
 	for n == 0 && err == nil {
@@ -73,10 +76,10 @@ func (g *gzipDecoder) Read(p []byte) (n int, err error) {
 // nextMember opens the next member, or returns io.EOF if the file is complete.
 func (g *gzipDecoder) nextMember() error {
 	next, err := g.src.Peek(1)
-	if err == nil && next[0] == 0 && g.inflate != nil {
+	if err == nil && next[0] == 0 && g.inflate != nil && !g.front {
 		err = g.skipPadding()
 	}
-	if errors.Is(err, io.EOF) && g.bgzf && g.size > 0 {
+	if errors.Is(err, io.EOF) && g.bgzf && g.size > 0 && !g.front {
 		return fmt.Errorf("BGZF data is %w: it lacks the end-of-file block", errTruncated)
 	} else if err != nil {
 		return err
@@ -154,16 +157,4 @@ func (g *gzipDecoder) take(n int) ([]byte, error) {
 		_, err = g.src.Discard(n)
 	}
 	return p, err
-}
-
-// isBGZF reports whether a member's extra field has the subfield "BC".
-func isBGZF(extra []byte) bool {
-	for len(extra) >= 4 {
-		if string(extra[:2]) == "BC" {
-			return true
-		}
-		size := 4 + int(binary.LittleEndian.Uint16(extra[2:]))
-		extra = extra[min(size, len(extra)):]
-	}
-	return false
 }

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	readSize = 256 << 10
+	readSize = 128 << 10 // more than a gzip header's extra field
 
 	// maxWindow bounds the memory that a zstd or xz file can demand. It is the zstd
 	// command's own limit, and covers all levels of both, and zstd's plain --long.
@@ -30,7 +30,10 @@ var errForeign = errors.New("foreign data")
 // Read returns io.EOF only after a complete file. Input that is empty,
 // truncated or corrupt gives another error, here or from Read. Decompression
 // runs on the caller's goroutine, and Close does not close r.
-func NewReader(k Kind, r io.Reader) (io.ReadCloser, error) {
+func NewReader(k Kind, r io.Reader) (io.ReadCloser, error) { return newReader(k, r, false) }
+
+// newReader is NewReader, for what may be only the front of a file.
+func newReader(k Kind, r io.Reader, front bool) (io.ReadCloser, error) {
 	switch k {
 	case None:
 		return io.NopCloser(r), nil
@@ -46,6 +49,9 @@ func NewReader(k Kind, r io.Reader) (io.ReadCloser, error) {
 	decoder, err := formats[k].newDecoder(src)
 	if err != nil {
 		return nil, explain(k, err)
+	}
+	if g, ok := decoder.(*gzipDecoder); ok {
+		g.front = front
 	}
 	return &reader{kind: k, decoder: decoder}, nil
 }

@@ -34,7 +34,7 @@ func gzipMember(t *testing.T, header gzip.Header, plain string) []byte {
 
 func TestByName(t *testing.T) {
 	for path, want := range map[string]Kind{
-		"a.gz": Gzip, "a.vcf.BGZ": Gzip, "a.Zst": Zstd, "a.XZ": XZ, "a.bz2": Bzip2, "a.Z": Unsupported, "a.csv.zip": Unsupported,
+		"a.gz": Gzip, "a.BGZ": BGZF, "a.vcf.gz": BGZF, "a.Zst": Zstd, "a.XZ": XZ, "a.bz2": Bzip2, "a.Z": Unsupported, "a.csv.zip": Unsupported,
 		"a.gz/b": None, "gz": None, "-": None,
 	} {
 		if got := ByName(path); got != want {

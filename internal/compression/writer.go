@@ -33,6 +33,9 @@ func NewWriter(k Kind, w io.Writer, parallel int) *Writer {
 	return &Writer{kind: k, dst: w, parallel: max(1, min(parallel, runtime.GOMAXPROCS(0)))}
 }
 
+// Continue says that the destination has members already.
+func (w *Writer) Continue() { w.started = true }
+
 // Write copies p. It waits when it is too far ahead of compression.
 func (w *Writer) Write(p []byte) (n int, err error) {
 	if w.kind == None && w.err == nil {
@@ -62,7 +65,7 @@ func (w *Writer) Flush() error {
 
 // Close flushes, and leaves no goroutine even if it fails. If nothing was
 // written it writes an empty member, because an empty file is not a valid one.
-// It does not close the destination.
+// BGZF always gets its end-of-file block. It does not close the destination.
 func (w *Writer) Close() error {
 	if w.kind != None && !w.started {
 		w.current()
@@ -70,8 +73,12 @@ func (w *Writer) Close() error {
 	if err := w.Flush(); err != nil {
 		return err
 	}
+	var err error
+	if w.kind == BGZF {
+		_, err = io.WriteString(w.dst, bgzfEnd)
+	}
 	w.idle, w.err = nil, fs.ErrClosed
-	return nil
+	return err
 }
 
 // current returns the block being filled, starting one if need be.

@@ -42,7 +42,7 @@ func compress(t testing.TB, k Kind, plain []byte) []byte {
 
 func TestRoundTrip(t *testing.T) {
 	text := sampleText(3*blockSize + 1)
-	for _, k := range []Kind{None, Gzip, Zstd, XZ, Bzip2} {
+	for _, k := range []Kind{None, Gzip, BGZF, Zstd, XZ, Bzip2} {
 		for _, size := range []int{0, 1, blockSize, len(text)} {
 			file := compress(t, k, text[:size])
 			if got, err := decompress(k, file); err != nil || !bytes.Equal(got, text[:size]) {
