@@ -3,6 +3,8 @@ package pipeline
 import (
 	"cmp"
 	"io"
+	"strconv"
+	"strings"
 
 	"github.com/gomap/gomap/pipeline/internal/source"
 )
@@ -12,12 +14,32 @@ func openInput(c *Config, stdin io.Reader) (*source.Input, error) {
 	o := source.Options{
 		Paths: c.Inputs, Format: c.Format, Delimiter: c.Delimiter, RecordLines: c.RecordLines, RecordStart: c.RecordStart,
 		Header: c.Header, HeaderPrefix: c.HeaderPrefix, Colsep: c.Colsep, Part: c.Part, Parts: c.Parts,
-		Arguments: c.Way == Each || c.Way == Many,
 		Counted:   c.Way != Filter || c.Key != "" || c.Batch > 0 || c.Measure || c.Rate > 0,
 		MaxRecord: int(cmp.Or(c.MaxRecord, DefaultMaxRecord)),
+	}
+	switch {
+	case c.Way.TakesArguments():
+		o.Use, o.Names = source.Arguments, columnCounter(c)
+	case c.Key != "" || c.Sentinel != nil:
+		o.Use = source.Singly
+	case c.Way == Persistent:
+		o.Use = source.Answered
 	}
 	for _, s := range c.Sources {
 		o.Lists = append(o.Lists, source.List(s))
 	}
 	return source.Open(o, stdin)
+}
+
+// columnCounter returns a function that says how many columns the command of c names.
+func columnCounter(c *Config) func(columns []string) int {
+	line := strings.Join(c.Command, " ")
+	return func(columns []string) (n int) {
+		for _, name := range columns {
+			if _, err := strconv.Atoi(name); err != nil && name != "" && strings.Contains(line, "{"+name+"}") {
+				n++
+			}
+		}
+		return n
+	}
 }

@@ -22,14 +22,16 @@ func (t *trials) readSample(cfg Config, in io.Reader) error {
 	if err != nil {
 		return err
 	}
+	defer input.Close()
 	pool := buffer.NewPool(0)
 	defer pool.Close()
 	s := sampler{format: input.Survey().Format, records: sampleRecords, bytes: int(min(sampleBytes, t.share))}
 	if err = input.Read(pool, &s); errors.Is(err, failure.ErrOver) {
 		err = nil
 	}
-	options := s.format.Options()
-	c.Format, c.Delimiter, c.RecordLines = options.Name, options.Delimiter, options.Lines
+	if options := s.format.Options(); !options.Guessed { // a guess is made again
+		c.Format, c.Delimiter, c.RecordLines = options.Name, options.Delimiter, options.Lines
+	}
 	c.Inputs, c.Sources, c.Part, c.Parts, c.Output, c.Rejects, c.Log, c.Resume = nil, nil, 0, 0, "", "", "", false
 	t.Sample, t.cfg = s.Sample, cfg
 	return err

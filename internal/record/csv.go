@@ -2,10 +2,18 @@ package record
 
 import (
 	"bytes"
-	"errors"
+	"fmt"
+
+	"github.com/gomap/gomap/internal/option"
 )
 
-var errUnclosedQuote = errors.New("a quoted csv field is never closed (--format lines ignores quotes)")
+// longestGuessedRow is the bytes after which an open quote, in what was only
+// guessed to be CSV, is taken for a stray one.
+const longestGuessedRow = 16 << 20
+
+func errUnclosedQuote() error {
+	return fmt.Errorf("a quoted csv field is never closed (%v lines ignores quotes)", option.Format)
+}
 
 // nextCSV finds a record that runs through the next newline outside quotes.
 //
@@ -20,12 +28,14 @@ func (s *Scanner) nextCSV(data []byte, atEOF bool) (int, error) {
 		}
 		s.quoted = endsQuoted(line, s.quoted, s.format.opts.Comma)
 		switch {
+		case s.format.opts.Guessed && s.line > longestGuessedRow:
+			return len(data), errUnclosedQuote()
 		case !s.quoted && whole:
 			return s.line, nil
 		case !s.quoted:
 			return len(data), nil
 		case !whole:
-			return len(data), errUnclosedQuote
+			return len(data), errUnclosedQuote()
 		}
 	}
 }
@@ -101,10 +111,17 @@ func isComma(c, comma byte) bool {
 // any of the usual four.
 func SplitFields(line string, comma byte) []string {
 	var fields []string
-	for rest := bytes.TrimRight(trimBOM([]byte(line)), "\r\n"); ; {
+	for _, field := range rawFields([]byte(line), comma) {
+		fields = append(fields, string(unquote(field)))
+	}
+	return fields
+}
+
+// rawFields is SplitFields with the quotes left on.
+func rawFields(row []byte, comma byte) (fields [][]byte) {
+	for rest := bytes.TrimRight(trimBOM(row), "\r\n"); ; {
 		end := fieldEnd(rest, comma)
-		fields = append(fields, string(unquote(rest[:end])))
-		if end == len(rest) {
+		if fields = append(fields, rest[:end]); end == len(rest) {
 			return fields
 		}
 		rest = rest[end+1:]

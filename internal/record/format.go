@@ -9,11 +9,13 @@ package record
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/gomap/gomap/internal/compression"
+	"github.com/gomap/gomap/internal/option"
 )
 
 // bom is the UTF-8 byte-order mark. A batch does not know where in its file it
@@ -44,7 +46,7 @@ type Format struct {
 	sentinel string         // for ended
 }
 
-// New checks opts. Its errors name the flags that contradict each other.
+// New checks opts. Its errors name the options that contradict each other.
 func New(opts Options) (*Format, error) {
 	if err := opts.check(); err != nil {
 		return nil, err
@@ -62,12 +64,12 @@ func New(opts Options) (*Format, error) {
 	case opts.Sentinel != nil:
 		f.kind, f.sentinel = ended, *opts.Sentinel
 		if bytes.Index(append([]byte(f.sentinel), f.delim...), f.delim) < len(f.sentinel) {
-			return nil, errors.New("--sentinel must be a single line, without the delimiter")
+			return nil, fmt.Errorf("%v must be a single line, without the delimiter", option.Sentinel)
 		}
 	case opts.Start != "":
 		start, err := regexp.Compile(opts.Start)
 		if err != nil {
-			return nil, fmt.Errorf("--record-start: %w", err)
+			return nil, fmt.Errorf("%v: %w", option.RecordStart, err)
 		}
 		f.kind, f.start = started, start
 	}
@@ -77,12 +79,7 @@ func New(opts Options) (*Format, error) {
 // Implied returns the format that a file's name implies, or "" if there is
 // none. It ignores letter case and a compression suffix.
 func Implied(path string) string {
-	path = strings.ToLower(path)
-	switch ext := filepath.Ext(path); ext {
-	case ".gz", ".bgz", ".zst":
-		path = strings.TrimSuffix(path, ext)
-	}
-	switch filepath.Ext(path) {
+	switch strings.ToLower(filepath.Ext(compression.TrimExt(path))) {
 	case ".csv":
 		return "csv"
 	case ".tsv", ".tab":
@@ -91,6 +88,10 @@ func Implied(path string) string {
 		return "fasta"
 	case ".fq", ".fastq":
 		return "fastq"
+	case ".sam":
+		return "sam"
+	case ".vcf":
+		return "vcf"
 	}
 	return ""
 }

@@ -11,16 +11,16 @@ import (
 
 func TestNewRefuses(t *testing.T) {
 	for want, opts := range map[string]Options{
-		`--format "xml" is not one of`:                      {Name: "xml"},
-		"--format csv cannot be used with --delimiter":      {Name: "csv", Delimiter: "\x00"},
-		"--format fastq cannot be used with --record-lines": {Name: "fastq", Lines: 4},
-		"--record-lines cannot be used with --record-start": {Lines: 2, Start: "^a"},
-		"--record-start cannot be used with --sentinel":     {Start: "^a", Sentinel: new("")},
-		"length-prefixed records cannot be used with":       {Prefixed: true, Delimiter: ","},
-		"--record-lines must be at least 1":                 {Lines: -1},
-		"--record-start: error parsing regexp":              {Start: "("},
-		"--sentinel must be a single line":                  {Sentinel: new("a\nb")},
-		"cannot separate csv fields":                        {Name: "csv", Comma: '"'},
+		`Format "xml" is not one of`:                   {Name: "xml"},
+		"Format csv cannot be used with Delimiter":     {Name: "csv", Delimiter: "\x00"},
+		"Format fastq cannot be used with RecordLines": {Name: "fastq", Lines: 4},
+		"RecordLines cannot be used with RecordStart":  {Lines: 2, Start: "^a"},
+		"RecordStart cannot be used with Sentinel":     {Start: "^a", Sentinel: new("")},
+		"length-prefixed records cannot be used with":  {Prefixed: true, Delimiter: ","},
+		"RecordLines must be at least 1":               {Lines: -1},
+		"RecordStart: error parsing regexp":            {Start: "("},
+		"Sentinel must be a single line":               {Sentinel: new("a\nb")},
+		"cannot separate csv fields":                   {Name: "csv", Comma: '"'},
 	} {
 		if _, err := New(opts); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("New(%+v) = %v, want %q", opts, err, want)
@@ -32,7 +32,7 @@ func TestOptionsSurviveJSON(t *testing.T) {
 	for _, want := range []Options{
 		{},
 		{Sentinel: new("")},
-		{"csv", "\xff\x00", 2, "^é", new("\xfe"), ';', true},
+		{"csv", "\xff\x00", 2, "^é", new("\xfe"), ';', true, true, true},
 	} {
 		data, err := json.Marshal(want)
 		if err != nil {
@@ -48,6 +48,7 @@ func TestOptionsSurviveJSON(t *testing.T) {
 func TestImplied(t *testing.T) {
 	for path, want := range map[string]string{
 		"a.csv": "csv", "dir/A.CSV.GZ": "csv", "a.tab.zst": "tsv", "a.tsv": "tsv", "a.FNA": "fasta", "a.fq.bgz": "fastq",
+		"a.sam": "sam", "a.vcf.gz": "vcf", "a.csv.xz": "csv",
 		"csv": "", "a.csv/b": "", "a.gz": "", "a.csv.bak": "", "-": "",
 	} {
 		if got := Implied(path); got != want {
@@ -113,10 +114,11 @@ func TestScanErrors(t *testing.T) {
 		{Options{Name: "csv"}, "a,\"b\nc\"\n", "d,\"e\nf\n", "never closed"},
 		{Options{Name: "fastq"}, read, "@r\nACGT\n+\n", "cut off"},
 		{Options{Name: "fastq"}, read, "@r\nACGT\n+\nII", "cut off"},
-		{Options{Name: "fastq"}, read, "@r\nAC\nGT\n+\nIIII\n", "does not start with +"},
+		{Options{Name: "fastq"}, read, "@r\nAC\n@s\nGT\n", "starts with +"},
+		{Options{Name: "fastq"}, read, "@r\nAC\nGT\n+\nIII\n", "cut off"},
 		{Options{Name: "fastq"}, read, "\n" + read, "does not start with @"},
 		{Options{Lines: 3}, "a\nb\nc\n", "d\ne", "2 of the 3 lines"},
-		{Options{Sentinel: new("END")}, "END\n", "a\n", `--sentinel line "END"`},
+		{Options{Sentinel: new("END")}, "END\n", "a\n", `Sentinel line "END"`},
 		{Options{Prefixed: true}, "\x01a", "\x02a", "cut off"},
 		{Options{Prefixed: true}, "\x01a", strings.Repeat("\xff", 11), "overflows"},
 	} {

@@ -11,22 +11,31 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// gjsonPath translates the simple paths of jq, such as .a[0]["b c"]. Any other
-// path is taken to be gjson's own, after an optional dot.
-func gjsonPath(path string) string {
+// gjsonPath translates a path of names and indexes, as jq writes them, such as
+// .a[0]["b c"]. The first dot is optional. Anything else would find no value, and
+// give all records one key.
+func gjsonPath(path string) (translated string, ok bool) {
 	if path == "." {
-		return "@this"
+		return "@this", true
 	}
 	const quoted = `"(?:[^"\\]|\\.)*"`
-	step := regexp.MustCompile(`\.?\[(\d+|` + quoted + `)\]|\.(` + quoted + `)`)
-	path = step.ReplaceAllStringFunc(path, func(match string) string {
-		name := strings.Trim(match, ".[]")
-		if name[0] == '"' {
-			name = gjson.Escape(gjson.Parse(name).Str)
+	step := regexp.MustCompile(`^(?:\.?\[(\d+|` + quoted + `)\]|\.(` + quoted + `|[@$]?[\pL\pN_][\pL\pN_:-]*))`)
+	if !strings.HasPrefix(path, ".") {
+		path = "." + path
+	}
+	var names []string
+	for path != "" {
+		match := step.FindStringSubmatch(path)
+		if match == nil {
+			return "", false
 		}
-		return "." + name
-	})
-	return strings.TrimPrefix(path, ".")
+		name := match[1] + match[2]
+		if name[0] == '"' {
+			name = gjson.Parse(name).Str
+		}
+		names, path = append(names, gjson.Escape(name)), path[len(match[0]):]
+	}
+	return strings.Join(names, "."), true
 }
 
 // jsonKey returns the value at path, spelled the same way for all equal values.

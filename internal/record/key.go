@@ -2,14 +2,15 @@ package record
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gomap/gomap/internal/option"
 )
 
-// NewKey returns a function that extracts the --key field from a record.
+// NewKey returns a function that extracts the key field from a record.
 //
 // The field is a column number from 1, a name in columns, or else a JSON path.
 // Columns are divided as the format says for csv and tsv, else by colsep, else
@@ -36,15 +37,18 @@ func (f *Format) keyExtractor(field, colsep string, columns []string) (func(body
 	case isNumber && number >= 1:
 		return f.column(number-1, colsep), nil
 	case isNumber:
-		return nil, fmt.Errorf("--key %s: columns are numbered from 1", field)
+		return nil, fmt.Errorf("%v %s: columns are numbered from 1", option.Key, field)
 	case field == "":
-		return nil, errors.New("--key needs a column number, a column name or a JSON path")
+		return nil, fmt.Errorf("%v needs a column number, a column name or a JSON path", option.Key)
 	case len(columns) > 0:
-		return nil, fmt.Errorf("--key %q names no column; the columns are %s", field, strings.Join(columns, ", "))
+		return nil, fmt.Errorf("%v %q names no column; the columns are %s", option.Key, field, strings.Join(columns, ", "))
 	case f.kind == csv || f.opts.Name == "tsv":
-		return nil, fmt.Errorf("--key %q names no column, as there is no header; give a column number", field)
+		return nil, fmt.Errorf("%v %q names no column, as there is no header; give a column number", option.Key, field)
 	}
-	path := gjsonPath(field)
+	path, ok := gjsonPath(field)
+	if !ok {
+		return nil, fmt.Errorf(`%v %q is not a plain path such as .user.id or .tags[0]["a b"]; have an earlier command compute the key`, option.Key, field)
+	}
 	return func(body []byte) []byte { return jsonKey(body, path) }, nil
 }
 
@@ -88,13 +92,13 @@ func separatedColumn(row []byte, skip int, sep []byte) []byte {
 // blankColumn divides row as awk does. Line endings count as blanks, for the
 // sake of records of several lines.
 func blankColumn(row []byte, skip int) []byte {
-	isBlank := func(c byte) bool { return c == ' ' || c == '\t' || c == '\r' || c == '\n' }
+	blank := func(c byte) bool { return c == ' ' || c == '\t' || c == '\r' || c == '\n' }
 	for end := 0; ; skip-- {
 		start := end
-		for start < len(row) && isBlank(row[start]) {
+		for start < len(row) && blank(row[start]) {
 			start++
 		}
-		for end = start; end < len(row) && !isBlank(row[end]); {
+		for end = start; end < len(row) && !blank(row[end]); {
 			end++
 		}
 		if skip == 0 || start == end {

@@ -28,6 +28,7 @@ func TestKey(t *testing.T) {
 		{"", `.["a.b"]."c d"`, "", nil, `{"a.b":{"c d":true}}`, "true"},
 		{"", ".[0]", "", nil, `[-5]`, "-5"},
 		{"", ".", "", nil, `"x"`, "x"},
+		{"", ".@timestamp.user-id", "", nil, `{"@timestamp":{"user-id":7}}`, "7"},
 		{"", ".missing", "", nil, `{}`, "null"},
 	} {
 		key, err := mustNew(t, Options{Name: c.format}).NewKey(c.field, c.colsep, c.columns)
@@ -86,6 +87,14 @@ func TestKeyRefuses(t *testing.T) {
 		{"", "0", nil, "numbered from 1"},
 		{"", "", nil, "needs a column number"},
 		{"", "town", []string{"id", "city"}, "the columns are id, city"},
+		{"", ".a | ascii_downcase", nil, "not a plain path"},
+		{"", ".a + .b", nil, "not a plain path"},
+		{"", "[.a,.b]", nil, "not a plain path"},
+		{"", ".tags[]", nil, "not a plain path"},
+		{"", ".tags[-1]", nil, "not a plain path"},
+		{"", ".a?", nil, "not a plain path"},
+		{"", ".a..b", nil, "not a plain path"},
+		{"", "1,2", nil, "not a plain path"},
 		{"tsv", "town", nil, "no header"},
 	} {
 		_, err := mustNew(t, Options{Name: c.format}).NewKey(c.field, "", c.columns)

@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math/bits"
+
+	"github.com/gomap/gomap/internal/option"
 )
 
 // readLine moves past the record's next line and returns it without its
@@ -39,8 +41,8 @@ func (s *Scanner) nextCounted(data []byte, atEOF bool) (int, error) {
 		if !atEOF {
 			return 0, nil
 		}
-		if got := s.lines + min(len(line), 1); got < want {
-			return len(data), fmt.Errorf("the last record is cut off: it has %d of the %d lines that --record-lines asks for", got, want)
+		if got := s.lines + min(len(line), 1); got < want && !s.format.opts.Guessed {
+			return len(data), fmt.Errorf("the last record is cut off: it has %d of the %d lines that %v asks for", got, want, option.RecordLines)
 		}
 		return len(data), nil
 	}
@@ -94,7 +96,7 @@ func (s *Scanner) nextEnded(data []byte, atEOF bool) (int, error) {
 		case len(line) > 0 && s.format.isSentinel(line):
 			return len(data), nil
 		default:
-			return len(data), fmt.Errorf("the last record is cut off: it does not end with the --sentinel line %q", s.format.sentinel)
+			return len(data), fmt.Errorf("the last record is cut off: it does not end with the %v line %q", option.Sentinel, s.format.sentinel)
 		}
 	}
 }

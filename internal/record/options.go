@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+
+	"github.com/gomap/gomap/internal/option"
 )
 
 // Options describe records. The zero value means lines ended by a newline.
@@ -11,13 +13,18 @@ import (
 // A format other than "lines", Lines, Start, Sentinel and Prefixed are each a
 // complete rule for where records end, so at most one of them may be set.
 type Options struct {
-	Name      string  // "", lines, csv, tsv, fasta or fastq
+	Name      string  // "", lines, csv, tsv, fasta, fastq, sam or vcf
 	Delimiter string  // ends a line; any length; "" means "\n"
 	Lines     int     // a record is this many lines
 	Start     string  // a regular expression that matches a record's first line
 	Sentinel  *string // a record is any number of lines, then this one
 	Comma     byte    // separates csv fields; 0 means any of , ; tab and |
 	Prefixed  bool    // a record is a uvarint length and a payload
+	Mates     bool    // fasta or fastq: two reads in a row with one name are one record
+
+	// Guessed means that nobody named this format, so it refuses nothing: where the
+	// input does not follow it, a line is a record.
+	Guessed bool
 }
 
 func (o Options) delimiter() string { return cmp.Or(o.Delimiter, "\n") }
@@ -33,33 +40,33 @@ func (o Options) check() error {
 	var rules []string
 	switch o.Name {
 	case "", "lines":
-	case "csv", "tsv", "fasta", "fastq":
-		rules = append(rules, "--format "+o.Name)
+	case "csv", "tsv", "fasta", "fastq", "sam", "vcf":
+		rules = append(rules, fmt.Sprintf("%v %s", option.Format, o.Name))
 	default:
-		return fmt.Errorf("--format %q is not one of lines, csv, tsv, fasta and fastq", o.Name)
+		return fmt.Errorf("%v %q is not one of lines, csv, tsv, fasta, fastq, sam and vcf", option.Format, o.Name)
 	}
 	if o.Prefixed {
 		rules = append(rules, "length-prefixed records")
 	}
 	if len(rules) > 0 && o.delimiter() != "\n" {
-		rules = append(rules, "--delimiter or --null")
+		rules = append(rules, option.Delimiter.String())
 	}
 	if o.Lines != 0 {
-		rules = append(rules, "--record-lines")
+		rules = append(rules, option.RecordLines.String())
 	}
 	if o.Start != "" {
-		rules = append(rules, "--record-start")
+		rules = append(rules, option.RecordStart.String())
 	}
 	if o.Sentinel != nil {
-		rules = append(rules, "--sentinel")
+		rules = append(rules, option.Sentinel.String())
 	}
 	switch {
 	case len(rules) > 1:
 		return fmt.Errorf("%s cannot be used with %s: each says where a record ends", rules[0], rules[1])
 	case o.Lines < 0:
-		return fmt.Errorf("--record-lines must be at least 1, not %d", o.Lines)
+		return fmt.Errorf("%v must be at least 1, not %d", option.RecordLines, o.Lines)
 	case o.Comma == '"' || o.Comma == '\r' || o.Comma == '\n':
-		return fmt.Errorf("--colsep %q cannot separate csv fields", o.Comma)
+		return fmt.Errorf("%v %q cannot separate csv fields", option.Colsep, o.Comma)
 	}
 	return nil
 }
@@ -67,16 +74,16 @@ func (o Options) check() error {
 // wireOptions is the JSON form of Options. Text travels as bytes, because JSON
 // strings would replace a delimiter or sentinel that is not UTF-8.
 type wireOptions struct {
-	Name, Start         string
-	Delimiter, Sentinel []byte // Sentinel is nil if unset
-	Lines               int
-	Comma               byte
-	Prefixed            bool
+	Name, Start              string
+	Delimiter, Sentinel      []byte // Sentinel is nil if unset
+	Lines                    int
+	Comma                    byte
+	Prefixed, Mates, Guessed bool
 }
 
 // MarshalJSON encodes o without loss.
 func (o Options) MarshalJSON() ([]byte, error) {
-	w := wireOptions{Name: o.Name, Start: o.Start, Delimiter: []byte(o.Delimiter), Lines: o.Lines, Comma: o.Comma, Prefixed: o.Prefixed}
+	w := wireOptions{Name: o.Name, Start: o.Start, Delimiter: []byte(o.Delimiter), Lines: o.Lines, Comma: o.Comma, Prefixed: o.Prefixed, Mates: o.Mates, Guessed: o.Guessed}
 	if o.Sentinel != nil {
 		w.Sentinel = []byte(*o.Sentinel)
 	}
@@ -89,7 +96,7 @@ func (o *Options) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &w); err != nil {
 		return err
 	}
-	*o = Options{Name: w.Name, Start: w.Start, Delimiter: string(w.Delimiter), Lines: w.Lines, Comma: w.Comma, Prefixed: w.Prefixed}
+	*o = Options{Name: w.Name, Start: w.Start, Delimiter: string(w.Delimiter), Lines: w.Lines, Comma: w.Comma, Prefixed: w.Prefixed, Mates: w.Mates, Guessed: w.Guessed}
 	if w.Sentinel != nil {
 		o.Sentinel = new(string(w.Sentinel))
 	}

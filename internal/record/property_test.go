@@ -34,7 +34,9 @@ func finders() []finder {
 	long := strings.Repeat("x", 90)
 	lines := []string{"\n", "\n", "\r\n", "\x00", "a", "aa", "b", "ab", "END", long}
 	rows := []string{"\n", "\r\n", "\r", `"`, `""`, `,"`, `",`, ",", ";", "\t", "|", "a", bom, long}
-	reads := []string{"@r\nAC\n+\n@+\n", "@r\nAC\n+\n+@\n", "@r\r\nA\r\n+r\r\n@\r\n", "@\n\n+\n\n", bom + "@r\nA\n+\nI\n"}
+	reads := []string{"@r\nAC\n+\n@+\n", "@r\nAC\n+\n+@\n", "@r\r\nA\r\n+r\r\n@\r\n", "@\n\n+\n\n", bom + "@r\nA\n+\nI\n", "@r\nAC\nG\n+\n@+\n@\n"}
+	broken := []string{"\n", "\r\n", "@r\nAC\n+\nI", "I", "@r\n"}
+	pair := "@m/1\nAC\n+\nII\n@m/2 x\nA\nC\n+\nI\nI\n"
 	return []finder{
 		{"lines", Options{}, countedReference("\n", 1), lines},
 		{"lines/tsv", Options{Name: "tsv"}, countedReference("\n", 1), rows},
@@ -55,7 +57,10 @@ func finders() []finder {
 		{"csv/any", Options{Name: "csv"}, csvReference(commas), rows},
 		{"csv/unquoted", Options{Name: "csv"}, csvReference(commas), lines},
 		{"fasta", Options{Name: "fasta"}, startedReference("\n", "^>"), []string{">", "\n>", "\n", "\r\n", "ACGT", long}},
-		{"fastq", Options{Name: "fastq"}, fastqReference, slices.Concat(reads, reads, reads, []string{"\n", "\r\n", "@r\nAC\n+\nI", "I", "@r\n"})},
+		{"fastq", Options{Name: "fastq"}, fastqReference, slices.Concat(reads, reads, reads, broken)},
+		{"fastq/guessed", Options{Name: "fastq", Guessed: true}, guessed(fastqReference), slices.Concat(reads, broken)},
+		{"fastq/mates", Options{Name: "fastq", Mates: true}, paired(fastqReference), []string{pair, pair + "@orphan\nA\n+\nI\n"}},
+		{"csv/guessed", Options{Name: "csv", Comma: ',', Guessed: true}, guessed(csvReference(",")), rows},
 	}
 }
 

@@ -77,19 +77,69 @@ func prefixedReference(input string) (records []string, ok bool) {
 }
 
 func fastqReference(input string) (records []string, ok bool) {
-	for lines := splitLines(input, "\n"); len(lines) > 0; lines = lines[4:] {
+	for lines := splitLines(input, "\n"); len(lines) > 0; {
 		if rest := strings.Join(lines, ""); strings.Trim(rest, " \t\r\n") == "" {
 			return append(records, rest), true
 		}
-		if len(lines) < 4 || !strings.HasPrefix(strings.TrimPrefix(lines[0], bom), "@") || lines[2][0] != '+' {
+		n := readLines(lines)
+		if n == 0 {
 			return records, false
 		}
-		if !strings.HasSuffix(lines[3], "\n") && len(text(lines[3], "\n")) < len(text(lines[1], "\n")) {
-			return records, false
-		}
-		records = append(records, strings.Join(lines[:4], ""))
+		records, lines = append(records, strings.Join(lines[:n], "")), lines[n:]
 	}
 	return records, true
+}
+
+var basesPattern = regexp.MustCompile(`^[A-Za-z*.-]+$`)
+
+// readLines returns how many of lines the first read takes, or 0 if it is broken.
+func readLines(lines []string) int {
+	if len(lines) < 4 || !strings.HasPrefix(strings.TrimPrefix(lines[0], bom), "@") {
+		return 0
+	}
+	plus, bases := 2, text(lines[1], "\n")
+	for ; plus < len(lines) && basesPattern.MatchString(text(lines[plus], "\n")); plus++ {
+		bases += text(lines[plus], "\n")
+	}
+	qualities := ""
+	for i := plus + 1; i < len(lines) && lines[plus][0] == '+'; i++ {
+		qualities += text(lines[i], "\n")
+		if len(qualities) >= max(len(bases), 1) || plus == 2 && strings.HasSuffix(lines[i], "\n") {
+			return i + 1
+		}
+	}
+	return 0
+}
+
+// guessed takes a line for a record wherever strict finds no record.
+func guessed(strict reference) reference {
+	return func(input string) (records []string, ok bool) {
+		for input != "" {
+			first := splitLines(input, "\n")[0]
+			if good, _ := strict(input); len(good) > 0 && strings.TrimSpace(good[0]) != "" {
+				first = good[0]
+			}
+			records, input = append(records, first), input[len(first):]
+		}
+		return records, true
+	}
+}
+
+// paired joins the reads of single that share a name, or are called @m/1 and @m/2.
+func paired(single reference) reference {
+	name := regexp.MustCompile(`@[^\x00- ]+`)
+	return func(input string) (records []string, ok bool) {
+		reads, ok := single(input)
+		for alone := ""; len(reads) > 0; reads = reads[1:] {
+			first, _, _ := strings.Cut(reads[0], "\n")
+			if next := name.FindString(first); alone != "" && (next == alone || alone+next == "@m/1@m/2") {
+				records[len(records)-1], alone = records[len(records)-1]+reads[0], ""
+			} else {
+				records, alone = append(records, reads[0]), next
+			}
+		}
+		return records, ok
+	}
 }
 
 // csvReference is the state machine of a lenient reader, a byte at a time.

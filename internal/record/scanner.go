@@ -20,6 +20,7 @@ func (e Extent) plus(more Extent) Extent {
 type Scanner struct {
 	format *Format
 	cursor
+	mate Extent // a whole read, which waits to see if the next is its mate
 }
 
 // A cursor is what is known of an unfinished record. Its offsets count from the
@@ -29,7 +30,7 @@ type cursor struct {
 	searched int  // no delimiter starts between line and here
 	lines    int  // how many lines come before line
 	quoted   bool // csv: line starts inside a quoted field
-	blank    bool // fastq: the record is a run of blank lines
+	fastqCursor
 }
 
 // NewScanner returns a Scanner at the start of a stream.
@@ -62,6 +63,14 @@ func (s *Scanner) Scan(pending []byte, atEOF bool) (Extent, error) {
 // that more input is needed, and is never returned at EOF. With an error, size
 // is the best guess at the bad record's, and is not 0.
 func (s *Scanner) next(data []byte, atEOF bool) (size, lines int, err error) {
+	if s.format.opts.Mates {
+		return s.nextPair(data, atEOF)
+	}
+	return s.nextSingle(data, atEOF)
+}
+
+// nextSingle is next, without regard to mates.
+func (s *Scanner) nextSingle(data []byte, atEOF bool) (size, lines int, err error) {
 	switch s.format.kind {
 	case counted:
 		size, err = s.nextCounted(data, atEOF)
@@ -78,6 +87,10 @@ func (s *Scanner) next(data []byte, atEOF bool) (size, lines int, err error) {
 	case fastq:
 		size, err = s.nextFASTQ(data, atEOF)
 	}
+	if err != nil && s.format.opts.Guessed {
+		s.cursor = cursor{}
+		size, err = s.nextCounted(data, atEOF)
+	}
 	if size == 0 {
 		return 0, 0, nil
 	}
@@ -90,6 +103,8 @@ func (s *Scanner) next(data []byte, atEOF bool) (size, lines int, err error) {
 // for each record.
 func (f *Format) skim(data []byte) Extent {
 	switch {
+	case f.kind == csv && f.opts.Guessed:
+		return f.skimCSV(data[:min(len(data), longestGuessedRow)])
 	case f.kind == csv:
 		return f.skimCSV(data)
 	case f.kind == counted && len(f.delim) == 1:

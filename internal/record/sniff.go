@@ -3,100 +3,78 @@ package record
 import (
 	"bytes"
 	"slices"
-	"strings"
 )
 
-// commas are the separators that SniffComma knows, in order of preference.
-const commas = ",;\t|"
-
-// sniffRows bounds the work of SniffComma.
-const sniffRows = 100
-
-// SniffComma guesses a CSV file's separator from its first bytes: a comma, a
-// semicolon, a tab or a bar.
-//
-// Excel's "sep=" line decides if there is one. Otherwise the separator is the
-// one that divides the most rows into the same number of fields, so a title or
-// a comment does not mislead. With nothing to go on it is a comma.
-func SniffComma(head []byte) byte {
+// Sniff guesses the format of an input from its first bytes, which hold at least a
+// line. The zero Options mean plain lines. Unless the guess is sure, a few more
+// lines may change it.
+func Sniff(head []byte) (guess Options, sure bool) {
 	head = trimBOM(head)
-	first, _, _ := bytes.Cut(head, []byte("\n"))
-	declared, ok := bytes.CutPrefix(bytes.ToLower(bytes.Trim(first, "\"\r")), []byte("sep="))
-	if ok && len(declared) == 1 && isComma(declared[0], 0) {
-		return declared[0]
+	opensWith := func(prefix string) bool { return bytes.HasPrefix(head, []byte(prefix)) }
+	switch {
+	case opensWith("##fileformat=VCF"):
+		return Options{Name: "vcf", Guessed: true}, true
+	case slices.ContainsFunc([]string{"@HD\t", "@SQ\t", "@RG\t", "@PG\t", "@CO\t"}, opensWith):
+		return Options{Name: "sam", Guessed: true}, true
+	case opensWith("{\""): // JSON, whose arrays look like quoted fields
+		return Options{}, true
+	case opensWith("@"):
+		guess, sure = sniffReads(head, Options{Name: "fastq", Guessed: true})
+	case opensWith(">"):
+		guess, sure = sniffReads(head, Options{Name: "fasta", Guessed: true})
+	default:
+		sure = true
 	}
-	rows := sampleRows(head)
-	best, bestScore := commas[0], []int{0, 0}
-	for i := range commas {
-		if score := scoreComma(rows, i); slices.Compare(score, bestScore) > 0 {
-			best, bestScore = commas[i], score
-		}
+	if guess.Name != "" || !sure {
+		return guess, sure
 	}
-	return best
+	return sniffCSV(head)
 }
 
-// A rowSample counts the separators outside one row's quotes.
-type rowSample struct {
-	count   [len(commas)]int
-	decimal int // commas between digits, which may be decimal marks
+// sniffReads returns guess if head starts with such reads, and whether they come in pairs.
+func sniffReads(head []byte, guess Options) (_ Options, sure bool) {
+	f, _ := New(Options{Name: guess.Name})
+	whole, err := f.NewScanner().Scan(head, false)
+	_, rest, _ := bytes.Cut(head, f.delim)
+	second, _, _ := bytes.Cut(rest, f.delim)
+	switch {
+	case len(rest) == 0:
+		return Options{}, false
+	case whole.Records == 0 && err != nil, (whole.Records == 0 || f.kind == fasta) && !isBases(f.trimCR(second)):
+		return Options{}, true
+	}
+	var last []byte
+	for read := range f.All(head[:f.Prefix(head[:whole.Bytes], sniffRows, whole.Bytes).Bytes]) {
+		guess.Mates, last = guess.Mates || areMates(last, read), read
+	}
+	return guess, whole.Records >= 2 || err != nil
 }
 
-// scoreComma rates commas[i]: by how many rows have the same number of them,
-// then by how many those rows have that cannot be decimal marks.
-func scoreComma(rows []rowSample, i int) []int {
-	best := []int{0, 0}
-	for _, model := range rows {
-		score := []int{0, 0}
-		for _, row := range rows {
-			if n := row.count[i]; n > 0 && n == model.count[i] {
-				if commas[i] == ',' {
-					n -= row.decimal
-				}
-				score[0]++
-				score[1] += n
+// sniffCSV takes head for CSV if its quotes mostly enclose fields or, with none to
+// go by, if its rows have equally many commas or semicolons: a later one may have some.
+func sniffCSV(head []byte) (guess Options, sure bool) {
+	comma := SniffComma(head)
+	f, _ := New(Options{Name: "csv", Comma: comma})
+	whole, _ := f.NewScanner().Scan(head, false)
+	if whole.Records == 0 && bytes.Contains(head, f.delim) { // the first row is inside quotes
+		return Options{Name: "csv", Guessed: true}, false
+	}
+	var enclosing, stray int
+	widths := map[int]bool{}
+	for row := range f.All(head[:f.Prefix(head[:whole.Bytes], sniffRows, whole.Bytes).Bytes]) {
+		fields := rawFields(row, comma)
+		widths[len(fields)] = true
+		for _, field := range fields {
+			if startsWith(field, '"') && closingQuote(field) == len(field)-1 {
+				enclosing++
+			} else if bytes.IndexByte(field, '"') >= 0 {
+				stray++
 			}
 		}
-		if slices.Compare(score, best) > 0 {
-			best = score
-		}
 	}
-	return best
+	table := len(widths) == 1 && !widths[1] && (comma == ',' || comma == ';')
+	if enclosing > stray || stray == 0 && table {
+		guess = Options{Name: "csv", Comma: comma, Guessed: true}
+	}
+	return guess, true
 }
-
-// sampleRows measures the first rows of head. It leaves out comments, unless
-// they are all there is: a header may start with # too.
-func sampleRows(head []byte) []rowSample {
-	var rows []rowSample
-	var lastComment rowSample
-	s := Scanner{format: &Format{kind: csv, delim: []byte("\n")}}
-	for len(head) > 0 && len(rows) < sniffRows {
-		if startsWith(head, '#') {
-			var comment []byte
-			comment, head, _ = bytes.Cut(head, s.format.delim)
-			lastComment = sampleRow(comment)
-			continue
-		}
-		size, _, _ := s.next(head, true)
-		rows, head = append(rows, sampleRow(head[:size])), head[size:]
-	}
-	if len(rows) == 0 {
-		return []rowSample{lastComment}
-	}
-	return rows
-}
-
-func sampleRow(row []byte) (sample rowSample) {
-	for {
-		end := fieldEnd(row, 0)
-		if end == len(row) {
-			return sample
-		}
-		sample.count[strings.IndexByte(commas, row[end])]++
-		if row[end] == ',' && end > 0 && end+1 < len(row) && isDigit(row[end-1]) && isDigit(row[end+1]) {
-			sample.decimal++
-		}
-		row = row[end+1:]
-	}
-}
-
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }

@@ -2,15 +2,16 @@ package source
 
 import (
 	"bufio"
+	"bytes"
 	"io"
-	"io/fs"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/internal/compression"
-	"github.com/gomap/gomap/internal/fdio"
-	"github.com/gomap/gomap/pipeline/internal/span"
+	"github.com/gomap/gomap/internal/machine"
+	"github.com/gomap/gomap/pipeline/internal/failure"
 )
 
 // readFunc makes a function an io.Reader.
@@ -18,73 +19,56 @@ type readFunc func(p []byte) (int, error)
 
 func (f readFunc) Read(p []byte) (int, error) { return f(p) }
 
-// decode opens in, and returns its bytes: decompressed if its name says so, and
-// as UTF-8 if they are a list of arguments.
-func (r *reader) decode(in *file) (io.ReadCloser, error) {
-	if err := in.open(); err != nil {
+// decompressAhead starts on those of files that are regular and compressed.
+func decompressAhead(files []*file, pool *buffer.Pool) *compression.Ahead {
+	var paths []string
+	for _, f := range files {
+		if f.regular() && !f.plain() {
+			paths = append(paths, f.path)
+		}
+	}
+	if paths == nil {
+		return nil
+	}
+	return compression.ReadAhead(paths, min(machine.CPUs(), mostDecoders)+1, pool.Budget()/aheadShare)
+}
+
+// contents opens f, and returns its bytes, decompressed if its name says so.
+func (r *reader) contents(f *file) (io.ReadCloser, error) {
+	if f.regular() && !f.plain() {
+		plain := r.ahead.Next()
+		return readCloser{readFunc(func(p []byte) (int, error) {
+			n, err := plain.Read(p)
+			f.end = max(f.end, plain.Offset())
+			return n, err
+		}), plain}, nil
+	}
+	if err := f.open(); err != nil {
 		return nil, err
 	}
-	raw := in.stream
-	switch {
-	case in.File == nil:
-	case in.info.Mode()&fs.ModeNamedPipe != 0 && in.path == "":
-		raw = gathering(fdio.Of(in.File))
-	case in.path == "" && !in.regular():
-		raw = fdio.Of(in.File) // it may be non-blocking
-	default:
-		raw = in.File
+	raw := f.stream
+	if f.regular() {
+		raw = f.File
+	} else if f.File != nil {
+		raw = &stream{file: f.File, closed: r.closed}
 	}
-	var src io.Reader = readFunc(func(p []byte) (int, error) {
+	plain, err := compression.NewReader(compression.ByName(f.path), readFunc(func(p []byte) (int, error) {
+		if r.closed.Load() {
+			return 0, failure.ErrOver
+		}
 		n, err := raw.Read(p)
-		r.raw, in.end = r.raw+int64(n), in.end+int64(n)
+		f.end += int64(n)
 		return n, err
-	})
-
-	closer := io.NopCloser(nil)
-	if kind := compression.ByName(in.path); kind != compression.None {
-		var err error
-		if closer, err = compression.NewReader(kind, src); err != nil {
-			return nil, readError(in, err)
-		}
-		if src = closer; in.regular() {
-			src = filling(src)
-		}
+	}))
+	if err != nil {
+		return nil, failure.Cannot("read", f.Name, err)
 	}
-	if r.text {
-		src = asUTF8(src)
-	}
-	return struct {
-		io.Reader
-		io.Closer
-	}{src, closer}, nil
+	return plain, nil
 }
 
-// gathering reads a pipe, and lets the small writes of a fast producer gather.
-func gathering(pipe fdio.FD) io.Reader {
-	var (
-		nap      fdio.Nap
-		last     int
-		capacity = pipe.Grow(span.Size)
-	)
-	return readFunc(func(p []byte) (n int, err error) {
-		if last >= bufferedRun {
-			nap.WhileFilling(pipe, capacity)
-		}
-		last, err = pipe.Read(p)
-		return last, err
-	})
-}
-
-// filling makes long reads of a source that never keeps one waiting.
-func filling(src io.Reader) io.Reader {
-	return readFunc(func(p []byte) (done int, err error) {
-		for done < len(p) && err == nil {
-			var n int
-			n, err = src.Read(p[done:])
-			done += n
-		}
-		return done, err
-	})
+type readCloser struct {
+	io.Reader
+	io.Closer
 }
 
 // asUTF8 decodes text by its byte-order mark. The decoder waits for three bytes,
@@ -103,5 +87,22 @@ func asUTF8(src io.Reader) io.Reader {
 			}
 		}
 		return text.Read(p)
+	})
+}
+
+// withNewlines makes carriage returns the ends of lines, if no newline comes with
+// the first of them.
+func withNewlines(src io.Reader) io.Reader {
+	var newlines, returns bool // which of them the text is known to use
+	return readFunc(func(p []byte) (int, error) {
+		n, err := src.Read(p)
+		if newlines = newlines || !returns && bytes.Contains(p[:n], []byte("\n")); !newlines {
+			for i, c := range p[:n] {
+				if c == '\r' {
+					p[i], returns = '\n', returns || i < n-1
+				}
+			}
+		}
+		return n, err
 	})
 }

@@ -3,12 +3,16 @@
 package source
 
 import (
+	"cmp"
 	"io"
 	"io/fs"
 	"os"
+	"sync/atomic"
 
 	"github.com/gomap/gomap/internal/buffer"
+	"github.com/gomap/gomap/internal/option"
 	"github.com/gomap/gomap/internal/record"
+	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
@@ -26,10 +30,23 @@ type Options struct {
 	Colsep       string
 	Part, Parts  int // take every Parts-th record, starting with the Part-th
 
-	Arguments bool // the records become arguments, so they are read as text
+	Use Use
+	// Names, unless nil, returns how many of columns the command names.
+	Names     func(columns []string) int
 	Counted   bool // every span needs its exact number of records
 	MaxRecord int
 }
+
+// A Use is what becomes of the records. It limits what may be guessed about them.
+type Use int
+
+// The uses.
+const (
+	Streamed  Use = iota // a command reads them, and only the cuts matter
+	Answered             // likewise, and its replies are counted in the same format
+	Singly               // each has a key or a reply of its own, so they stay as they were named
+	Arguments            // they become arguments, so they are read as text
+)
 
 // A List is one list of arguments: Records or, if File is set, those in it.
 type List struct {
@@ -63,7 +80,8 @@ type Head struct {
 type Survey struct {
 	Format    *record.Format
 	HasHeader bool
-	// Provisional means that the Head may change the format, or name columns.
+	// Provisional means that even a list of arguments needs the Head, for its
+	// separator or its columns.
 	Provisional bool
 	// Combined, if records are combinations of lists, is the delimiter of those lists.
 	Combined string
@@ -73,30 +91,36 @@ type Survey struct {
 
 // An Input is all the files and lists of a run.
 type Input struct {
-	options Options
-	files   []*file
-	layout  *layout
+	layout   layout
+	combined *record.Format // of the records that lists are combined into, if they are
+	files    []*file
+	sniffs   bool
+	closed   atomic.Bool
 }
 
 // Open finds the inputs, and reads nothing. A bad name or option is reported here.
-func Open(o Options, stdin io.Reader) (*Input, error) {
-	files, err := findInputs(&o, stdin)
-	if err != nil {
+func Open(o Options, stdin io.Reader) (in *Input, err error) {
+	in = &Input{sniffs: true}
+	if in.files, err = findFiles(&o, stdin); err != nil {
 		return nil, err
 	}
-	l, err := newLayout(&o, files)
-	if err != nil {
-		return nil, err
+	if in.layout, err = newLayout(&o, in.files); err != nil || !combines(o.Lists) {
+		return in, err
 	}
-	return &Input{o, files, l}, nil
+	in.combined, err = record.New(record.Options{Delimiter: "\x00", Lines: len(o.Lists)})
+	return in, cmp.Or(err, failure.If(in.layout.hasHeader(), "a header needs records from one file or stream, not from %v or several sources", option.Sources))
 }
 
-// Survey must be called before Read.
+// CutAtAnyLine says, before Read, that the command takes each line by itself. Then
+// no format needs guessing, unless only a part of the records is taken.
+func (in *Input) CutAtAnyLine() { in.sniffs = in.layout.Parts > 1 }
+
+// Survey returns what is known before Read.
 func (in *Input) Survey() Survey {
 	l := in.layout
 	s := Survey{Format: l.format, HasHeader: l.hasHeader(), Provisional: l.hasHeader() || l.isCSV(), Files: map[string]fs.FileInfo{}}
-	if combines(in.options.Lists) {
-		s.Combined = string(l.fileFormat.Delimiter())
+	if in.combined != nil {
+		s.Format, s.Combined = in.combined, string(l.format.Delimiter())
 	}
 	for _, f := range in.files {
 		if f.info != nil {
@@ -122,29 +146,37 @@ func (in *Input) Share() (shared []*os.File, err error) {
 
 // Read gives c all the records. It may be called once.
 func (in *Input) Read(pool *buffer.Pool, c Consumer) error {
-	o := &in.options
-	r := &reader{layout: in.layout, pool: pool, maxRecord: o.MaxRecord, counts: o.Counted, settle: c.Settle}
-	r.opened = func(header, start []byte) error {
-		if len(header) > 0 {
-			start = header
+	if in.combined == nil {
+		return in.read(in.files, pool, &selection{Consumer: c, Options: in.layout.Options})
+	}
+	var lists product
+	defer func() { lists.release() }()
+	files := in.files
+	for i, list := range in.layout.Lists {
+		values := &column{pool: pool, number: i + 1}
+		lists.add(values, list.Paired)
+		var err error
+		for _, value := range list.Records {
+			err = cmp.Or(err, values.add([]byte(value)))
 		}
-		return c.Opened(Head{Format: r.format, Header: header, Start: start, Columns: r.columns(header), Uncuttable: r.uncuttable(start)})
+		if list.File != "" {
+			err, files = in.read(files[:1], pool, &selection{Consumer: values, Options: &Options{}}), files[1:]
+		}
+		if err != nil {
+			return err
+		}
 	}
-	var emitted int64
-	r.emit = func(s span.Span) error {
-		emitted += int64(s.Len())
-		return c.Offer(s, r.unread(emitted))
+	to := &selection{Consumer: c, Options: in.layout.Options, pool: pool}
+	if err := to.Opened(Head{Format: in.combined}); err != nil {
+		return err
 	}
-	if o.Parts > 1 {
-		r.emit = r.takingPart(o.Part, o.Parts, r.emit)
-	}
-	if combines(o.Lists) {
-		return r.readSources(o.Lists, in.files)
-	}
-	if r.text {
-		r.emit = r.tidying(r.emit)
-	}
-	return r.readAll(in.files)
+	return lists.emit(to)
+}
+
+func (in *Input) read(files []*file, pool *buffer.Pool, to *selection) error {
+	to.pool, to.tidies = pool, in.layout.text()
+	r := reader{layout: in.layout, pool: pool, closed: &in.closed, sniffs: in.sniffs, to: to}
+	return r.readAll(files)
 }
 
 // Check fails if a shared file shrank before the workers were done with it. Its
@@ -160,8 +192,10 @@ func (in *Input) Check() error {
 	return nil
 }
 
-// Close closes the shared files. It does not wait for Read.
+// Close ends the reading, and closes the shared files. It does not wait for Read,
+// which takes no more from a file, but may be stuck in some other reader.
 func (in *Input) Close() {
+	in.closed.Store(true)
 	for _, f := range in.files {
 		if f.shared {
 			f.close()

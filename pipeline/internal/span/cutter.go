@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/gomap/gomap/internal/buffer"
+	"github.com/gomap/gomap/internal/option"
 	"github.com/gomap/gomap/internal/record"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 )
@@ -83,7 +84,7 @@ func (c *Cutter) Cut(atEOF bool) (s Span, err error) {
 	extent, err := c.scanner.Scan(pending, atEOF)
 	good := c.withinLimit(pending[:extent.Bytes])
 	if good < extent.Bytes || len(pending)-good > c.maxRecord && err == nil {
-		err = fmt.Errorf("the record is longer than %s (--max-record raises the limit; -0 and --delimiter say where records end)", failure.Count(c.maxRecord, "byte"))
+		err = fmt.Errorf("the record is longer than %s (%v raises the limit; %v and %v say where records end)", failure.Count(c.maxRecord, "byte"), option.MaxRecord, option.Format, option.Delimiter)
 	}
 	if good == 0 {
 		return Span{}, err

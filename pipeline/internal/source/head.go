@@ -1,0 +1,83 @@
+package source
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/gomap/gomap/internal/option"
+	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/pipeline/internal/span"
+)
+
+// readHead reads the first bytes of f until its format and its header are known,
+// and takes the header off the records. more is the error of the last read.
+func (r *reader) readHead(f *file, c *span.Cutter, src io.Reader) (header []byte, more, err error) {
+	for {
+		if more = c.Read(src, firstBlock); more != nil && !errors.Is(more, io.EOF) {
+			return nil, nil, failure.Cannot("read", f.Name, more)
+		}
+		head, atEOF := c.Pending(), more != nil
+		switch {
+		case len(head) == 0 && atEOF:
+			return nil, more, nil
+		case len(head) > min(r.MaxRecord, longestHeader) && r.hasHeader():
+			return nil, nil, fmt.Errorf("%s: the header does not end (%v 0 if there is none)", f.Name, option.Header)
+		case !atEOF && len(head) < sniffWindow && !bytes.Contains(head, r.format.Delimiter()):
+			continue
+		}
+		l, sure, err := r.learn(head, atEOF)
+		if !sure && !atEOF && len(head) < sniffWindow && f.flows(sniffPatience) {
+			continue
+		}
+		if err != nil {
+			return nil, nil, fmt.Errorf("%s: %w", f.Name, err)
+		}
+		if extent, known := l.measureHeader(head, atEOF); known {
+			r.layout, header = l, bytes.Clone(head[:extent.Bytes])
+			c.SetFormat(l.format)
+			c.Skip(extent.Bytes, extent.Lines)
+			return header, more, nil
+		}
+	}
+}
+
+// learn returns the layout of a file that starts with head, and whether more
+// bytes could not change it.
+func (r *reader) learn(head []byte, atEOF bool) (l layout, sure bool, err error) {
+	if l, sure = r.layout, true; r.head == nil && (r.sniffs || r.isCSV()) {
+		l, sure = l.sniffed(head)
+		// All parts must cut alike, however their first reads fall.
+		sure = sure && (r.Parts <= 1 || len(head) >= firstBlock)
+	}
+	if !l.table {
+		return l, sure, nil
+	}
+	l, located, err := l.located(head, atEOF)
+	if r.head != nil { // the first file has shown that there is a header
+		l.headerLines, err = max(l.headerLines, 1), nil
+	}
+	return l, sure && located, err
+}
+
+// begin announces the first file that has any bytes, and checks that a later one
+// has the same header.
+func (r *reader) begin(f *file, header, records []byte, followed bool) error {
+	if r.head != nil {
+		same := sameHeader(r.head.Header, header) || r.Use == Arguments && slices.Equal(r.head.Columns, r.columns(header))
+		return failure.If(!same && r.hasHeader(), "the header of %s differs from that of %s (%v 0 treats headers as records)", f.Name, r.first, option.Header)
+	}
+	start := records
+	if len(header) > 0 {
+		if start = header; followed && !bytes.HasSuffix(header, r.format.Delimiter()) {
+			header = append(header, r.format.Delimiter()...)
+		}
+	}
+	r.first, r.head = f.Name, &Head{Format: r.format, Header: header, Start: start, Columns: r.columns(header), Uncuttable: r.uncuttable(start)}
+	if r.table = r.table && r.hasHeader(); r.format.Options().Guessed {
+		r.headerPrefix = r.HeaderPrefix // a guess takes no line from the files that follow
+	}
+	return r.to.Opened(*r.head)
+}

@@ -1,0 +1,101 @@
+package source
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/gomap/gomap/internal/option"
+	"github.com/gomap/gomap/internal/record"
+)
+
+// measureHeader returns the extent of the header at the start of head, and
+// whether head is long enough to tell.
+func (l *layout) measureHeader(head []byte, atEOF bool) (header record.Extent, known bool) {
+	lines := l.lines()
+	whole, _ := lines.NewScanner().Scan(head, atEOF) // the cutter reports it, with its position
+	for left := l.headerLines; ; {
+		rest := head[header.Bytes:whole.Bytes]
+		prefixed := left == l.headerLines && l.headerPrefix != ""
+		if len(rest) == 0 && (left > 0 || prefixed) {
+			return header, atEOF
+		}
+		if !prefixed || !bytes.HasPrefix(bytes.TrimPrefix(rest, []byte(byteOrderMark)), []byte(l.headerPrefix)) {
+			if left--; left < 0 {
+				return header, true
+			}
+		}
+		line := lines.Prefix(rest, 1, math.MaxInt)
+		header = record.Extent{Bytes: header.Bytes + line.Bytes, Lines: header.Lines + line.Lines}
+	}
+}
+
+// sameHeader compares headers, however an editor saved them.
+func sameHeader(a, b []byte) bool {
+	plain := func(header []byte) string {
+		return strings.TrimRight(strings.ReplaceAll(strings.TrimPrefix(string(header), byteOrderMark), "\r\n", "\n"), "\n")
+	}
+	return plain(a) == plain(b)
+}
+
+// columns returns the names in the last line of header.
+func (l *layout) columns(header []byte) []string {
+	if len(header) == 0 {
+		return nil
+	}
+	var last []byte
+	for last = range l.lines().All(header) {
+	}
+	return l.fields(bytes.TrimPrefix(bytes.TrimPrefix(last, []byte(byteOrderMark)), []byte(l.headerPrefix)))
+}
+
+// fields divides a row.
+func (l *layout) fields(row []byte) []string {
+	if l.isCSV() {
+		return record.SplitFields(string(row), l.format.Options().Comma)
+	}
+	line := strings.TrimSuffix(strings.TrimPrefix(string(l.lines().Body(row)), byteOrderMark), "\r")
+	switch {
+	case l.Colsep != "":
+		return strings.Split(line, l.Colsep)
+	case strings.Contains(line, "\t") || l.format.Options().Name == "tsv":
+		return strings.Split(line, "\t")
+	}
+	return strings.Fields(line)
+}
+
+// lines returns the format in which a header is counted.
+func (l *layout) lines() *record.Format {
+	if l.isCSV() { // where a column's name may hold a newline
+		return l.format
+	}
+	lines, _ := record.New(record.Options{Delimiter: string(l.format.Delimiter())}) // that was good before
+	return lines
+}
+
+// located returns l with the header that the top rows of a table show, and whether
+// more of them could not change that. A command that reads the table itself always
+// gets a header. One that gets arguments would lose a job to it, so there it takes
+// evidence, and the error says when there is none.
+func (l layout) located(head []byte, atEOF bool) (_ layout, sure bool, err error) {
+	whole, _ := l.format.NewScanner().Scan(head, atEOF) // the cutter reports it, with its position
+	var rows table
+	for row := range l.format.All(head[:l.format.Prefix(head[:whole.Bytes], topRows, whole.Bytes).Bytes]) {
+		rows = append(rows, l.fields(row))
+	}
+	if at, found := rows.naming(l.Names); found {
+		l.headerLines = at + 1
+		return l, true, nil
+	}
+	at, is := rows.header()
+	switch l.headerLines = at + 1; {
+	case is == names, l.Use != Arguments:
+		return l, is == names || len(rows) >= topRows || rows.startsFull(), nil
+	case is == values:
+		l.headerLines = 0
+	default:
+		err = fmt.Errorf("cannot tell whether the first row is a header (%v 1 skips it; %v 0 makes it a record)", option.Header, option.Header)
+	}
+	return l, len(rows) >= topRows, err
+}
