@@ -8,9 +8,10 @@ import (
 
 // A dataset is a recipe for an input file. The same recipe gives the same bytes.
 type dataset struct {
-	name     string // ends in .gz if the file is compressed
+	name     string // says how the file is compressed
 	records  int
 	unscaled bool // the workload is defined by its count, so -scale leaves it alone
+	shards   int  // the file is also there as so many of PATH.*.gz
 	header   string
 	record   func(b []byte, i int, r *rand.Rand) []byte // appends the ith record to b
 }

@@ -9,6 +9,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+
+	"github.com/gomap/gomap/internal/compression"
 )
 
 // A store keeps generated input files, and makes each when it is first needed.
@@ -24,13 +26,17 @@ func (s store) file(ctx context.Context, d dataset) (string, error) {
 		records = max(int(float64(records)*s.scale), 1)
 	}
 	path := filepath.Join(s.dir, fmt.Sprintf("%d-%s", records, d.name))
-	return path, createOnce(path, func(w io.Writer) error {
-		if filepath.Ext(path) != ".gz" {
-			return generate(ctx, w, d, records)
+	err := createOnce(path, func(w io.Writer) error {
+		var z io.WriteCloser = compression.NewWriter(compression.ByName(path), w, cores)
+		if filepath.Ext(path) == ".gz" { // one member, as gzip writes it
+			z = gzip.NewWriter(w)
 		}
-		z := gzip.NewWriter(w)
 		return errors.Join(generate(ctx, z, d, records), z.Close())
 	})
+	if err != nil {
+		return "", err
+	}
+	return path, linkShards(path, d.shards)
 }
 
 func generate(ctx context.Context, w io.Writer, d dataset, records int) error {
