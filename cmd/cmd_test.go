@@ -11,7 +11,7 @@ import (
 const prelude = `await() { for _ in $(seq 3000); do "$@" && return; sleep 0.01; done; echo "never: $*"; }
 echo 'n=0; while read -r x; do n=$((n+1)); echo "$n $x"; done' >numbers
 echo 'exec uniq' >squeezes
-echo 'echo >started; until [ -e go ]; do sleep 0.02; done; exec cat' >gated
+echo 'touch started; until [ -e go ]; do sleep 0.02; done; exec cat' >gated
 exec 2>&1
 `
 

@@ -63,12 +63,12 @@ func (in *inspector) call(call *syntax.CallExpr, p place) use {
 	case scan.Has("echo printf", name) && mentions(call, scan.Names{"GOMAP_SLOT", "GOMAP_BATCH", "GOMAP_WORKERS", "GOMAP_NODE"}),
 		scan.Has("echo printf", name) && slices.ContainsFunc(argv, scan.NumbersBatch):
 		return quiet // it is written for batches
-	case scan.Has(printingCommands, name), !p.fed, argv[0] == "command" && slices.Contains(argv, "-v"):
+	case scan.Has(printingCommands, name), argv[0] == "command" && slices.Contains(argv, "-v"):
 		return prints
-	case scan.Has("read mapfile readarray", name):
+	case p.fed && scan.Has("read mapfile readarray", name):
 		in.whole("the script reads some of its input apart from the rest")
-	case inLoop && mentions(call, p.record):
-		in.raise(stage.Unknown, "the script runs "+name+" for each record")
+	case !p.fed, inLoop && mentions(call, p.record): // it works on something other than the rest of the input
+		in.raise(stage.Unknown, "the script also runs "+strings.ReplaceAll(name, script.Unknown, "..."))
 		return prints
 	default:
 		in.filter(argv, p)

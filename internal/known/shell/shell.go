@@ -176,14 +176,21 @@ func fillArguments(file *syntax.File, args []string) {
 				node.Word = words[0]
 			}
 		case *syntax.CallExpr:
-			var words []*syntax.Word
-			for _, word := range node.Args {
-				words = append(words, filled(word, args)...)
+			node.Args = fillAll(node.Args, args)
+		case *syntax.ForClause:
+			if loop, ok := node.Loop.(*syntax.WordIter); ok && len(fillAll(loop.Items, args)) == 0 && (loop.InPos.IsValid() || len(args) == 0) {
+				node.Do = nil
 			}
-			node.Args = words
 		}
 		return true
 	})
+}
+
+func fillAll(words []*syntax.Word, args []string) (all []*syntax.Word) {
+	for _, word := range words {
+		all = append(all, filled(word, args)...)
+	}
+	return all
 }
 
 // filled returns the words that word becomes.
