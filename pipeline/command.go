@@ -9,9 +9,12 @@ import (
 )
 
 // settle fills in what other fields imply, and refuses what contradicts.
-func (c *Config) settle() error {
+func (c *Config) settle() (err error) {
 	if c.Sentinel != nil && c.Way == Filter {
 		c.Way = Persistent
+	}
+	if *c, err = c.Implied(); err != nil {
+		return err
 	}
 	c.KeepGoing = c.KeepGoing || c.Rejects != "" || c.MaxFailures > 0 || c.MaxFailurePercent > 0
 	arguments, keyed := c.Way == Each || c.Way == Many, c.Key != ""

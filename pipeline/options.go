@@ -114,7 +114,10 @@ type Config struct {
 
 	Command []string
 	Shell   bool // Command, joined by spaces, is a shell script
-	Way     Way
+	Way     Way  // see [Config.Implied]
+	// Placeholder takes the place of {}, and implies Each. If it points to "",
+	// nothing in Command is a placeholder.
+	Placeholder *string
 	// Sentinel is the line that ends each reply. It implies Persistent.
 	Sentinel *string
 	Key      string

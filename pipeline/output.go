@@ -39,6 +39,9 @@ func jobDigest(c *Config) string {
 	if c.Sentinel != nil {
 		text = fmt.Appendf(text, " sentinel %q", *c.Sentinel)
 	}
+	if c.Placeholder != nil {
+		text = fmt.Appendf(text, " placeholder %q", *c.Placeholder)
+	}
 	if c.Header != nil {
 		text = fmt.Appendf(text, " header %d", *c.Header)
 	}

@@ -10,7 +10,7 @@ import (
 func planRequest(c *Config, workers int, input source.Survey) plan.Request {
 	prepared := c.Hooks.Has(hooks.BeforeSpawn) || c.Hooks.Has(hooks.AfterSpawn) || c.Hooks.Has(hooks.WorkerInit)
 	return plan.Request{
-		Way: c.Way, Command: c.Command, Shell: c.Shell, Sentinel: c.Sentinel, Key: c.Key, OKExit: c.OKExit,
+		Way: c.Way, Command: c.Command, Shell: c.Shell, Placeholder: c.Placeholder, Sentinel: c.Sentinel, Key: c.Key, OKExit: c.OKExit,
 		Workers: workers, Sized: c.Batch > 0 || c.Block > 0, Paced: c.Rate > 0,
 		Elsewhere: prepared || len(c.Nodes) > 0 || c.SlotEnv["PATH"] != nil,
 		KeepGoing: c.KeepGoing, OnePiece: true, OneRecord: len(c.Sources) == 1 && len(c.Sources[0].Records) == 1,

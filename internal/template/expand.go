@@ -6,15 +6,21 @@ import (
 	"math"
 	"runtime"
 	"slices"
-	"strconv"
-	"strings"
 )
 
-// The reasons why a record cannot be passed to a command.
+// ErrUnfit is in every error that says why a record cannot be passed to a command.
+var ErrUnfit = errors.New("the record is unfit")
+
+// Two of those reasons.
 var (
-	ErrTooLong = errors.New("the record is too long to be an argument")
-	ErrNUL     = errors.New("the record holds a NUL byte, which no argument can (-0 reads records that end in NUL)")
+	errTooLong = errors.New("the record is too long to be an argument")
+	errNUL     = errors.New("the record holds a NUL byte, which no argument can (read records that end in NUL)")
 )
+
+// unfit is an error that also is ErrUnfit.
+type unfit struct{ error }
+
+func (u unfit) Unwrap() []error { return []error{u.error, ErrUnfit} }
 
 // argumentOverhead is what an argument costs beyond its bytes: a NUL and a pointer.
 const argumentOverhead = 1 + 8
@@ -37,28 +43,33 @@ type Job struct {
 // Expand returns the command for the first used records of j: one, or with
 // Many as many as fit in room bytes, where an argument costs its length plus 9.
 //
-// The error is about j.Records[0], and wraps [ErrTooLong] or [ErrNUL]. A later
-// record that cannot be passed just ends the command before it.
+// The error is about j.Records[0]. A later record that cannot be passed just ends
+// the command before it.
 func (t *Template) Expand(j Job, room int) (argv []string, used int, err error) {
 	if len(j.Records) == 0 {
 		return nil, 0, errors.New("the job has no record")
 	}
 	v := &values{options: &t.options, job: j}
-	if !v.isPassable(j.Records[0]) {
-		return nil, 0, ErrNUL
+	if err := t.admit(v, j.Records[0]); err != nil {
+		return nil, 0, unfit{err}
 	}
 	argv = t.run.build(v, j.Records[:1], false)
 	size, longest := measure(argv)
 	switch {
 	case longest > maxArgument():
-		return nil, 0, fmt.Errorf("%w: that takes %d bytes, and the system allows %d", ErrTooLong, longest, maxArgument())
+		return nil, 0, unfit{fmt.Errorf("%w: that takes %d bytes, and the system allows %d", errTooLong, longest, maxArgument())}
 	case size > room:
-		return nil, 0, fmt.Errorf("%w: the command takes %d bytes, and there is room for %d", ErrTooLong, size, room)
+		return nil, 0, unfit{fmt.Errorf("%w: the command takes %d bytes, and there is room for %d", errTooLong, size, room)}
 	case !t.options.Many || len(j.Records) == 1:
 		return argv, 1, nil
 	}
-	used = 1 + t.run.fit(v, j.Records[1:], room-size, maxArgument()-longest)
+	used = 1 + t.fit(v, j.Records[1:], room-size, maxArgument()-longest)
 	return t.run.build(v, j.Records[:used], false), used, nil
+}
+
+// Numbered returns the command of a Filter template for one batch.
+func (t *Template) Numbered(number int64, slot int) []string {
+	return t.run.build(&values{options: &t.options, job: Job{Number: number, Slot: slot}}, []string{""}, false)
 }
 
 // Show is like [Template.Expand], but returns a line to paste into a shell. For
@@ -85,7 +96,8 @@ func measure(argv []string) (size, longest int) {
 
 // fit returns how many more records the command can take, given room for all
 // its arguments to grow and for its script to grow.
-func (c *command) fit(v *values, records []string, room, scriptRoom int) int {
+func (t *Template) fit(v *values, records []string, room, scriptRoom int) int {
+	c := &t.run
 	var repeated []word
 	for i, w := range c.words {
 		if w.usesRecord() && (c.script == nil || i != c.at) {
@@ -98,7 +110,7 @@ func (c *command) fit(v *values, records []string, room, scriptRoom int) int {
 	}
 	var args []string
 	for n := range records {
-		if !v.isPassable(records[n]) {
+		if t.admit(v, records[n]) != nil {
 			return n
 		}
 		args = args[:0]
@@ -141,110 +153,4 @@ func (c *command) build(v *values, records []string, readable bool) []string {
 		argv = append(argv, c.name)
 	}
 	return slices.Insert(argv, zero+1, bound...)
-}
-
-// values supplies the placeholders of one job. It reuses its buffers, so that a
-// plain record costs no allocation.
-type values struct {
-	options *Options
-	job     Job
-	fields  []string // of the current record; the record alone if it has none
-	all     []string // the fields that {} now stands for
-	buffer  []string
-}
-
-func (v *values) isPassable(record string) bool {
-	if v.options.Sources > 1 {
-		return strings.Count(record, "\x00") < v.options.Sources
-	}
-	return strings.IndexByte(record, 0) < 0
-}
-
-func (v *values) load(record string) {
-	v.fields = v.fields[:0]
-	for more := true; more; {
-		part := record
-		if more = v.options.Sources > 1; more {
-			part, record, more = strings.Cut(record, "\x00")
-		}
-		n := len(v.fields)
-		if v.options.Split != nil {
-			v.fields = append(v.fields, v.options.Split(part)...)
-		}
-		if len(v.fields) == n {
-			v.fields = append(v.fields, part)
-		}
-	}
-	v.all = v.fields
-}
-
-// repeat calls f once for each copy of w that records call for. Under Many that
-// is one for each record, or one for each field if w stands for them all.
-func (v *values) repeat(w word, records []string, f func()) {
-	if !w.usesRecord() {
-		f()
-		return
-	}
-	byField := v.options.Many && w.usesAllFields()
-	for _, record := range records {
-		v.load(record)
-		if !byField {
-			f()
-			continue
-		}
-		for i := range v.fields {
-			v.all = v.fields[i : i+1]
-			f()
-		}
-	}
-}
-
-// of returns the one or more values of p. They are valid until the next call.
-func (v *values) of(p *placeholder) []string {
-	v.buffer = v.buffer[:0]
-	switch {
-	case p.source == fromNumber:
-		v.buffer = append(v.buffer, strconv.FormatInt(v.job.Number, 10))
-	case p.source == fromSlot:
-		v.buffer = append(v.buffer, strconv.Itoa(v.job.Slot))
-	case p.field == 0:
-		v.buffer = append(v.buffer, v.all...)
-	case max(p.field, -p.field) > len(v.fields):
-		return append(v.buffer, "")
-	case p.field > 0:
-		v.buffer = append(v.buffer, v.fields[p.field-1])
-	default:
-		v.buffer = append(v.buffer, v.fields[len(v.fields)+p.field])
-	}
-	if p.edit != nil {
-		for i, value := range v.buffer {
-			v.buffer[i] = p.edit(value)
-		}
-	}
-	return v.buffer
-}
-
-// appendWord appends the arguments that w becomes. A placeholder with several
-// values parts the word between them, as "$@" does.
-func (v *values) appendWord(argv []string, w word, records []string) []string {
-	if len(w) == 1 && w[0].hole != nil && w[0].hole.String() == "{}" && !v.options.hasFields() {
-		return append(argv, records...)
-	}
-	v.repeat(w, records, func() {
-		arg := ""
-		for _, p := range w {
-			if p.hole == nil {
-				arg += p.text
-				continue
-			}
-			for i, value := range v.of(p.hole) {
-				if i > 0 {
-					argv, arg = append(argv, arg), ""
-				}
-				arg += value
-			}
-		}
-		argv = append(argv, arg)
-	})
-	return argv
 }

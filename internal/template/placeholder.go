@@ -1,73 +1,99 @@
 package template
 
 import (
+	"fmt"
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 )
 
-// A placeholder stands for part of a job. The zero value is {}.
-type placeholder struct {
-	text   string // as typed
-	source source
-	field  int                 // from 1, or from -1 at the end; 0 for all fields
-	edit   func(string) string // nil leaves the value as it is
-}
+// braces is the placeholder for the record, unless the user has chosen another.
+const braces = "{}"
 
-type source int
+// A Kind is what a placeholder stands for.
+type Kind int
 
+// The kinds of placeholder.
 const (
-	fromRecord source = iota
-	fromNumber
-	fromSlot
+	Whole      Kind = iota // {}
+	Edited                 // {.}, {s/old/new/}
+	Numbered               // {2}, {2/}
+	Named                  // {name}, {name/}
+	JobNumber              // {#}
+	SlotNumber             // {%}
 )
 
-func (p *placeholder) String() string {
-	if p.text == "" {
-		return "{}"
-	}
-	return p.text
+// A placeholder stands for part of a job.
+type placeholder struct {
+	Use
+	program       string // the one for which its argument has Role
+	before, after string // the rest of that argument
+
+	field    int                 // from 1, or from -1 at the end; 0 for all fields
+	path     string              // to its value in JSON
+	name     string              // if it is Named
+	isColumn bool                // and a column has that name
+	edit     func(string) string // nil leaves the value as it is
+
+	mistake error // why it can never be filled
+	missing error // why it cannot be filled from these columns
+	hazard  hazard
 }
 
-// parsePlaceholder reads what stands between a pair of braces.
-func parsePlaceholder(body string, o *Options) (*placeholder, bool) {
-	p := &placeholder{text: "{" + body + "}"}
+// appended returns the placeholder of a command that was typed without one.
+func appended() *placeholder { return &placeholder{Use: Use{Text: braces}} }
+
+func (p *placeholder) String() string { return p.Text }
+
+func (p *placeholder) usesRecord() bool { return p.Kind < JobNumber }
+
+// placeholderAt returns what has the form of a placeholder at arg[i], or nil.
+func (o *Options) placeholderAt(arg string, i int) *placeholder {
+	text, own := arg[i:], o.placeholder()
+	switch {
+	case own == "", text[0] == '{' && trailing(arg[:i], "$")%2 == 1: // ${1} and ${#} are the shell's
+		return nil
+	case strings.HasPrefix(text, own):
+		return &placeholder{Use: Use{Text: own}}
+	case text[0] != '{' || strings.HasPrefix(text, braces):
+		return nil
+	case strings.HasPrefix(text, "{s/"):
+		if p := parseSubstitution(text); p != nil {
+			return p
+		}
+	}
+	if perl, _, ok := strings.Cut(text, "=}"); ok && strings.HasPrefix(strings.TrimLeft(perl[1:], "-0123456789"), "=") {
+		p := &placeholder{Use: Use{Text: perl + "=}", Kind: Edited}}
+		p.mistake = fmt.Errorf("%s is GNU parallel's Perl, which gomap does not run (write {s/old/new/}, or a shell script)", p)
+		return p
+	}
+	if body, _, closed := strings.Cut(text[1:], "}"); closed {
+		return o.parseBody(body)
+	}
+	return nil
+}
+
+// trailing counts how many times s ends with the character c.
+func trailing(s, c string) int { return len(s) - len(strings.TrimRight(s, c)) }
+
+// parseBody reads what stands between a pair of braces.
+func (o *Options) parseBody(body string) *placeholder {
+	p := &placeholder{Use: Use{Text: "{" + body + "}", Kind: Edited}}
 	switch body {
 	case "#":
-		p.source = fromNumber
-		return p, true
+		p.Kind = JobNumber
+		return p
 	case "%":
-		p.source = fromSlot
-		return p, true
+		p.Kind = SlotNumber
+		return p
 	}
 	// A column's name may itself end in a dot or a slash, so the longest name wins.
 	for n := len(body); n >= 0; n-- {
-		edit, isEdit := pathEdit(body[n:])
-		if !isEdit {
-			continue
-		}
-		if field, ok := o.field(body[:n]); ok {
-			p.field, p.edit = field, edit
-			return p, true
+		if edit, ok := pathEdit(body[n:]); ok && o.selectField(p, body[:n]) {
+			p.edit = edit
+			return p
 		}
 	}
-	return nil, false
-}
-
-// field returns the number of the field with the given name or number.
-func (o *Options) field(name string) (n int, ok bool) {
-	if name == "" {
-		return 0, true
-	}
-	if i := slices.Index(o.Columns, name); i >= 0 {
-		return i + 1, true
-	}
-	n, err := strconv.Atoi(name)
-	if err != nil || n == 0 || name != strconv.Itoa(n) {
-		return 0, false
-	}
-	return n, o.Split != nil || max(n, -n) <= max(o.Sources, 1)
+	return nil
 }
 
 func pathEdit(op string) (edit func(string) string, ok bool) {
@@ -90,22 +116,29 @@ func pathEdit(op string) (edit func(string) string, ok bool) {
 	return nil, false
 }
 
-// The path operations follow GNU parallel and not package path: a name that
-// ends in a slash has an empty base, and ".hidden" is all extension.
+// The path operations keep a path as it was written, which package path would
+// not. None gives an empty name: slashes at the end do not count, and the dots
+// that start a name begin no extension.
 
-func baseName(path string) string { return path[strings.LastIndexByte(path, '/')+1:] }
-
-func trimExtension(path string) string {
-	if i := strings.LastIndexAny(path, "./"); i >= 0 && path[i] == '.' {
-		return path[:i]
+func baseName(path string) string {
+	name := strings.TrimRight(path, "/")
+	if name == "" {
+		return path
 	}
-	return path
+	return name[strings.LastIndexByte(name, '/')+1:]
 }
 
-func trimExtensions(path string) string {
-	base := baseName(path)
-	stem, _, _ := strings.Cut(base, ".")
-	return path[:len(path)-len(base)+len(stem)]
+func trimExtension(path string) string { return cutName(path, strings.LastIndexByte) }
+
+func trimExtensions(path string) string { return cutName(path, strings.IndexByte) }
+
+// cutName cuts path at the dot that find finds in its last part.
+func cutName(path string, find func(string, byte) int) string {
+	name := strings.TrimLeft(path[strings.LastIndexByte(path, '/')+1:], ".")
+	if i := find(name, '.'); i >= 0 {
+		return path[:len(path)-len(name)+i]
+	}
+	return path
 }
 
 func directory(path string) string {
@@ -122,27 +155,23 @@ func directory(path string) string {
 // parseSubstitution reads the {s/old/new/flags} that text starts with. Both
 // parts may hold braces, and a slash after a backslash. In new, $1 and \1 are
 // the first group.
-func parseSubstitution(text string) (*placeholder, bool) {
-	rest, ok := strings.CutPrefix(text, "{s/")
-	if !ok {
-		return nil, false
-	}
-	old, rest := cutAtSlash(rest)
+func parseSubstitution(text string) *placeholder {
+	old, rest := cutAtSlash(strings.TrimPrefix(text, "{s/"))
 	replacement, rest := cutAtSlash(rest)
 	flags, rest, ok := strings.Cut(rest, "}")
 	if !ok || strings.Trim(flags, "gi") != "" {
-		return nil, false
+		return nil
 	}
 	if strings.Contains(flags, "i") {
 		old = "(?i)" + old
 	}
+	p := &placeholder{Use: Use{Text: text[:len(text)-len(rest)], Kind: Edited}}
 	re, err := regexp.Compile(old)
 	if err != nil {
-		return nil, false
+		p.mistake = fmt.Errorf("%s: %w", p, err)
+		return p
 	}
 	replacement = groupReferences(replacement)
-
-	p := &placeholder{text: text[:len(text)-len(rest)]}
 	p.edit = func(s string) string {
 		if strings.Contains(flags, "g") {
 			return re.ReplaceAllString(s, replacement)
@@ -153,7 +182,7 @@ func parseSubstitution(text string) (*placeholder, bool) {
 		}
 		return s[:match[0]] + string(re.ExpandString(nil, replacement, s, match)) + s[match[1]:]
 	}
-	return p, true
+	return p
 }
 
 // cutAtSlash splits s at its first unescaped slash. With none, after is empty.

@@ -11,6 +11,8 @@ import (
 type shellScript struct {
 	segments []segment
 	sites    map[*placeholder]site
+
+	overwrites []overwrite
 }
 
 // A segment is a stretch of the script.
@@ -32,12 +34,11 @@ type site struct {
 type quoting int
 
 const (
-	asDigits quoting = iota // no variable will do here, but {#} and {%} need none
+	asText quoting = iota // no variable will do here, so only plain values may come
 	unquoted
 	inSingleQuotes
 	inDollarQuotes
 	inDoubleQuotes // or in a here-document
-	inComment
 )
 
 // enclose returns what must surround a variable here for it to be one piece
@@ -134,10 +135,8 @@ func (r *renderer) word(w word, sites map[*placeholder]site, v *values) {
 			continue
 		}
 		switch at, values := sites[p.hole], v.of(p.hole); {
-		case at.quoting == inComment:
-			r.body.WriteString(p.hole.String())
-		case at.quoting == asDigits:
-			r.body.WriteString(values[0])
+		case at.quoting == asText:
+			r.body.WriteString(strings.Join(values, " "))
 		case at.quoting == unquoted && at.inList:
 			for i, value := range values {
 				if i > 0 {

@@ -120,6 +120,9 @@ func TestScripts(t *testing.T) {
 		}{
 			{Options{}, `printf '<%s>' {} $# $(({%} - 1)) '{#}'; eval printf {#}`, "a", "<a><0><2><7>7"},
 			{Options{}, `printf '<%s>' $(($(wc -c < {}) + 1))`, "/dev/null", "<1>"},
+			{Options{}, `x={}; printf '<%s>' $(({} + 1)) $((x * 2)); eval printf {}`, "4", "<5><8>4"},
+			{Options{}, "cat <<'E'\n$x {}\nE", "a.b", "$x a.b\n"},
+			{many, `for x; do printf '<%s>' "$x"; done`, "a b|c", "<a b><c>"},
 			{Options{}, `sh -c 'printf "<%s>" "$1"' _ {}`, "a;b", "<a;b>"},
 			{pair, `x={}; printf '<%s>' {} "{}" "$x" {2}`, "a\x00b c", "<a><b c><a b c><a b c><b c>"},
 			{many, `printf '<%s>' {} - "{}"`, "a b|*", "<a b><*><-><a b><*>"},
@@ -174,21 +177,25 @@ func TestShellStatuses(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	refused := func(o Options, want string, argv ...string) {
 		t.Helper()
-		if _, err := Parse(argv, o); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("Parse(%q): error %v, want one with %q", argv, err, want)
+		tmpl, err := Parse(argv, o)
+		if err == nil {
+			_, _, err = tmpl.Expand(Job{Records: []string{"a[$(id)]"}}, ample)
+		}
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: error %v, want one with %q", argv, err, want)
 		}
 	}
 	for want, scripts := range map[string][]string{
 		"arithmetic":         {"echo $(({} + 1))", "(( {} ))", "let x={}", "[[ {} -eq 1 ]]", `echo $(( $(echo "{}") ))`, "for ((i={};;)); do :; done"},
 		"subscript":          {"echo ${a[{}]}", "a[{}]=1", "a=([{}]=1)", "echo ${a:{}}"},
 		"name of a variable": {"read {}", "unset {}", "printf -v {} x", "[ -v {} ]", "[[ -v {} ]]"},
-		"evaluates":          {"declare {}", "declare -i x={}", "local -a x={}"},
+		"in this":            {"declare {}", "declare -i x={}", "local -a x={}"},
 		"eval":               {"eval echo {}", "command eval '{}'", "{}"},
 		"nested shell":       {"sh -c 'echo {}'", "find . | xargs bash -ec \"echo {}\""},
 		"another shell":      {"sh <<E\necho {}\nE", "bash <<< 'echo {}'", "echo rm {} | sh"},
 		"trap":               {"trap 'rm {}' EXIT"},
 		"here-document":      {"cat <<'E'\n{}\nE", "cat <<\\E\n{}\nE"},
-		"twice":              {"echo >&{}"},
+		"after >&":           {"echo >&{}"},
 		"backslash":          {`echo \{}`, `echo "\{}"`},
 		"does not parse":     {"echo '{}", "if {}"},
 	} {

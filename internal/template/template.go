@@ -10,19 +10,22 @@
 //	{#} {%}       the job's number, the worker's slot
 //
 // A field's number or name may precede a path operation, as in {1/.} and {path//}.
-// Any other braces stay as typed, as do all that follow a "$". A command with no
-// placeholder gets the record appended.
+// Braces that belong to the command, such as those of awk, stay as typed. A command
+// with no placeholder gets the record appended.
 //
-// A record is data. It is never written into a shell script: the script gets it
-// as an argument and refers to it by a variable. [Parse] refuses the places
-// where the shell would evaluate that variable's value.
+// A record is data. It is not written into a shell script: the script gets it as
+// an argument and refers to it by a variable. Where that is no protection, because
+// the shell or another program runs the value as code, only plain records may go.
 package template
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/gomap/gomap/internal/option"
 	"github.com/gomap/gomap/internal/script"
 )
 
@@ -45,7 +48,21 @@ type Options struct {
 
 	// Columns names the fields.
 	Columns []string
+
+	// JSON says that a record is a JSON object, in which a name is a path.
+	// Columns are then the [Members] of the first.
+	JSON bool
+
+	// Placeholder, if not nil, takes the place of {}. If it is empty, nothing is
+	// a placeholder.
+	Placeholder *string
+
+	// Filter says that the command reads its records, so that only {#} and {%} are
+	// placeholders.
+	Filter bool
 }
+
+func (o *Options) placeholder() string { return *cmp.Or(o.Placeholder, new(braces)) }
 
 func (o *Options) hasFields() bool { return o.Sources > 1 || o.Split != nil }
 
@@ -55,6 +72,10 @@ type Template struct {
 	options Options
 	run     command // what Expand builds
 	show    command // the same, without what only judges pipelines
+
+	holes      []*placeholder
+	checked    []*placeholder // those that not every record can fill
+	overwrites []overwrite
 }
 
 // A command is the arguments to build, one of which may be a script.
@@ -65,74 +86,117 @@ type command struct {
 	name   string // the script's $0, if no argument follows it
 }
 
-// Parse finds the placeholders in argv. It fails if argv has one in a script
-// where a record could become code, or one that cannot work as written; the error
-// says how to write it instead.
+// Parse finds the placeholders in argv. It fails if one cannot work as written,
+// and says how to write it instead. Whether the input has the fields that they ask
+// for is left to [Template.Unfilled].
 func Parse(argv []string, o Options) (*Template, error) {
 	if len(argv) == 0 {
 		return nil, errors.New("no command was given")
 	}
-	if err := (scanner{&o, argv}).mistake(); err != nil {
-		return nil, err
-	}
 	t := &Template{options: o}
-	var err error
+	parse := t.parseArgv
 	if o.Shell {
-		err = t.parseScript(strings.Join(argv, " "))
-	} else {
-		err = t.parseArgv(argv)
+		parse = t.parseScript
 	}
-	if err != nil {
+	words := o.scan(argv)
+	t.holes = holes(words...)
+	if err := parse(words); err != nil {
 		return nil, err
+	}
+	for _, p := range t.holes {
+		if p.mistake != nil {
+			return nil, p.mistake
+		}
+		if p.usesRecord() && p.Argv != nil && (p.Role == Code || p.Role == FilterCode) {
+			if p.hazard = codeHazard(p.Argv, p.N); o.Many && p.before+p.after != "" {
+				return nil, refusal(p, fmt.Sprintf("%s, which %s would repeat", p.hazard.where, option.Many), p.hazard.wayOut)
+			}
+		}
+		if p.field != 0 || p.path != "" || p.hazard != (hazard{}) {
+			t.checked = append(t.checked, p)
+		}
 	}
 	return t, nil
 }
 
-func (t *Template) parseScript(text string) (err error) {
-	w := scanner{&t.options, []string{text}}.word(text)
-	appended := !w.hasPlaceholder()
-	if appended {
-		w = word{{text: strings.TrimRight(text, " \t\n") + " "}, {hole: &placeholder{}}}
+// Unfilled returns an error if a placeholder asks for a field that no record has.
+// Left as typed it would give every command the same argument, and mv would move
+// every file to one name.
+func (t *Template) Unfilled() error {
+	for _, p := range t.holes {
+		if p.missing != nil {
+			return p.missing
+		}
 	}
-	m := mark(w, appended)
+	return nil
+}
+
+// lacksPlaceholder reports whether the record has to be appended, and if so
+// returns the word for it.
+func (t *Template) lacksPlaceholder() (word, bool) {
+	if len(t.holes) > 0 || t.options.Filter {
+		return nil, false
+	}
+	t.holes = []*placeholder{appended()}
+	return word{{hole: t.holes[0]}}, true
+}
+
+func (t *Template) parseScript(words []word) (err error) {
+	w, isAppended := words[0], false
+	var args []word
+	if positional, _ := parameters(w.String()); positional && !w.usesRecord() && !t.options.Filter {
+		args = []word{{{hole: appended()}}}
+	} else if record, ok := t.lacksPlaceholder(); ok {
+		w, isAppended = append(word{{text: strings.TrimRight(w.String(), " \t\n") + " "}}, record...), true
+		placeInScript(w)
+	}
+	m := mark(w)
+	m.appended = isAppended
 
 	argv := script.PlainArgv(m.text)
 	shell, last := argv[0], len(argv)-1
+	if args != nil {
+		args = append(literals(shell), args...)
+	}
 	dialect := script.DialectOf(shell)
-	t.show = command{words: literals(shell, "-c", ""), at: 2, name: shell}
+	t.show = command{words: append(literals(shell, "-c", ""), args...), at: 2, name: shell}
 	if t.show.script, err = m.compile(m.text, dialect, t.options.Many); err != nil {
 		return err
 	}
-	t.run = command{words: literals(argv...), at: last, name: shell}
+	t.overwrites = t.show.script.overwrites
+	t.run = command{words: append(literals(argv...), args...), at: last, name: shell}
 	t.run.script, err = m.compile(argv[last], dialect, t.options.Many)
 	return err
 }
 
-func (t *Template) parseArgv(argv []string) (err error) {
-	var c command
-	for _, arg := range argv {
-		c.words = append(c.words, scanner{&t.options, argv}.word(arg))
+func (t *Template) parseArgv(words []word) (err error) {
+	if record, ok := t.lacksPlaceholder(); ok {
+		words = append(words, record)
+		placeInCall(words)
 	}
-	if !slices.ContainsFunc(c.words, word.hasPlaceholder) {
-		c.words = append(c.words, word{{hole: &placeholder{}}})
-	}
+	c, argv := command{words: words}, texts(words)
 
 	// A shell's arguments may hold another call of a shell, as with `sh -c '"$@"' _ sh -c ...`.
 	for from := 0; from < len(argv); {
 		call, ok := script.Find(argv[from:])
-		at := from + call.Script
-		if !ok || at >= len(c.words) {
+		at, shell := from+call.Script, argv[from+call.Shell]
+		if !ok || at >= len(argv) {
 			break
 		}
-		if w := c.words[at]; w.usesRecord() {
+		if w := words[at]; w.usesRecord() {
 			if c.script != nil {
 				return refusal(w.first(), "in a second script", passAsArgument)
 			}
-			m := mark(w, false)
-			c.at, c.name = at, argv[from+call.Shell]
+			m := mark(w)
+			c.at, c.name = at, shell
 			if c.script, err = m.compile(m.text, call.Dialect, t.options.Many); err != nil {
 				return err
 			}
+			t.overwrites = c.script.overwrites
+		}
+		// The first argument after a script is its $0, where this one would miss a record.
+		if positional, zero := parameters(argv[at]); positional && !zero && at == len(argv)-2 && words[at+1].usesRecord() {
+			c.words = slices.Insert(slices.Clone(words), at+1, literals(shell)...)
 		}
 		from = at + 1
 	}

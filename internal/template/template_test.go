@@ -38,21 +38,29 @@ var paths = map[string]string{
 	"a.tar.gz":     "a.tar|a.tar.gz|.|a.tar|a|a",
 	"dir.d/file":   "dir.d/file|file|dir.d|file|dir.d/file|file",
 	"d.x/a.b.c":    "d.x/a.b|a.b.c|d.x|a.b|d.x/a|a",
-	".hidden":      "|.hidden|.|||",
 	"/abs/x.":      "/abs/x|x.|/abs|x|/abs/x|x",
 	"my dir/a b.c": "my dir/a b|a b.c|my dir|a b|my dir/a b|a b",
-	"a.b/c.d/":     "a.b/c.d/||a.b||a.b/c.d/|",
-	"d/":           "d/||.||d/|",
 	"a//b":         "a//b|b|a|b|a//b|b",
 	"/a":           "/a|a|/|a|/a|a",
-	"/":            "/||/||/|",
+}
+
+// For these, GNU parallel gives empty names.
+var pathsOfOurOwn = map[string]string{
+	".hidden":  ".hidden|.hidden|.|.hidden|.hidden|.hidden",
+	"d/.a.b.c": "d/.a.b|.a.b.c|d|.a.b|d/.a|.a",
+	"a.b/c.d/": "a.b/c.d/|c.d|a.b|c|a.b/c.d/|c",
+	"d//":      "d//|d|.|d|d//|d",
+	"..":       "..|..|.|..|..|..",
+	"/":        "/|/|/|/|/|/",
 }
 
 func TestPaths(t *testing.T) {
 	tmpl := parse(t, Options{}, "{.}|{/}|{//}|{/.}|{..}|{/..}")
-	for name, want := range paths {
-		if got := expand(t, tmpl, name)[0]; got != want {
-			t.Errorf("%s gives %s, want %s", name, got, want)
+	for _, table := range []map[string]string{paths, pathsOfOurOwn} {
+		for name, want := range table {
+			if got := expand(t, tmpl, name)[0]; got != want {
+				t.Errorf("%s gives %s, want %s", name, got, want)
+			}
 		}
 	}
 }
@@ -110,18 +118,20 @@ func TestExpand(t *testing.T) {
 		{Options{}, "echo|{#}-{%}", "a", "echo|7-3"},
 		{Options{}, "echo||{{}}|{1}|out_{1.}", "a.b", "echo||{a.b}|a.b|out_a"},
 		{Options{}, "echo|{}", "{.}", "echo|{.}"},
-		{Options{}, "x|{id}|{print}|${HOME}|${1}|${#}|a{2}|[0-9]{1}|{0}|{a,b}|{", "r", "x|{id}|{print}|${HOME}|${1}|${#}|a{2}|[0-9]{1}|{0}|{a,b}|{|r"},
+		{Options{}, "x|${HOME}|${1}|${#}|[0-9]{1}|{0}|{a,b}|{", "r", "x|${HOME}|${1}|${#}|[0-9]{1}|{0}|{a,b}|{|r"},
 		{Options{}, `x|{s/a/b/}|{s/A/b/gi}|{s/(a){2}\/(.)/$2_\1$/}|{s/z/y/}`, "aa/c", "x|ba/c|bb/c|c_a$|aa/c"},
 		{Options{}, "sed|/x/{s/a/b/}|out/{s/a/b/}", "a", "sed|/x/{s/a/b/}|out/b"},
 		{Options{}, "perl|-pe|if (/x/) {s/a/b/}", "a", "perl|-pe|if (/x/) {s/a/b/}|a"},
 		{Options{Many: true}, "echo", "a|b", "echo|a|b"},
 		{Options{Many: true}, "cp|x{}y|{#}|dir", "a|b", "cp|xay|xby|7|dir"},
 		{Options{Sources: 2}, "echo", "a\x00b", "echo|a|b"},
-		{Options{Sources: 2}, "echo|{2}{1}|{-2}|a{3}", "a\x00b", "echo|ba|a|a{3}"},
+		{Options{Sources: 2}, "echo|{2}{1}|{-2}", "a\x00b", "echo|ba|a"},
 		{Options{Sources: 2, Many: true}, "echo|{1}={2}", "a\x00b|c\x00d", "echo|a=b|c=d"},
 		{columns, "echo", "1,a", "echo|1|a"},
-		{columns, "echo|{id}|{path/.}|{3}|{other}", "1,d/a.b", "echo|1|a||{other}"},
+		{columns, "echo|{id}|{path/.}", "1,d/a.b", "echo|1|a"},
 		{Options{}, `sh|-c|echo "$0"`, "a", `sh|-c|echo "$0"|a`},
+		{Options{Many: true}, `sh|-c|echo "$@"`, "a|b", `sh|-c|echo "$@"|sh|a|b`},
+		{Options{Many: true}, `sh|-c|echo $0 $1`, "a|b", `sh|-c|echo $0 $1|a|b`},
 		{Options{}, `sh|-c|echo "$1"|_|{}`, "a", `sh|-c|echo "$1"|_|a`},
 	} {
 		tmpl := parse(t, c.options, strings.Split(c.command, "|")...)
@@ -153,9 +163,9 @@ func TestManyFillsTheRoom(t *testing.T) {
 }
 
 func TestUnpassableRecords(t *testing.T) {
-	bad := map[string]error{"a\x00b": ErrNUL, strings.Repeat("x", ample): ErrTooLong}
+	bad := map[string]error{"a\x00b": errNUL, strings.Repeat("x", ample): errTooLong}
 	if runtime.GOOS == "linux" {
-		bad[strings.Repeat("x", 128<<10)] = ErrTooLong
+		bad[strings.Repeat("x", 128<<10)] = errTooLong
 	}
 	for _, shell := range []bool{false, true} {
 		tmpl := parse(t, Options{Many: true, Shell: shell}, "echo")

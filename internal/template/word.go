@@ -22,6 +22,15 @@ func literals(args ...string) []word {
 	return words
 }
 
+// texts returns words as they were typed.
+func texts(words []word) []string {
+	args := make([]string, len(words))
+	for i, w := range words {
+		args[i] = w.String()
+	}
+	return args
+}
+
 func (w word) hasPlaceholder() bool {
 	return slices.ContainsFunc(w, func(p piece) bool { return p.hole != nil })
 }
@@ -29,7 +38,7 @@ func (w word) hasPlaceholder() bool {
 // first returns the first placeholder that stands for the record, or nil.
 func (w word) first() *placeholder {
 	for _, p := range w {
-		if p.hole != nil && p.hole.source == fromRecord {
+		if p.hole != nil && p.hole.usesRecord() {
 			return p.hole
 		}
 	}
@@ -41,7 +50,7 @@ func (w word) usesRecord() bool { return w.first() != nil }
 // usesAllFields reports whether w has a placeholder that names no one field.
 func (w word) usesAllFields() bool {
 	return slices.ContainsFunc(w, func(p piece) bool {
-		return p.hole != nil && p.hole.source == fromRecord && p.hole.field == 0
+		return p.hole != nil && p.hole.usesRecord() && p.hole.field == 0
 	})
 }
 
@@ -50,79 +59,32 @@ func (w word) String() string {
 	var b strings.Builder
 	for _, p := range w {
 		if p.hole != nil {
-			b.WriteString(p.hole.String())
+			b.WriteString(p.hole.Text)
 		}
 		b.WriteString(p.text)
 	}
 	return b.String()
 }
 
-// A scanner tells the placeholders of one command from its other braces.
-type scanner struct {
-	options *Options
-	argv    []string
-}
-
-func (s scanner) word(arg string) (w word) {
-	done := 0
-	for i := 0; i < len(arg); i++ {
-		if arg[i] != '{' {
-			continue
+// without returns w with some of its placeholders as text, and no empty piece.
+func (w word) without(isText func(*placeholder) bool) (kept word) {
+	for _, p := range w {
+		if p.hole != nil && isText(p.hole) {
+			p = piece{text: p.hole.Text}
 		}
-		if p, ok := s.placeholder(arg[:i], arg[i:]); ok {
-			if i > done {
-				w = append(w, piece{text: arg[done:i]})
-			}
-			w = append(w, piece{hole: p})
-			done = i + len(p.text)
-			i = done - 1
+		if p != (piece{}) {
+			kept = append(kept, p)
 		}
 	}
-	if done < len(arg) || w == nil {
-		w = append(w, piece{text: arg[done:]})
-	}
-	return w
+	return kept
 }
 
-// placeholder returns the placeholder that text starts with, if it is one when
-// it comes after before.
-func (s scanner) placeholder(before, text string) (*placeholder, bool) {
-	if trailing(before, "$")%2 == 1 {
-		return nil, false // ${1} and ${#} are the shell's
+// holes returns the placeholders in words.
+func holes(words ...word) (all []*placeholder) {
+	for _, p := range slices.Concat(words...) {
+		if p.hole != nil {
+			all = append(all, p.hole)
+		}
 	}
-	if p, ok := parseSubstitution(text); ok {
-		return p, !s.opensBlock(before)
-	}
-	body, _, closed := strings.Cut(text[1:], "}")
-	if !closed || body == "1" && !s.options.hasFields() && endsWithAtom(before) {
-		return nil, false
-	}
-	return parsePlaceholder(body, s.options)
-}
-
-// trailing counts how many times s ends with the character c.
-func trailing(s, c string) int { return len(s) - len(strings.TrimRight(s, c)) }
-
-// endsWithAtom reports whether a {1} after s looks like the repeat count of a
-// regular expression, as in [0-9]{1}.
-func endsWithAtom(s string) bool {
-	return s != strings.TrimRight(s, "])0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")
-}
-
-// opensBlock reports whether a {s/old/new/} after before is the command's own
-// code, as in sed '/x/{s/a/b/}' and perl -pe 'if (/x/) {s/a/b/}'.
-func (s scanner) opensBlock(before string) bool {
-	code := strings.TrimSpace(before[strings.LastIndexAny(before, "'\";\n")+1:])
-	if s.runs("perl") && (strings.HasSuffix(code, ")") || strings.HasSuffix(code, "else")) {
-		return true
-	}
-	address := strings.Trim(code, "0123456789$,~+!I ")
-	return s.runs("sed") && code != "" && (address == "" || len(address) > 1 && address[0] == '/' && address[len(address)-1] == '/')
-}
-
-// runs reports whether the command names a program, or its GNU version.
-func (s scanner) runs(program string) bool {
-	return slices.ContainsFunc(strings.Fields(strings.Join(s.argv, " ")), func(arg string) bool {
-		return strings.TrimPrefix(baseName(arg), "g") == program
-	})
+	return all
 }

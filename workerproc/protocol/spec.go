@@ -38,6 +38,8 @@ type Spec struct {
 
 	// The rest is for a filter.
 
+	// Numbered says that the command has a {#} or a {%}, to be filled for each batch.
+	Numbered bool `json:",omitempty"`
 	// A command that would succeed fails with ErrorStatus if a line of its stderr
 	// starts with ErrorPrefix.
 	ErrorPrefix string `json:",omitempty"`
@@ -60,11 +62,14 @@ type Arguments struct {
 	DryRun  bool    // print commands in place of running them
 	Stderr  Stderr
 	Report  bool // say when each job starts and ends
+
+	JSON        bool    // records are JSON objects, and Columns the members of the first
+	Placeholder *string // in place of {}
 }
 
 // Template returns the template that turns records into commands.
 func (a *Arguments) Template(command []string, way Way) (*template.Template, error) {
-	options := template.Options{Shell: a.Shell, Many: way == Many, Sources: a.Sources, Columns: a.Columns}
+	options := template.Options{Shell: a.Shell, Many: way == Many, Sources: a.Sources, Columns: a.Columns, JSON: a.JSON, Placeholder: a.Placeholder}
 	separator := string(a.Colsep)
 	switch {
 	case a.Format.Name == "csv":

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gomap/gomap/internal/fdio"
 	"github.com/gomap/gomap/internal/machine"
+	"github.com/gomap/gomap/internal/template"
 	"github.com/gomap/gomap/workerproc/internal/process"
 	"github.com/gomap/gomap/workerproc/program"
 	"github.com/gomap/gomap/workerproc/protocol"
@@ -18,12 +19,19 @@ type filter struct {
 	program program.Program
 	env     []string
 	errors  prefixWatcher // of the command's stderr
+
+	numbered *template.Template // nil if the command is the same for every batch
 }
 
 func newFilter(w *worker) (_ runner, err error) {
 	f := &filter{worker: w, env: os.Environ()}
 	if f.program, err = program.Find(w.spec.Command[0]); err != nil {
 		return nil, err
+	}
+	if w.spec.Numbered {
+		if f.numbered, err = template.Parse(w.spec.Command, template.Options{Filter: true}); err != nil {
+			return nil, err
+		}
 	}
 	if w.spec.ErrorPrefix != "" {
 		f.errors = prefixWatcher{w: os.Stderr, prefix: []byte(w.spec.ErrorPrefix)}
@@ -34,8 +42,12 @@ func newFilter(w *worker) (_ runner, err error) {
 }
 
 func (f *filter) run(begin protocol.Begin) error {
+	argv := []string(f.spec.Command)
+	if f.numbered != nil {
+		argv = f.numbered.Numbered(begin.Number, f.spec.Slot)
+	}
 	if begin.Trial {
-		return f.try(f.spec.Command, process.Overlay(f.env, begin.Env))
+		return f.try(argv, process.Overlay(f.env, begin.Env))
 	}
 	feeder, err := newFeeder(f.worker, begin.Watch)
 	if err != nil {
@@ -44,7 +56,7 @@ func (f *filter) run(begin protocol.Begin) error {
 	defer feeder.stdin.Close()
 	began := time.Now()
 	c := &command{
-		program: f.program, argv: f.spec.Command, env: process.Overlay(f.env, begin.Env),
+		program: f.program, argv: argv, env: process.Overlay(f.env, begin.Env),
 		stdin: f.shared(f.spec.Stdin, feeder.stdin), stdout: f.shared(f.spec.Stdout, fdio.None),
 	}
 	if err := f.start(c); err != nil {

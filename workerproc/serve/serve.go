@@ -146,7 +146,7 @@ func (w *worker) end(status protocol.Status) error {
 // failed returns the Status of a batch that err kept from running.
 func failed(err error) protocol.Status {
 	fault := protocol.AsFault(err)
-	unfit := errors.Is(err, template.ErrTooLong) || errors.Is(err, template.ErrNUL)
+	unfit := errors.Is(err, template.ErrUnfit)
 	return protocol.Status{
 		Outcome: protocol.Outcome{Exit: int32(fault.Status), Blameless: fault.Status == protocol.StatusError && !unfit},
 		Fault:   fault.Message,

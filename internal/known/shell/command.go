@@ -18,10 +18,10 @@ const (
 	// They change the shell.
 	shellCommands = "cd shopt unset trap umask ulimit exec source ."
 	// They change files.
-	fileCommands = "rm rmdir mv cp ln"
+	fileCommands = "rm rmdir mv cp ln chown chgrp truncate unlink shred install"
 	// They print.
 	printingCommands = "echo printf date pwd seq yes ls find hostname whoami id uname nproc mktemp basename dirname " +
-		"realpath readlink expr printenv which type"
+		"realpath readlink expr printenv which type stat du"
 )
 
 const runsOnce = "the script has a command that must run once, not once for each batch"

@@ -41,6 +41,7 @@ type Part struct {
 // Divide reads the command of r, and splits as much of it as keeps its output. It does not
 // look at what r says about the input's format.
 func Divide(r Request) Division {
+	r = r.callingFunction()
 	if !r.Way.Streams() {
 		return Division{}
 	}

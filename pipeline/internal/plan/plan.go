@@ -33,12 +33,13 @@ func (w Way) TakesArguments() bool { return w == Each || w == Many }
 
 // A Request is a command, and what is known of its input before that is read.
 type Request struct {
-	Way      Way
-	Command  []string
-	Shell    bool // Command, joined by spaces, is a shell script
-	Sentinel *string
-	Key      string
-	OKExit   []int
+	Way         Way
+	Command     []string
+	Shell       bool    // Command, joined by spaces, is a shell script
+	Placeholder *string // in place of {}
+	Sentinel    *string
+	Key         string
+	OKExit      []int
 
 	Workers   int
 	Sized     bool // the user has sized the batches
@@ -100,10 +101,12 @@ type Plan struct {
 
 // For plans a run of one part of the command, and checks that it can be found.
 func For(r Request, part Part) (p Plan, err error) {
-	p = Plan{Way: r.Way, Name: template.Quote(r.Command[:1]), Format: r.Format, request: r, part: part}
+	p = Plan{Way: r.Way, Name: template.Quote(r.Command[:1]), Format: r.Format, part: part}
 	if r.Shell {
 		p.Name = "the script"
 	}
+	r = r.callingFunction()
+	p.request = r
 	if p.Loose = r.Key != "" && r.Way == Filter; p.Loose {
 		p.Way = Persistent
 	}
@@ -114,6 +117,9 @@ func For(r Request, part Part) (p Plan, err error) {
 	}
 	p.Statuses = p.Statuses.Excusing(r.OKExit)
 	p.Spec.OK = p.Statuses.Accepted()
+	if p.Spec.Numbered, err = numbered(p.Spec.Command, p.Way, r.Placeholder); err != nil {
+		return p, err
+	}
 
 	switch {
 	case p.Way == Filter && part.Kind == stage.Whole:
@@ -129,9 +135,8 @@ func For(r Request, part Part) (p Plan, err error) {
 	return p, cmp.Or(err, p.findCommand())
 }
 
-// Provisional reports whether With may change the Spec of a filter, so that workers must
-// wait for it.
-func (p Plan) Provisional() bool { return p.Spec.NULFault != "" }
+// Provisional reports whether With may change the Spec, so that workers must wait for it.
+func (p Plan) Provisional() bool { return p.Spec.NULFault != "" || p.Way.TakesArguments() }
 
 // With returns p, completed by what the start of the input showed.
 func (p Plan) With(h Head) (_ Plan, err error) {
@@ -144,7 +149,7 @@ func (p Plan) With(h Head) (_ Plan, err error) {
 		err = p.planCuts(h)
 	case p.Way.TakesArguments():
 		p.planArguments()
-		err = p.findCommand() // names of columns are placeholders now
+		err = p.bindFields(h)
 	case r.Key != "" && len(h.Start) > 0:
 		p.KeyOf, err = h.Format.NewKey(r.Key, r.Colsep, h.Columns)
 	}
@@ -170,6 +175,6 @@ func (p *Plan) planArguments() {
 	}
 	p.Spec.Arguments = &protocol.Arguments{
 		Format: p.Format.Options(), Columns: p.Columns, Shell: r.Shell, Sources: r.Sources, Colsep: []byte(r.Colsep),
-		Tag: r.Tag, DryRun: r.DryRun,
+		Placeholder: r.Placeholder, Tag: r.Tag, DryRun: r.DryRun,
 	}
 }

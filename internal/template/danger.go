@@ -10,26 +10,33 @@ import (
 	"github.com/gomap/gomap/internal/script"
 )
 
-// The ways out of a refusal.
+// The ways out of a refusal or a hazard.
 const (
 	passAsArgument = `pass it as an argument: sh -c '... "$1"' _ {}`
 	runAsCode      = `to run records as code, say so: sh -c 'eval "$1"' _ {}`
-	useVariable    = `set a variable first, and check it if records are not trusted: x={}; ... $x`
+	checkArgument  = `if records are trusted, pass them as arguments: bash -c '... $1' _ {}`
 	placeIt        = "put {} where the record belongs"
+)
+
+// The places that more than one rule knows.
+const (
+	inArithmetic    = "in arithmetic"
+	inSubscript     = "in a subscript or an offset"
+	inQuotedHeredoc = "in a quoted here-document"
+	asDelimiter     = "as the delimiter of a here-document"
+	asName          = "as the name of a variable"
+	asInput         = "in the input of another shell or interpreter"
 )
 
 func refusal(p *placeholder, where, wayOut string) error {
 	return fmt.Errorf("%s is not safe %s (%s)", p, where, wayOut)
 }
 
-// danger says where the marker is, and what to write instead, if a quoted
-// variable there would be evaluated again or not be expanded at all.
-func (c *context) danger() (where, wayOut string) {
-	if len(c.path) > 0 && c.quoting() == inComment {
-		return "", ""
-	}
+// obstacle says where the marker is, and what to write instead, if no value can
+// be put there.
+func (c context) obstacle() (where, wayOut string) {
 	if word, _ := c.word(); word == nil || is[*syntax.ExtGlob](c.path[1]) {
-		return "at this place in a script", useVariable
+		return "at this place in a script", "set a variable first: x={}; ... $x"
 	}
 	before, _, _ := strings.Cut(c.text, c.marker)
 	if n := trailing(before, `\`); n > 0 && slices.ContainsFunc(c.path, isBackquoted) || n%2 == 1 && c.quoting() != inSingleQuotes {
@@ -38,18 +45,41 @@ func (c *context) danger() (where, wayOut string) {
 	if is[*syntax.SglQuoted](c.path[0]) && is[*syntax.ParamExp](c.path[2]) {
 		return "in single quotes inside ${...}", "leave the quotes out"
 	}
+	return "", ""
+}
 
+// hazard returns the one at c, where even a quoted variable would be evaluated
+// again, or not be expanded at all.
+func (c context) hazard() hazard {
 	// The output of an inner command can hold the record, so all that is around
 	// that command counts too, unless the command never sees it: $(wc -l < {}).
 	for i := 1; i < len(c.path); i++ {
 		if r, ok := c.path[i].(*syntax.Redirect); ok && r.Op == syntax.RdrIn {
 			break
 		}
-		if where, wayOut = c.dangerIn(c.path[i], i); where != "" {
-			return where, wayOut
+		if call, ok := c.path[i].(*syntax.CallExpr); ok {
+			if h := c.hazardInCall(call, c.path[i-1]); h.where != "" {
+				return h
+			}
+		} else if where, wayOut := c.dangerIn(c.path[i], i); where != "" {
+			return hazard{where: where, wayOut: wayOut}
 		}
 	}
-	return "", ""
+	return hazard{}
+}
+
+func (h hazard) isArithmetic() bool { return h.where == inArithmetic || h.where == inSubscript }
+
+func (c context) hazardInCall(call *syntax.CallExpr, child syntax.Node) hazard {
+	n := slices.IndexFunc(call.Args, func(w *syntax.Word) bool { return child == w })
+	if n <= 0 {
+		return hazard{}
+	}
+	argv := script.Words(call.Args)
+	if where, wayOut := c.dangerInBuiltin(argv, n); where != "" {
+		return hazard{where: where, wayOut: wayOut}
+	}
+	return codeHazard(argv, n)
 }
 
 func isBackquoted(node syntax.Node) bool {
@@ -58,55 +88,45 @@ func isBackquoted(node syntax.Node) bool {
 }
 
 // dangerIn judges node, which is c.path[i].
-func (c *context) dangerIn(node syntax.Node, i int) (where, wayOut string) {
-	const arithmetic = "in arithmetic, where the shell evaluates it"
+func (c context) dangerIn(node syntax.Node, i int) (where, wayOut string) {
 	child := c.path[i-1]
 	switch node := node.(type) {
 	case *syntax.ArithmExp, *syntax.ArithmCmd, *syntax.LetClause, *syntax.CStyleLoop:
-		return arithmetic, useVariable
+		return inArithmetic, checkArgument
 	case *syntax.BinaryTest:
 		if isNumericTest(node.Op.String()) {
-			return arithmetic, "use [ ... ] in place of [[ ... ]]"
+			return inArithmetic, "use [ ... ] in place of [[ ... ]]"
 		}
 	case *syntax.UnaryTest:
 		if node.Op == syntax.TsVarSet || node.Op == syntax.TsRefVar {
-			return asName, useVariable
+			return asName, checkArgument
 		}
 	case *syntax.ParamExp:
 		inWord := node.Exp != nil && child == node.Exp.Word || node.Repl != nil && (child == node.Repl.Orig || child == node.Repl.With)
 		if !inWord || node.Flags != nil {
-			return "in a subscript or an offset, where the shell evaluates it", useVariable
+			return inSubscript, checkArgument
 		}
 	case *syntax.Assign:
 		if child == node.Index {
-			return "in a subscript, where the shell evaluates it", useVariable
+			return inSubscript, checkArgument
 		}
 	case *syntax.ArrayElem:
 		if child == node.Index {
-			return "in a subscript, where the shell evaluates it", useVariable
+			return inSubscript, checkArgument
 		}
 	case *syntax.DeclClause:
 		if a, ok := child.(*syntax.Assign); ok && (a.Name == nil || a.Array == nil && hasEvaluatingFlag(node)) {
-			return "in this " + node.Variant.Value + ", where the shell evaluates it", useVariable
+			return "in this " + node.Variant.Value, checkArgument
 		}
 	case *syntax.Redirect:
 		return dangerInRedirect(node, child, c.path[i+1], i == 2)
 	case *syntax.BinaryCmd:
 		if node.Op == syntax.Pipe && child == node.X && runsInput(node.Y) {
-			return asShellInput, runAsCode
-		}
-	case *syntax.CallExpr:
-		if n := slices.IndexFunc(node.Args, func(w *syntax.Word) bool { return child == w }); n > 0 {
-			return c.dangerInCall(script.Words(node.Args), n)
+			return asInput, runAsCode
 		}
 	}
 	return "", ""
 }
-
-const (
-	asName       = "as the name of a variable"
-	asShellInput = "in the input of another shell"
-)
 
 func isNumericTest(op string) bool { return oneOf(op, "-eq -ne -lt -le -gt -ge") }
 
@@ -124,34 +144,34 @@ func dangerInRedirect(r *syntax.Redirect, child, parent syntax.Node, direct bool
 	isHeredoc := r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc
 	switch {
 	case r.Op == syntax.DplOut || r.Op == syntax.DplIn:
-		return "after " + r.Op.String() + ", where the shell expands it twice", "write > {} 2>&1"
+		return "after " + r.Op.String(), "write > {} 2>&1"
 	case isHeredoc && child == r.Word:
-		return "as the delimiter of a here-document", "use a fixed word"
+		return asDelimiter, "use a fixed word"
 	case isHeredoc && direct && (r.Word.Lit() == "" || strings.Contains(r.Word.Lit(), `\`)):
-		return "in a quoted here-document, which cannot refer to it", "leave the delimiter unquoted"
+		return inQuotedHeredoc, "leave the delimiter unquoted"
 	case !isHeredoc && r.Op != syntax.WordHdoc:
 		return "", ""
 	}
 	if stmt, ok := parent.(*syntax.Stmt); ok && runsInput(stmt) {
-		return asShellInput, runAsCode
+		return asInput, runAsCode
 	}
 	return "", ""
 }
 
-// runsInput reports whether stmt is a shell that takes its script from stdin.
+// runsInput reports whether stmt is a shell or an interpreter that takes its script
+// from stdin.
 func runsInput(stmt *syntax.Stmt) bool {
-	call, ok := stmt.Cmd.(*syntax.CallExpr)
-	if !ok || len(call.Args) == 0 {
+	argv := script.Unwrap(arguments(stmt))
+	if len(argv) == 0 {
 		return false
 	}
-	argv := script.Unwrap(script.Words(call.Args))
 	hasScript := slices.ContainsFunc(argv[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
-	readsStdin := !hasScript || slices.Contains(argv, "-s") || slices.Contains(argv, "/dev/stdin")
-	return readsStdin && (script.DialectOf(argv[0]) != 0 || oneOf(argv[0], "source ."))
+	readsStdin := !hasScript || slices.Contains(argv, "-s") && script.DialectOf(argv[0]) != 0 || slices.Contains(argv, "/dev/stdin")
+	return readsStdin && (script.Interprets(argv[0]) || oneOf(argv[0], "source ."))
 }
 
-// dangerInCall judges argument n of a command.
-func (c *context) dangerInCall(argv []string, n int) (where, wayOut string) {
+// dangerInBuiltin judges argument n of a command, if the shell itself evaluates it.
+func (c context) dangerInBuiltin(argv []string, n int) (where, wayOut string) {
 	if call, ok := script.Find(argv); ok && n == call.Script {
 		return "in the script of a nested shell", passAsArgument
 	}
@@ -166,18 +186,18 @@ func (c *context) dangerInCall(argv []string, n int) (where, wayOut string) {
 	case name == "eval":
 		return "in eval", runAsCode
 	case oneOf(name, "trap alias compgen complete bind emulate"):
-		return "in " + name + ", which takes code", `set a variable first: x={}; ` + name + ` '... "$x"'`
+		return "in " + name, `set a variable first: x={}; ` + name + ` '... "$x"'`
 	case oneOf(name, "let declare typeset local export readonly integer float unset mapfile readarray getopts wait"),
 		name == "read" && !oneOf(previous, "-p -d"),
 		oneOf(name, "[ test printf") && oneOf(previous, "-v -R"),
 		name == "printf" && strings.HasPrefix(inner[n], "-v") && n == 1:
-		return asName, useVariable
+		return asName, checkArgument
 	case name == "printf" && n == 1 && len(inner) > 2 && strings.HasPrefix(inner[n], c.marker):
-		return "as the format of printf, where it could be an option", "write printf -- {}"
+		return "as the format of printf", "write printf -- {}"
 	case calculates && (oneOf(name, "exit return shift break continue ulimit") ||
 		oneOf(name, "[ test") && slices.ContainsFunc(inner, isNumericTest) ||
 		name == "printf" && n > 1 && formatsNumber(inner[1])):
-		return "as a number in this shell, which evaluates it", useVariable
+		return "as a number in this shell", checkArgument
 	}
 	return "", ""
 }

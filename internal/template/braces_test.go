@@ -1,0 +1,142 @@
+package template
+
+import (
+	"cmp"
+	"os"
+	"strings"
+	"testing"
+)
+
+// outcome returns the command for one record, or the first error on the way there.
+// Arguments are parted by |.
+func outcome(o Options, command, record string) string {
+	tmpl, err := Parse(strings.Split(command, "|"), o)
+	if err == nil {
+		err = tmpl.Unfilled()
+	}
+	if err != nil {
+		return "refused: " + err.Error()
+	}
+	argv, _, err := tmpl.Expand(Job{Records: []string{record}, Number: 7, Slot: 3}, ample)
+	if err != nil {
+		return "fails: " + err.Error()
+	}
+	return strings.Join(argv, "|")
+}
+
+func TestFilledOrRefused(t *testing.T) {
+	var (
+		plain  = Options{}
+		table  = Options{Columns: []string{"id", "Name", " size ", "x", "X", "dup", "dup"}, Split: commas}
+		json   = Options{Columns: []string{"id", "user", "a.b"}, JSON: true}
+		custom = Options{Placeholder: new("@")}
+	)
+	const row, object = "1,ann,9,lower,upper,d,d", `{"id":1,"user":{"name":"a b"},"a.b":null,"late":[5]}`
+	for _, c := range []struct {
+		options               Options
+		command, record, want string // a refusal or a failure need only start with want
+	}{
+		{table, "echo|{name}|{SIZE}|{x}|{X}", row, "echo|ann|9|lower|upper"},
+		{table, "echo|{dup}", row, "refused: {dup} names two columns"},
+		{table, "echo|{id}|{title}", row, "refused: {title} names no column"},
+		{table, "echo|{first name/.}", row, "refused: {first name/.} names no column"},
+		{table, "echo|{size}", "1,ann", "fails: {size} cannot be filled"},
+		{table, "echo|{-3}", "1,ann", "fails: {-3} cannot be filled"},
+		{table, "awk|{print}|{id}", row, "awk|{print}|1"},
+		{table, `awk|BEGIN{print "{id}"}`, row, `awk|BEGIN{print "1"}`},
+		{table, `grep|-E|^{2}[ab]{2}(c){3}|f`, row, `grep|-E|^ann[ab]{2}(c){3}|f`},
+		{table, `match|[0-9]{2}\d{3}|[a]{2}`, row, `match|[0-9]{2}\d{3}|[a]ann`},
+		{Options{Columns: table.Columns}, "echo|{id}", row, "refused: {id} is a column, but nothing splits"},
+
+		{plain, "echo|{1}_{2}", "r", "refused: {2} cannot be filled"},
+		{plain, "echo|{name}", "r", "refused: {name} names no column, as the input has no header"},
+		{Options{Sources: 2}, "echo|a{3}", "a\x00b", "refused: {3} cannot be filled from 2 sources"},
+		{plain, "mv|{}|{= s/a/b/ =}", "r", "refused: {= s/a/b/ =} is GNU parallel's Perl"},
+		{plain, "mv|{}|{s/(?<=a)b/c/}", "r", "refused: {s/(?<=a)b/c/}: error parsing regexp"},
+		{plain, "touch|out{1}", "r", "touch|outr"},
+		{plain, "sed|/x/{s/(/y/}", "r", "sed|/x/{s/(/y/}|r"},
+		{plain, "jq|{id}", "r", "jq|{id}|r"},
+		{plain, "grep|-E|a{1}b{2}", "r", "grep|-E|a{1}b{2}|r"},
+		{plain, "find|{}|-exec|bioawk|{print}|;", "r", "find|r|-exec|bioawk|{print}|;"},
+		{plain, "x|%{code}|@{u}|{{name}}|\\p{Lu}", "r", "x|%{code}|@{u}|{{name}}|\\p{Lu}|r"},
+		{plain, `python3|-c|print(f"{x} {2}")`, "r", `python3|-c|print(f"{x} {2}")|r`},
+
+		{json, "echo|{id}|{user.name}|{a.b}|{late.0}|{}", object, "echo|1|a b||5|" + object},
+		{json, "echo|{user.age}", object, "fails: {user.age} cannot be filled"},
+		{json, "echo|{id}", `{"id":1,`, "fails: {id} cannot be filled, as the record is not JSON"},
+		{json, `jq|{id} + {n: "{id}"}|f`, object, `jq|{id} + {n: "1"}|f`},
+
+		{custom, "x|@|a@b|{}|{name}|{1}|{.}|{#}", "r.c", "x|r.c|ar.cb|{}|{name}|{1}|r|7"},
+		{Options{Placeholder: new("")}, "x|{}|{#}", "r", "x|{}|{#}|r"},
+	} {
+		got := outcome(c.options, c.command, c.record)
+		if isError := strings.Contains(c.want[:min(9, len(c.want))], ": "); got != c.want && (!isError || !strings.HasPrefix(got, c.want)) {
+			t.Errorf("%s on %q\n got %s\nwant %s", c.command, c.record, got, c.want)
+		}
+	}
+}
+
+func TestFilterHasOnlyNumbers(t *testing.T) {
+	tmpl := parse(t, Options{Filter: true}, "sh", "-c", `grep '{#}' | sed 's/{}/{#}/' > {%}.${#}`)
+	if got, want := tmpl.Numbered(7, 3)[2], `grep '{#}' | sed 's/{}/7/' > 3.${#}`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestOnlyPlainRecordsBecomeCode(t *testing.T) {
+	for _, command := range []string{
+		"flock|-w|5|lk|-c|echo {}", "su|ann|-c|echo {}", "env|-S|echo {}", "nice|ssh|-p|22|host|gzip", "watch|ls|{}",
+		"awk|-F,|/{}/", "sed|s/a/{}/", "jq|.{}", "python3.12|-uc|f('{}')", "perl|-ne|print {}", "node|--eval=f({})",
+		"psql|db|-c|select {}", "sqlite3|db|select {}", "docker|run|image|ruby|-e|p {}", "fish|-c|echo {}",
+		`sh|-c|$SHELL -c "echo {}"`, `sh|-c|ssh host rm {}`, "sh|-c|python3 <<E\nf({})\nE",
+		`bash|-c|x={}; echo $((x + 1))`, `bash|-c|x=$(basename {}); y=a$x; eval "ls $y"`,
+		`bash|-c|for f in {}; do ssh host "ls $f"; done`, `bash|-c|read a b <<< {}; [[ b -gt 1 ]]`,
+	} {
+		if got := outcome(Options{}, command, "a-1.txt"); !strings.Contains(got, "a-1.txt") {
+			t.Errorf("%s on a plain record: %s", command, got)
+		}
+		if got := outcome(Options{}, command, "a;b"); !strings.HasPrefix(got, "fails: {} is not safe") {
+			t.Errorf("%s on a;b: %s", command, got)
+		}
+	}
+	for _, command := range []string{
+		"flock|lk|grep|-c|{}", "python3|train.py|-c|{}", "python3|-c|pass|{}", "ssh|{}|uptime", "grep|{}|f", "awk|-v|x={}|1",
+		"sed|p|{}", "echo|ssh|host|{}", "env|sort|-S|{}", `bash|-c|n=$(stat -c%s {}); echo $((n))`, `bash|-c|x={}; eval x; echo $((${#x}))`,
+	} {
+		if got := outcome(Options{}, command, "a;b"); !strings.Contains(got, "a;b") {
+			t.Errorf("%s on a;b: %s", command, got)
+		}
+	}
+	for command, record := range map[string]string{"sed|s/a/{}/": "b/w", "sed|s,a,{},": "b,w", `perl|-e|print "{}"`: "a@b"} {
+		if got := outcome(Options{}, command, record); !strings.HasPrefix(got, "fails: ") {
+			t.Errorf("%s on %s: %s", command, record, got)
+		}
+	}
+	if got := outcome(Options{Many: true}, "flock|lk|-c|rm {}", "a"); !strings.HasPrefix(got, "refused: ") {
+		t.Errorf("code is repeated for each record: %s", got)
+	}
+}
+
+func TestFilesAreNeitherOptionsNorEmptied(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := cmp.Or(os.WriteFile("-a.txt", nil, 0o666), os.WriteFile("b.txt", []byte("b"), 0o666), os.Symlink("b.txt", "b.link")); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct{ command, record, want string }{
+		{"rm", "-a.txt", "rm|./-a.txt"},
+		{"x|{.}.o|-i{}|d/{}|--|{}", "-a.txt", "x|./-a.o|-i-a.txt|d/-a.txt|--|-a.txt"},
+		{"sh|-c|rm '{}'", "-a.txt", "|./-a.txt"},
+		{"flock|lk|-c|rm {}", "-a.txt", "rm ./-a.txt"},
+		{"cc|{}", "-O2", "cc|-O2"},
+
+		{"sh|-c|tr a b < {} > {.}.txt", "b.txt", "before the command has read it"},
+		{`sh|-c|sort "{}" > {.}.link`, "b.txt", "before the command has read it"},
+		{"sh|-c|cat {} > b.txt", "./b.txt", "before the command has read it"},
+		{"sh|-c|echo {} > {}", "b.txt", "|b.txt"},
+		{"sh|-c|sort {} > t && cat t > {}", "b.txt", "|b.txt"},
+	} {
+		if got := outcome(Options{}, c.command, c.record); !strings.Contains(got, c.want) {
+			t.Errorf("%s on %s: got %s, want %s", c.command, c.record, got, c.want)
+		}
+	}
+}

@@ -1,0 +1,205 @@
+package template
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/gomap/gomap/internal/known"
+	"github.com/gomap/gomap/internal/script"
+)
+
+// A Use is a placeholder, and where it stands in a command.
+type Use struct {
+	Text string // as typed
+	Kind Kind
+
+	// It is in Argv[N] of the innermost command around it. Argv is nil if a
+	// script has it elsewhere, as in an assignment.
+	Argv []string
+	N    int
+	Role Role // of that argument
+
+	InScript bool // it is in a script for a shell
+	Bare     bool // and there it has no quotes, or names a redirection's file
+}
+
+// A Role is what an argument is to the program that gets it.
+type Role int
+
+// The roles of an argument.
+const (
+	Data       Role = iota
+	Pattern         // of a known filter, such as grep
+	FilterCode      // the program text of a known filter, such as awk
+	Code            // for any other interpreter, or for a shell that gomap cannot see
+	comment         // it is no argument at all
+)
+
+// Uses returns the placeholders of a command, in order.
+func Uses(argv []string, o Options) (uses []Use) {
+	for _, p := range holes(o.scan(argv)...) {
+		uses = append(uses, p.Use)
+	}
+	return uses
+}
+
+// Names returns the names by which a command asks for columns, as far as that
+// shows before the columns are known.
+func Names(argv []string, o Options) (names []string) {
+	for _, p := range holes(o.scan(argv)...) {
+		if p.Kind == Named {
+			names = append(names, p.name)
+		}
+	}
+	return names
+}
+
+// scan divides each argument into text and placeholders. A script is one argument.
+func (o *Options) scan(argv []string) []word {
+	if o.Shell {
+		argv = []string{strings.Join(argv, " ")}
+	}
+	words := make([]word, len(argv))
+	for i, arg := range argv {
+		words[i] = o.candidates(arg)
+	}
+	if o.Shell {
+		placeInScript(words[0])
+	} else {
+		placeInCall(words)
+	}
+	for i, w := range words {
+		words[i] = w.without(o.isOwn)
+	}
+	return words
+}
+
+// candidates finds all that has the form of a placeholder in arg.
+func (o *Options) candidates(arg string) (w word) {
+	done := 0
+	for i := 0; i < len(arg); i++ {
+		if p := o.placeholderAt(arg, i); p != nil {
+			w = append(w, piece{text: arg[done:i]}, piece{hole: p})
+			p.before, p.after = arg[:i], arg[i+len(p.Text):]
+			done = i + len(p.Text)
+			i = done - 1
+		}
+	}
+	return append(w, piece{text: arg[done:]})
+}
+
+// placeInCall tells the placeholders in one command's arguments where they are.
+func placeInCall(words []word) {
+	argv := texts(words)
+	for n, w := range words {
+		for i, piece := range w {
+			if p := piece.hole; p != nil {
+				p.Argv, p.N, p.before, p.after = argv, n, w[:i].String(), w[i+1:].String()
+				p.Role, p.program = roleOf(argv, n)
+			}
+		}
+	}
+	if call, ok := script.Find(argv); ok && call.Script < len(words) {
+		placeInScript(words[call.Script])
+	}
+}
+
+// placeInScript is placeInCall for each command of a script.
+func placeInScript(w word) {
+	if !w.hasPlaceholder() {
+		return
+	}
+	m := mark(w)
+	file, err := m.parse(m.text, script.Bash)
+	if err != nil {
+		return // compile reports it
+	}
+	for i, p := range m.holes {
+		p.Use = Use{Text: p.Text, Kind: p.Kind, InScript: true}
+		c := context{path: m.pathTo(file, i)}
+		if word, parent := c.word(); word != nil {
+			r, redirects := parent.(*syntax.Redirect)
+			p.Bare = c.quoting() == unquoted || redirects && r.Word == word && r.Op != syntax.WordHdoc
+			p.before, _, _ = strings.Cut(script.Words([]*syntax.Word{word})[0], m.marker(i))
+		} else if len(c.path) > 0 && is[*syntax.Comment](c.path[0]) {
+			p.Role = comment
+		}
+	}
+	for node := range syntax.Preorder(file) {
+		if call, ok := node.(*syntax.CallExpr); ok {
+			placeInCall(m.words(call.Args))
+		}
+	}
+}
+
+// roleOf returns the role of argv[n], and the program that gives it that role.
+// It looks for one at every position, so as to see through any wrapper, find -exec
+// and docker run included.
+func roleOf(argv []string, n int) (role Role, program string) {
+	for i := range n {
+		call := argv[i:]
+		program = baseName(call[0])
+		if strings.HasSuffix(program, "awk") {
+			call = slices.Concat([]string{"awk"}, call[1:])
+		}
+		isText := len(script.Unwrap(call)) == len(call) && known.RoleOf(call, n-i) == known.Text
+		switch isCode := script.IsCode(call, n-i); {
+		case isText && (isCode || call[0] == "awk" || oneOf(program, "sed gsed jq gojq jaq yq mlr")):
+			return FilterCode, program
+		case isText && !script.Interprets(program):
+			return Pattern, program
+		case isCode:
+			return Code, strings.ReplaceAll(program, script.Unknown, "another shell")
+		case script.Greps(call[:1]) || oneOf(program, "echo printf"):
+			return Data, "" // the words that follow are no command
+		}
+	}
+	return Data, ""
+}
+
+// What may stand before braces that are part of another language.
+var (
+	// A class of characters has a repeat count: [0-9]{2}, \d{2}.
+	endsWithClass = lazyRegexp(`(\[[^\]]*(\w-\w|\[:\w+:\])[^\]]*\]|\\[dwsDWS])$`)
+	// So has a set or a group, where a regular expression is expected.
+	endsWithGroup = lazyRegexp(`[\])]$`)
+	// And so may any other character.
+	endsWithAtom = lazyRegexp(`[^\s"'/=^|(]$`)
+	// curl's %{code}, git's @{u} and ^{tree}, a template's {{name}}, a pattern's \p{Lu}.
+	endsWithSigil = lazyRegexp(`([%@^{#]|\\\w*)$`)
+)
+
+// lazyRegexp spares the workers that need no pattern the cost of compiling it.
+func lazyRegexp(pattern string) func(string) bool {
+	re := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+	return func(s string) bool { return re().MatchString(s) }
+}
+
+// isOwn reports whether a candidate is the command's own text after all.
+func (o *Options) isOwn(p *placeholder) bool {
+	inText, custom := p.Role != Data, o.placeholder() != braces
+	switch {
+	case p.Role == comment, o.Filter && (p.usesRecord() || p.Role == Pattern):
+		return true
+	case p.mistake != nil:
+		return inText
+	case p.Kind == Edited:
+		return strings.HasPrefix(p.Text, "{s/") && inText && oneOf(p.program, "sed gsed perl") // a block of theirs
+	case p.Kind == Numbered && !o.hasFields():
+		isFormat := p.missing != nil && script.Interprets(p.program) && !oneOf(p.program, "ssh flock su") // "{0} {2}".format(...)
+		return custom || isFormat || endsWithClass(p.before) || inText && endsWithAtom(p.before)
+	case p.Kind == Numbered:
+		return endsWithClass(p.before) || inText && endsWithGroup(p.before)
+	case p.Kind == Named && slices.Contains(o.Columns, p.name):
+		return o.JSON && strings.HasSuffix(p.program, "jq") && strings.Count(p.before, `"`)%2 == 0 // it builds an object
+	case p.Kind == Named:
+		isDescriptor := p.Bare && strings.IndexAny(p.after, "<>") == 0
+		return p.Role == FilterCode && !strings.HasSuffix(p.program, "sed") && strings.Count(p.before, `"`)%2 == 0 ||
+			!p.isColumn && (inText || custom || isDescriptor || endsWithSigil(p.before))
+	}
+	return false
+}
