@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/gomap/gomap/cmd/internal/manual"
 	"github.com/gomap/gomap/internal/template"
 	"github.com/gomap/gomap/pipeline"
 )
@@ -55,22 +54,8 @@ func conclusions(c config, found pipeline.Findings) ([]string, error) {
 
 // commandLine returns what the user typed, without --check.
 func commandLine(c config, persistent bool) string {
-	words := []string{"gomap"}
 	if persistent && c.Way == pipeline.Filter {
-		words = append(words, "-p")
+		return c.retyped("-p")
 	}
-	for f := range manual.Flags() {
-		name := "--" + f.Name
-		if f.Short != "" {
-			name = "-" + f.Short
-		}
-		for _, value := range c.flags[f.Name] {
-			if f.Arg != "" {
-				words = append(words, name, value)
-			} else if f.Name != "check" {
-				words = append(words, name)
-			}
-		}
-	}
-	return template.Quote(append(words, c.args...))
+	return c.retyped()
 }

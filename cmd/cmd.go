@@ -30,6 +30,9 @@ func Main() int {
 	con := &console{out: fdio.FD(stderrFD)}
 	root := newCommand(func(root *cobra.Command, f flags, args []string) error {
 		switch {
+		case f.has("usage"):
+			_, err := fmt.Print(manual.Usage())
+			return err
 		case f.has("version"):
 			_, err := fmt.Println(versionLine())
 			return err
@@ -57,7 +60,7 @@ func newCommand(do func(root *cobra.Command, f flags, args []string) error) *cob
 		RunE:              func(root *cobra.Command, args []string) error { return do(root, f, args) },
 	}
 	root.SetHelpFunc(func(*cobra.Command, []string) { fmt.Print(manual.Help()) })
-	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return fmt.Errorf("%w (see gomap --help)", err) })
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return explainFlag(err) })
 	f.define(root.Flags())
 	addCompletions(root)
 	return root

@@ -18,9 +18,10 @@ exec 2>&1
 // Each transcript is a bash script, and a pattern for all that it prints.
 func TestTranscripts(t *testing.T) {
 	for name, tt := range map[string]struct{ script, want string }{
-		"version": {`gomap --version`, `gomap v9\.9\.9 \(go.*\)\n`},
-		"help":    {`gomap -h 2>/dev/null`, `gomap: run (?s:.*)--workers N(?s:.*)`},
-		"usage":   {`gomap -j $'\e' cat; echo $?`, `gomap: --workers "\\x1b": want .*\n125\n`},
+		"version":    {`gomap --version`, `gomap v9\.9\.9 \(go.*\)\n`},
+		"help":       {`gomap --help 2>/dev/null`, `gomap: run (?s:.*)--workers N(?s:.*)--slurm(?s:.*)`},
+		"short help": {`gomap -h 2>/dev/null`, `Usage: (.*\n){1,22}.*gomap --help\n`},
+		"usage":      {`gomap -j $'\e' cat; echo $?`, `gomap: --workers "\\x1b": want .*\n125\n`},
 		"quiet keeps errors": {
 			`seq 3 | gomap -q sort -r; seq 3 | gomap -q nosuch; echo $?`,
 			`3\n2\n1\ngomap: .*nosuch.*\n127\n`,
@@ -30,7 +31,12 @@ func TestTranscripts(t *testing.T) {
 		"commands keep SIGPIPE": {`gomap sh -c 'yes | head -1' ::: x`, `y\n`},
 		"each failure is shown": {
 			`gomap --keep-going test 2 = ::: 1 2 3; echo $?`,
-			`(gomap: test.* exited 1 .*\n){2}gomap: .*\n123\n`,
+			`(gomap: test.* exited 1 .*\n){2}gomap: 2 records failed: argument 1 \(1\), status 1; argument 3 \(3\), status 1\n123\n`,
+		},
+		"the closing list is short": {`seq 9 | gomap --keep-going -xc 'exit {}' 2>&1 | tail -1`, `gomap: 9 records failed: .*\(5\), status 5; and 4 more\n`},
+		"other signals end a run cleanly": {
+			`set -m; for s in QUIT ALRM USR2 XCPU; do rm -f started; gomap sh gated ::: 1 & await test -e started; kill -$s $!; wait $!; echo $?; done 2>&1 | grep -v '^\['`,
+			`gomap: ended by SIGQUIT\n131\ngomap: ended by SIGALRM\n142\ngomap: ended by SIGUSR2\n1\d\d\ngomap: ended by SIGXCPU\n152\n`,
 		},
 		"a flag after the command": {`seq 3 | gomap sh -c 'exit 2' --workers 4; echo $?`, `gomap: .*--workers was meant for gomap.*\n2\n`},
 

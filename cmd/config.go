@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/gomap/gomap/cmd/internal/manual"
 	"github.com/gomap/gomap/hooks"
 	"github.com/gomap/gomap/internal/launch"
+	"github.com/gomap/gomap/internal/template"
 	"github.com/gomap/gomap/pipeline"
 )
 
@@ -40,6 +42,26 @@ func newConfig(f flags, args []string) (config, error) {
 
 func (c *config) takesArguments() bool { return c.Way == pipeline.Each || c.Way == pipeline.Many }
 
+// retyped returns the user's command line with more flags before theirs, and
+// without --check.
+func (c *config) retyped(more ...string) string {
+	words := append([]string{"gomap"}, more...)
+	for f := range manual.Flags() {
+		name := "--" + f.Name
+		if f.Short != "" {
+			name = "-" + f.Short
+		}
+		for _, value := range c.flags[f.Name] {
+			if f.Arg != "" {
+				words = append(words, name, value)
+			} else if f.Name != "check" {
+				words = append(words, name)
+			}
+		}
+	}
+	return template.Quote(append(words, c.args...))
+}
+
 func (c *config) setSwitches(f flags) {
 	switch {
 	case f.has("persistent"), f.has("sentinel"):
@@ -71,8 +93,9 @@ func (c *config) setValues(f flags) error {
 	natural, positive := between(0, math.MaxInt), between(1, math.MaxInt)
 	return cmp.Or(
 		f.each("sentinel", func(s string) error { c.Sentinel = &s; return nil }),
+		f.each("placeholder", func(s string) error { c.Placeholder = &s; return nil }),
 
-		f.each("workers", into(&c.Workers, between(1, pipeline.MaxWorkers))),
+		f.each("workers", c.setWorkers),
 		f.each("key", into(&c.Key, parseText)),
 		f.each("slot-env", c.addSlotEnv),
 		f.each("recycle", into(&c.Recycle, positive)),
@@ -83,9 +106,9 @@ func (c *config) setValues(f flags) error {
 		f.each("record-lines", into(&c.RecordLines, positive)),
 		f.each("record-start", into(&c.RecordStart, parseText)),
 		f.each("format", into(&c.Format, parseText)),
-		f.each("header", into(&c.Header, optional(natural))),
+		f.each("header", into(&c.Header, optional(parseHeader))),
 		f.each("header-prefix", into(&c.HeaderPrefix, parseText)),
-		f.each("colsep", into(&c.Colsep, parseEscaped)),
+		f.each("colsep", into(&c.Colsep, parseColsep)),
 		f.each("part", func(s string) (err error) { c.Part, c.Parts, err = parsePart(s); return err }),
 
 		f.each("batch", into(&c.Batch, positive)),
@@ -112,7 +135,7 @@ func (c *config) addInput(name string) error {
 		return errEmpty
 	}
 	c.Inputs = append(c.Inputs, name)
-	return nil
+	return checkInput(name)
 }
 
 func (c *config) addSlotEnv(s string) error {

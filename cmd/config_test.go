@@ -58,6 +58,10 @@ func TestConfig(t *testing.T) {
 		"help":                 {Command: words("help")},
 
 		"-i a,b -i - cat :::: c d": {Inputs: words("a,b - c d")},
+		"-P2 --jobs 3 -r cat":      {Options: opts{Workers: 3}},
+		"-a f cat":                 {Way: pipeline.Each, Inputs: words("f")},
+		"-a f cat :::: g":          {Way: pipeline.Each, Sources: sources{{File: "f"}, {File: "g"}}},
+		"-I% cat :::: g":           {Way: pipeline.Each, Placeholder: new("%"), Sources: sources{{File: "g"}}},
 		"-p cat :::: a":            {Way: pipeline.Persistent, Inputs: words("a")},
 		"-x cat :::: a b":          {Way: pipeline.Each, Sources: sources{{File: "a"}, {File: "b"}}},
 		"-X cat ::: a -j":          {Way: pipeline.Many, Sources: sources{{Records: words("a -j")}}},
@@ -82,8 +86,12 @@ func TestUsageErrors(t *testing.T) {
 		"--wrokers 2 cat":      "unknown flag: --wrokers",
 		"-j":                   "needs an argument",
 		"--stats=no cat":       "takes no value",
-		"-j 0 cat":             `--workers "0": want a whole number from 1 to 4096`,
-		"-j 0 -j 2 cat":        `--workers "0"`,
+		"-j 5000 cat":          `--workers "5000": want a number from 1 to 4096`,
+		"-j x -j 2 cat":        `--workers "x"`,
+		"-j +1 --ssh a cat":    "a plain number on a cluster",
+		"-0L1 cat":             "-L is a flag of xargs or GNU parallel: write -X -n N",
+		"--onall cat":          "gomap has nothing like it",
+		"-p -a f cat":          "--persistent cannot be used with --arg-file",
 		"-n 0 cat":             `--batch "0"`,
 		"--input= cat":         "must not be empty",
 		"--worker-init= cat":   "must not be empty",
@@ -113,7 +121,7 @@ func TestEveryFlagHasAnEffect(t *testing.T) {
 	for f := range manual.Flags() {
 		line := "--" + f.Name + " cat"
 		switch {
-		case f.Name == "help", f.Name == "version", f.Name == "completion", f.Name == "keep-order":
+		case f.Name == "help", f.Name == "usage", f.Name == "version", f.Name == "completion", f.Name == "keep-order":
 			continue
 		case f.Name == "slurm":
 			if _, err := parse(line); err == nil {

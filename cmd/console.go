@@ -24,9 +24,10 @@ const eraseLine = "\r\x1b[K"
 type console struct {
 	out io.Writer
 
-	mu      sync.Mutex
-	bar     string // what is on the terminal's last line, if anything
-	midLine bool   // the last write did not end its line
+	mu        sync.Mutex
+	bar       string // what is on the terminal's last line, if anything
+	midLine   bool   // the last write did not end its line
+	midResult bool   // and it was a result, so the bar stays away until that line ends
 }
 
 // Write passes on the commands' stderr, above the bar. It never fails.
@@ -36,13 +37,40 @@ func (c *console) Write(p []byte) (int, error) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.midLine = p[len(p)-1] != '\n'
+	c.midLine, c.midResult = p[len(p)-1] != '\n', false
 	if c.bar == "" {
 		_, _ = c.out.Write(p)
 	} else {
 		c.put(eraseLine + string(p) + c.endLine() + c.bar)
 	}
 	return len(p), nil
+}
+
+// results returns a writer to a terminal that stdout shares with the console.
+func (c *console) results(stdout io.Writer) io.Writer { return resultWriter{c, stdout} }
+
+type resultWriter struct {
+	*console
+	stdout io.Writer
+}
+
+// Write puts p above the bar. It adds no byte to a result, as it would to stderr.
+func (w resultWriter) Write(p []byte) (int, error) {
+	if len(p) == 0 {
+		return 0, nil
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.bar != "" {
+		w.put(eraseLine)
+	}
+	n, err := w.stdout.Write(p)
+	w.midResult = p[len(p)-1] != '\n'
+	if w.midLine = w.midResult; w.midResult {
+		w.bar = ""
+	}
+	w.put(w.bar)
+	return n, err
 }
 
 // say prints gomap's own messages, each on one line whatever it quotes.
@@ -64,7 +92,7 @@ func (c *console) say(messages ...string) {
 func (c *console) setBar(bar string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if bar != c.bar {
+	if bar != c.bar && !c.midResult {
 		c.bar = bar
 		c.put(c.endLine() + eraseLine + bar)
 	}
@@ -75,11 +103,15 @@ func (c *console) endLine() string {
 	if !c.midLine {
 		return ""
 	}
-	c.midLine = false
+	c.midLine, c.midResult = false, false
 	return "\n"
 }
 
-func (c *console) put(text string) { _, _ = io.WriteString(c.out, text) }
+func (c *console) put(text string) {
+	if text != "" {
+		_, _ = io.WriteString(c.out, text)
+	}
+}
 
 // printable escapes whatever in s could move a cursor or reorder a line.
 func printable(s string) string {

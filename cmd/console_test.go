@@ -28,6 +28,18 @@ func TestConsole(t *testing.T) {
 			func(c *console) { c.setBar("1%"); fmt.Fprint(c, "a\n"); fmt.Fprint(c, "b"); c.say("c"); c.setBar("") },
 			"^1%^a\n1%^b\n1%^gomap: c\n1%^",
 		},
+		"results go above the bar, and keep their lines whole": {
+			func(c *console) {
+				results := c.results(c.out)
+				c.setBar("1%")
+				fmt.Fprint(results, "a\n")
+				fmt.Fprint(results, "b")
+				c.setBar("2%")
+				fmt.Fprint(results, "c\n")
+				c.setBar("3%")
+			},
+			"^1%^a\n1%^bc\n^3%",
+		},
 		"the bar spares an unfinished line": {
 			func(c *console) { fmt.Fprint(c, "a"); c.setBar("1%") }, "a\n^1%",
 		},

@@ -16,11 +16,19 @@ type flags map[string][]string
 func (f flags) define(set *pflag.FlagSet) {
 	set.SetInterspersed(false) // flags end at the command
 	for def := range manual.Flags() {
-		flag := set.VarPF(recorder{f, def.Name, def.Arg == "", def.Repeats}, def.Name, def.Short, def.Brief)
-		if def.Arg == "" {
-			flag.NoOptDefVal = "true"
-		}
+		f.add(set, def)
 	}
+	for _, def := range manual.Habits {
+		f.add(set, def).Hidden = true
+	}
+}
+
+func (f flags) add(set *pflag.FlagSet, def manual.Flag) *pflag.Flag {
+	flag := set.VarPF(recorder{f, def}, def.Name, def.Short, def.Brief)
+	if def.Arg == "" {
+		flag.NoOptDefVal = "true"
+	}
+	return flag
 }
 
 func (f flags) has(name string) bool { return len(f[name]) > 0 }
@@ -30,26 +38,28 @@ func (f flags) last(name string) string { return f[name][len(f[name])-1] }
 
 // A recorder is the pflag.Value of one flag.
 type recorder struct {
-	flags             flags
-	name              string
-	isSwitch, repeats bool
+	flags flags
+	manual.Flag
 }
 
 func (r recorder) Set(value string) error {
 	switch {
-	case r.isSwitch && value != "true":
-		return fmt.Errorf("--%s takes no value", r.name)
-	case r.isSwitch:
-		r.flags[r.name] = []string{""}
+	case r.Arg == "" && value != "true":
+		return fmt.Errorf("--%s takes no value", r.Name)
+	case r.Arg == "":
+		r.flags[r.Name] = []string{""}
+	case r.Means != "":
+		r.flags[r.Means] = append(r.flags[r.Means], value)
+		fallthrough
 	default:
-		r.flags[r.name] = append(r.flags[r.name], value)
+		r.flags[r.Name] = append(r.flags[r.Name], value)
 	}
 	return nil
 }
 
 // String is how cobra learns whether a switch such as --help is on.
 func (r recorder) String() string {
-	if r.flags.has(r.name) {
+	if r.flags.has(r.Name) {
 		return "true"
 	}
 	return "false"
@@ -58,9 +68,9 @@ func (r recorder) String() string {
 // Type tells cobra's completion whether to offer the flag again.
 func (r recorder) Type() string {
 	switch {
-	case r.isSwitch:
+	case r.Arg == "":
 		return "bool"
-	case r.repeats:
+	case r.Repeats:
 		return "stringArray"
 	}
 	return "string"
@@ -70,6 +80,8 @@ func (r recorder) Type() string {
 var exclusive = [][]string{
 	{"persistent", "each", "many"},
 	{"sentinel", "each", "many"},
+	{"persistent", "arg-file"},
+	{"sentinel", "arg-file"},
 	{"null", "delimiter"},
 	{"batch", "block"},
 	{"keep-order", "unordered"},

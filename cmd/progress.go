@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/schollz/progressbar/v3"
 
 	"github.com/gomap/gomap/pipeline"
@@ -51,6 +52,7 @@ func printProgress(con *console, read func() progress, ended <-chan struct{}) {
 type progress struct {
 	fraction          float64 // negative if unknown
 	records, failures int64
+	total             int64   // of records; zero if unknown
 	rate              float64 // records a second
 	elapsed           time.Duration
 	left              time.Duration // zero if unknown
@@ -90,6 +92,9 @@ func (p progress) figures(width int) string {
 	if p.records == 1 {
 		count = "1 record"
 	}
+	if p.total > 0 {
+		count = humanize.Comma(p.records) + " of " + humanize.Comma(p.total)
+	}
 	var always []string
 	if p.failures > 0 {
 		always = append(always, roughCount(float64(p.failures))+" failed")
@@ -100,7 +105,9 @@ func (p progress) figures(width int) string {
 		always = append(always, clockTime(p.elapsed))
 	}
 	choices := [][]string{{count, rate}, {count}}
-	if p.fraction >= 0 {
+	if p.total > 0 {
+		choices = append(choices, nil)
+	} else if p.fraction >= 0 {
 		choices = [][]string{{count, rate}, {rate}, {}}
 	}
 	var text string

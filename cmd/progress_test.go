@@ -12,6 +12,7 @@ func TestProgressText(t *testing.T) {
 	file := progress{fraction: 0.42, records: 1_234_567, rate: 310_000, elapsed: 4 * time.Second, left: 75 * time.Second}
 	failing := file
 	failing.failures = 3
+	jobs := progress{fraction: 0.25, records: 300, total: 1200, rate: 5, left: 3 * time.Minute}
 	pipe := progress{fraction: -1, records: 12, rate: 0.1, elapsed: 2 * time.Minute}
 	for _, tt := range []struct{ got, want string }{
 		{file.bar(79), " 42% [=====>.........] 1.2M records, 310k/s, 1m15s left"},
@@ -22,6 +23,8 @@ func TestProgressText(t *testing.T) {
 		{pipe.bar(39), "12 records, 6/min, 2m00s"},
 		{pipe.bar(19), "12 records, 2m00s"},
 		{failing.line(), "42%, 1.2M records, 310k/s, 3 failed, 1m15s left"},
+		{jobs.bar(79), " 25% [==>............] 300 of 1,200, 5/s, 3m00s left"},
+		{jobs.bar(39), " 25% [>......] 300 of 1,200, 3m00s left"},
 		{pipe.line(), "12 records, 6/min, 2m00s"},
 	} {
 		if tt.got != tt.want {
@@ -77,8 +80,8 @@ func TestProgressStyle(t *testing.T) {
 		{surroundings{}, "cat", unseen},
 		{surroundings{}, "--progress cat", asLines},
 		{surroundings{canDraw: true, typing: true}, "cat", unseen},
-		{surroundings{canDraw: true, resultsShown: true}, "cat", unseen},
-		{surroundings{canDraw: true, resultsShown: true}, "--progress cat", asLines},
+		{surroundings{canDraw: true, resultsShown: true}, "cat", asBar},
+		{surroundings{canDraw: true, typing: true}, "--progress cat", asLines},
 	} {
 		if got := tt.where.progressStyle(mustParse(t, tt.line)); got != tt.want {
 			t.Errorf("gomap %s in %+v: got style %d, want %d", tt.line, tt.where, got, tt.want)

@@ -2,10 +2,12 @@ package cmd
 
 import (
 	"context"
+	"io"
 	"os"
 	"sync"
 	"time"
 
+	"github.com/gomap/gomap/internal/fdio"
 	"github.com/gomap/gomap/internal/machine"
 	"github.com/gomap/gomap/pipeline"
 )
@@ -14,7 +16,13 @@ import (
 func run(c config, con *console) error {
 	machine.ExpectBlocking(5) // reading, writing, two links and the output's watcher
 	c.Stderr = con
-	c.Failed = func(e *pipeline.Error) { con.say(e.Error()) }
+	var failed failedJobs
+	c.Failed = func(e *pipeline.Error) {
+		con.say(e.Error())
+		if c.takesArguments() {
+			failed.add(e)
+		}
+	}
 	c.Notice = func(text string) {
 		if !c.quiet {
 			con.say(text)
@@ -24,21 +32,25 @@ func run(c config, con *console) error {
 	if s.typing {
 		c.Notice("reading records from the terminal; Ctrl-D ends them (or use < FILE, --input or :::)")
 	}
-	style := s.progressStyle(c)
+	c.warnOfOperator()
+	style, results := s.progressStyle(c), io.Writer(os.Stdout)
+	if style == asBar && s.resultsShown {
+		results = con.results(fdio.FD(stdoutFD))
+	}
 	r := &relay{con: con, mayDraw: style == asBar, launches: len(c.Nodes) > 0}
 	err := r.during(func(ctx context.Context) error {
 		if c.check {
 			return runCheck(ctx, c, r, con)
 		}
-		return runJob(ctx, c, style, r, con)
+		return runJob(ctx, c, style, results, r, con)
 	})
-	return withFlagHint(err, c)
+	return withFlagHint(failed.close(c.suggestArguments(err)), c)
 }
 
 // runJob runs the job and, beside it, whatever watches it.
-func runJob(ctx context.Context, c config, style progressStyle, r *relay, con *console) error {
+func runJob(ctx context.Context, c config, style progressStyle, results io.Writer, r *relay, con *console) error {
 	began := time.Now()
-	job, err := r.start(ctx, c.Config, os.Stdin, os.Stdout)
+	job, err := r.start(ctx, c.Config, os.Stdin, results)
 	if err != nil {
 		return err
 	}

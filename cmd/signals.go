@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/gomap/gomap/internal/interrupt"
 	"github.com/gomap/gomap/pipeline"
 )
@@ -76,13 +78,22 @@ func (r *relay) during(work func(context.Context) error) error {
 			case sig == syscall.SIGUSR1:
 				go r.tell(r.showHoldings) // it may read a file, and wait for stderr
 			case ctx.Err() == nil:
-				cancel(pipeline.Signal(sig.(syscall.Signal)))
+				cancel(causeOf(sig.(syscall.Signal)))
 			case sig == syscall.SIGINT && giveUp == nil:
 				r.tell((*pipeline.Job).Kill)
 				giveUp = time.After(killGrace)
 			}
 		}
 	}
+}
+
+// causeOf returns the error of a run that sig ended. Go can die of only three
+// signals without a dump of its goroutines, so any other becomes a status.
+func causeOf(sig syscall.Signal) error {
+	if sig == syscall.SIGINT || sig == syscall.SIGTERM || sig == syscall.SIGHUP {
+		return pipeline.Signal(sig)
+	}
+	return &pipeline.Error{Status: 128 + int(sig), What: "ended by " + unix.SignalName(sig)}
 }
 
 // start is pipeline.Start for a job that gets the signals from now on.

@@ -26,24 +26,34 @@ func cutAtSeparator(args []string) (before, rest []string) {
 func (c *config) setCommand(args []string) error {
 	c.Command, args = cutAtSeparator(args)
 	if len(c.Command) == 0 {
-		return errors.New("no command given (try gomap cat < FILE, or gomap --help)")
+		return errors.New(`no command given (try gomap cat < FILE, or gomap -h; to run each record as a command: gomap -x sh -c 'eval "$1"' _ {})`)
 	}
 	sources, err := parseSources(args)
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(sources, func(s pipeline.Source) bool { return s.File == "" || s.Paired }) {
-		switch c.Way {
-		case pipeline.Persistent:
-			return errors.New("::: gives records as arguments, so it cannot be used with --persistent or --sentinel")
-		case pipeline.Filter:
-			if c.Way = pipeline.Each; c.Batch > 1 { // as -n means to xargs and GNU parallel
-				c.Way = pipeline.Many
-			}
-		}
+	files := c.flags["arg-file"]
+	areArguments := len(files) > 0 || slices.ContainsFunc(sources, func(s pipeline.Source) bool { return s.File == "" || s.Paired })
+	switch {
+	case areArguments && c.Way == pipeline.Persistent:
+		return errors.New("::: gives records as arguments, so it cannot be used with --persistent or --sentinel")
+	case areArguments && c.Way == pipeline.Filter && c.Batch > 1: // as -n means to xargs and GNU parallel
+		c.Way = pipeline.Many
+	case areArguments && c.Way == pipeline.Filter:
+		c.Way = pipeline.Each
+	}
+	if c.Config, err = c.Implied(); err != nil {
+		return err
+	}
+	if len(files) == 1 && sources == nil { // so that its name implies its format
+		c.Inputs = append(c.Inputs, files[0])
+		return nil
+	}
+	for _, file := range files {
+		c.Sources = append(c.Sources, pipeline.Source{File: file})
 	}
 	if c.takesArguments() {
-		c.Sources = sources
+		c.Sources = append(c.Sources, sources...)
 		return nil
 	}
 	for _, s := range sources {

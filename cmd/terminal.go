@@ -23,7 +23,7 @@ func surroundingsOf(c config) surroundings {
 }
 
 func (s surroundings) progressStyle(c config) progressStyle {
-	roomForBar := s.canDraw && !s.resultsShown && !s.typing
+	roomForBar := s.canDraw && !s.typing
 	switch {
 	case roomForBar && (c.progress || !c.quiet):
 		return asBar

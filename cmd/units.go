@@ -2,8 +2,11 @@ package cmd
 
 import (
 	"fmt"
-	"strconv"
+	"math"
+	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
 )
 
 // plural returns "1 batch" or "1,200 batches".
@@ -11,31 +14,15 @@ func plural[T int | int64](n T, one, many string) string {
 	if n == 1 {
 		return "1 " + one
 	}
-	digits := strconv.FormatInt(int64(n), 10)
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits + " " + many
+	return humanize.Comma(int64(n)) + " " + many
 }
 
-// scaled returns n to two or three figures, in the largest unit that suits.
-// Each unit is step times the one before it, and the first counts whole things.
-func scaled(n, step float64, units ...string) string {
-	i := 0
-	for ; n >= 999.5 && i < len(units)-1; i++ {
-		n /= step
-	}
-	if i > 0 && n < 99.95 {
-		return fmt.Sprintf("%.1f%s", n, units[i])
-	}
-	return fmt.Sprintf("%.0f%s", n, units[i])
+// roughCount returns "12" or "1.2M".
+func roughCount(n float64) string {
+	return strings.ReplaceAll(humanize.SIWithDigits(math.Round(n), 1, ""), " ", "")
 }
 
-func roughCount(n float64) string { return scaled(n, 1000, "", "k", "M", "G", "T") }
-
-func roughSize(n int64) string {
-	return scaled(float64(n), 1024, " B", " KiB", " MiB", " GiB", " TiB")
-}
+func roughSize(n int64) string { return humanize.IBytes(uint64(n)) }
 
 // roughRate returns a rate in a unit of time in which it is not a fraction.
 func roughRate(perSecond float64) string {

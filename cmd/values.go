@@ -4,10 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
+
+	"github.com/dustin/go-humanize"
 )
 
 // The errors of these parsers say what is wanted; the caller names the flag.
@@ -59,19 +63,36 @@ func positiveNumber(s string) (float64, bool) {
 
 // parseSize reads a number of bytes. Every unit is binary: K, KB and KiB alike.
 func parseSize(s string) (int64, error) {
-	lower := strings.ToLower(s)
-	number := strings.TrimRight(lower, "kmgtib")
-	shift := -1
-	if unit := lower[len(number):]; unit == "" || unit == "b" {
-		shift = 0
-	} else if i := strings.IndexByte("kmgt", unit[0]); i >= 0 && slices.Contains([]string{"", "b", "i", "ib"}, unit[1:]) {
-		shift = 10 * (i + 1)
+	number := strings.TrimRightFunc(s, unicode.IsLetter)
+	unit := strings.TrimSuffix(strings.ToLower(s[len(number):]), "b")
+	if len(unit) == 1 {
+		unit += "i" // or the library would count in thousands
 	}
-	n, ok := positiveNumber(number)
-	if n = math.Ldexp(n, shift); !ok || shift < 0 || n < 1 || n >= math.MaxInt64 {
+	n, err := humanize.ParseBytes(number + unit)
+	if _, plain := positiveNumber(number); !plain || err != nil || n < 1 || n > math.MaxInt64 { // it reads 1,5 as 15
 		return 0, errors.New("want a size such as 4096, 64K or 1.5G")
 	}
 	return int64(n), nil
+}
+
+func parseHeader(s string) (int, error) {
+	if s == ":" {
+		return 0, errors.New("want a number of lines (for the --header : of GNU parallel, write --header 1)")
+	}
+	return between(0, math.MaxInt)(s)
+}
+
+// parseColsep refuses what GNU parallel would read as a regular expression: a class,
+// a repeated character or a choice. Doubled signs such as || and ** are literal.
+func parseColsep(s string) (string, error) {
+	text, err := parseEscaped(s)
+	left, right, _ := strings.Cut(s, "|")
+	isChoice := left != "" && right != "" && left != right && !strings.HasPrefix(right, "|")
+	isRepeated := strings.TrimRight(s, "+*?") != s && strings.Trim(s, "+*?") != "" && s[0] != s[len(s)-1]
+	if s != "" && (err != nil || isChoice || isRepeated || regexp.MustCompile(`\[.+\]|.\{\d.*\}`).MatchString(s)) {
+		return "", errors.New(`want literal text, not a regular expression: write | for \|, let sed -E make one separator of many, or spell a sign that is meant, as in \x2b`)
+	}
+	return text, err
 }
 
 // parseDuration reads Go's durations, and bare seconds.

@@ -71,3 +71,14 @@ func TestParseEscaped(t *testing.T) {
 		`\x1e`: "\x1e", `\036`: "\x1e", `\xff`: "\xff", `\u00e9`: "é", `\\t`: `\t`, `\`: `\`, "\xff\"'": "\xff\"'",
 	}, `\|`, `\s+`, `\x1`)
 }
+
+func TestParseWorkers(t *testing.T) {
+	testParser(t, func(s string) (int, error) { return parseWorkers(s, 8, 100*jobMemory) },
+		map[string]int{"3": 3, "0": 100, "200%": 16, "1%": 1, "+2": 10, "+0": 8, "-1": 7, "-20": 1, "999999%": 4096},
+		"4097", "0%", "+50%", "1.5", "two", "-9223372036854775808")
+}
+
+func TestParseColsep(t *testing.T) {
+	testParser(t, parseColsep, map[string]string{"|": "|", "||": "||", " | ": " | ", "+": "+", "**": "**", `\t`: "\t", ` \x2b`: " +"},
+		" +", `\t+`, `\s`, `\|`, "[,;]", ",|;", ", *", " {2,}")
+}

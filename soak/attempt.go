@@ -100,7 +100,7 @@ func (t *trial) watch(campaign, running context.Context, gomap *os.Process) (f *
 	case <-campaign.Done():
 	case <-time.After(t.lab.patience):
 		f = found(hang, "it still ran after %v, as %v", t.lab.patience, t.marker.processes())
-		_ = gomap.Signal(syscall.SIGQUIT) // if it has just exited, there is no dump
+		_ = gomap.Signal(syscall.SIGABRT) // if it has just exited, there is no dump
 		sleep(running, t.lab.grace)
 	}
 	_ = gomap.Kill()

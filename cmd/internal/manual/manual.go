@@ -29,6 +29,8 @@ type Flag struct {
 
 	Sets         option.Name // the setting, if its name is not the flag's
 	KnownByShort bool        // messages call it by its letter
+	Common       bool        // -h shows it
+	Means        string      // the flag for which it is another name
 }
 
 // Flags yields the flags of all groups.
@@ -56,11 +58,13 @@ func (f Flag) usage() string {
 	return text
 }
 
+func capital(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
+
 // section returns g as the man page and the Markdown show it.
 func (g Group) section() section {
 	s := section{title: g.Title, termTitle: "Flag"}
 	for _, f := range g.Flags {
-		text := strings.ToUpper(f.Brief[:1]) + f.Brief[1:] + "."
+		text := capital(f.Brief) + "."
 		if f.Detail != "" {
 			text += " " + f.Detail
 		}

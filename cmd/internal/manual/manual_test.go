@@ -17,12 +17,11 @@ func TestMarkdownIsCurrent(t *testing.T) {
 	}
 }
 
-func TestHelpFitsTwoScreens(t *testing.T) {
-	lines := strings.Split(Help(), "\n")
-	if len(lines) > 90 {
-		t.Errorf("--help has %d lines", len(lines))
+func TestHelpFitsTheScreen(t *testing.T) {
+	if lines := strings.Count(Usage(), "\n"); lines > 23 {
+		t.Errorf("-h has %d lines, and the prompt needs one", lines)
 	}
-	for _, line := range lines {
+	for line := range strings.SplitSeq(Usage()+Help(), "\n") {
 		if len(line) > 80 {
 			t.Errorf("%d columns: %s", len(line), line)
 		}

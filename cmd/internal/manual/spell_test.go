@@ -25,7 +25,7 @@ func TestEverySettingHasAFlag(t *testing.T) {
 		t.Fatalf("found no names (%v)", err)
 	}
 	for _, match := range names {
-		if name := match[1]; Spell(option.Name(name)) == name && name != "Placeholder" {
+		if name := match[1]; Spell(option.Name(name)) == name {
 			t.Errorf("no flag has the name %s, or Sets it", name)
 		}
 	}

@@ -27,7 +27,7 @@ var examples = []entry{
 
 var description = section{title: "Description", paragraphs: []string{
 	"gomap cuts its input into batches of whole records, runs COMMAND on several batches at once, and writes the results in input order. If the command's output for a record depends on that record alone, the bytes and the exit status are those of the command run alone. It may buffer, drop or add lines.",
-	"Flags end at COMMAND, and no shell runs unless `--shell` asks for one. Well-known commands that need their whole input, such as `sort`, `wc` and `grep -n`, run as one batch, and gomap says so. Any other is first tried on a sample, in a sandbox where it can have no effect.",
+	"Flags end at COMMAND, and no shell runs unless `--shell` asks for one, or COMMAND is a script in one word or an exported bash function. Well-known commands that need their whole input, such as `sort`, `wc` and `grep -n`, run as one batch, and gomap says so. Any other is first tried on a sample, in a sandbox where it can have no effect.",
 }}
 
 var reference = []section{
@@ -38,15 +38,15 @@ var reference = []section{
 		{"::::+ FILE...", "The same, from files."},
 	}},
 	{title: "Placeholders", termTitle: "Placeholder", paragraphs: []string{
-		"With `--each` and `--many` these are replaced in the command. Any other braces stay as typed.",
+		"A placeholder is filled, or the run is refused. Where it can mean nothing else it implies `--each`; `{#}` and `{%}` also work in a filter. The braces of a known program's own language, such as awk's, stay as typed.",
 	}, entries: []entry{
 		{"{}", "The record."},
 		{"{.} {..}", "The record without its last extension, and without any."},
 		{"{/} {//}", "Its base name, and its directory."},
 		{"{/.} {/..}", "Its base name without the last extension, and without any."},
-		{"{1} {2/.} {name}", "A field or a source by number, or a column by name."},
+		{"{1} {2/.} {name}", "A field or a source by number, a column by name, or a path in JSON Lines."},
 		{"{s/old/new/}", "The record after a substitution."},
-		{"{#} {%}", "The number of the job, and of its slot."},
+		{"{#} {%}", "The number of the job or batch, and of its slot."},
 	}},
 	{title: "Values", termTitle: "Value", entries: []entry{
 		{"SIZE", "Bytes, with an optional K, M, G or T: `64K`, `1.5G`, `10MiB`. Every unit is binary, in either case."},
@@ -61,6 +61,7 @@ var reference = []section{
 	}},
 	{title: "Signals", termTitle: "Signal", entries: []entry{
 		{"INT, TERM, HUP", "Passed on to the commands. gomap cleans up, then dies of the same signal. A second Ctrl-C kills the commands at once."},
+		{"QUIT, ALRM, USR2, XCPU", "End the run as TERM does, with the status 128 plus the signal."},
 		{"TSTP, CONT", "Ctrl-Z suspends the commands along with gomap, and `fg` or `bg` continues them."},
 		{"USR1", "Prints which worker holds which lines, and for how long."},
 	}},
