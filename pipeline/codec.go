@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"reflect"
 	"slices"
+	"sync"
 	"unsafe"
 
 	"github.com/gomap/gomap/internal/record"
@@ -95,10 +96,10 @@ func appendRecord[T any](dst []byte, codec Codec[T], v T) ([]byte, error) {
 }
 
 // prefixed returns the format of the records of Go functions.
-func prefixed() *record.Format {
+var prefixed = sync.OnceValue(func() *record.Format {
 	format, _ := record.New(record.Options{Prefixed: true}) // nothing contradicts it
 	return format
-}
+})
 
 // decodeEach passes the value of each of the whole records to yield, until that
 // returns false. Decoders may keep their bytes, so it copies them, a few records

@@ -19,6 +19,9 @@ var (
 	ErrReaderLeft = failure.ErrReaderLeft
 )
 
+// ErrUnread is the cause of the failure of a filter that left input unread.
+var ErrUnread = failure.ErrUnread
+
 // A Signal that is the cause of a cancelled context is relayed to the commands
 // in place of TERM, and is then the run's error. Convert a [syscall.Signal] to it.
 type Signal = failure.Signal

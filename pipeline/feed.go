@@ -1,47 +1,142 @@
 package pipeline
 
 import (
+	"context"
+	"io"
+	"os"
+
 	"github.com/gomap/gomap/internal/checkpoint"
+	"github.com/gomap/gomap/internal/script"
+	"github.com/gomap/gomap/pipeline/internal/driver"
+	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/plan"
+	"github.com/gomap/gomap/pipeline/internal/quota"
+	"github.com/gomap/gomap/pipeline/internal/sched"
 	"github.com/gomap/gomap/pipeline/internal/sink"
 	"github.com/gomap/gomap/pipeline/internal/source"
 	"github.com/gomap/gomap/pipeline/internal/span"
+	"github.com/gomap/gomap/workerproc/supervise"
 )
 
-// A feed is the producer of a command's run: it offers the input to the engine.
+// A feed wires up the run of a command: its plan, its input, its driver and its
+// output. It is the input's source.Consumer.
 type feed struct {
-	e           *engine
-	input       *source.Input
-	provisional bool
-	output      *sink.Output
-	replay      *sink.Replay // nil without Resume
-	emit        func(span.Span) error
-	unread      int64
+	c      *Config
+	setup  *setup
+	plan   plan.Plan
+	input  *source.Input
+	survey source.Survey
+	output *sink.Output
+	run    *driver.Driver
+
+	replay *sink.Replay // nil without Resume
+	emit   func(span.Span) error
+	unread int64
+
+	statuses script.Statuses // of the batches that have been delivered
 }
 
-// run is the producer's goroutine. Nobody waits for it, since it may be stuck in
+// newFeed plans the run, and checks all that can be before anything is opened.
+func newFeed(c *Config, input *source.Input, out io.Writer) (f *feed, err error) {
+	f = &feed{c: c, input: input, survey: input.Survey()}
+	if f.setup, err = newSetup(c.Options, sched.Way(c.Way)); err != nil {
+		return nil, err
+	}
+	r := planRequest(c, f.setup.Workers, f.survey)
+	if f.plan, err = plan.For(r, plan.Divide(r).Head); err != nil {
+		return nil, err
+	}
+	s := &f.setup.schedule
+	s.Way, s.Undecided, s.Keyed, s.Unanswered = sched.Way(f.plan.Way), f.plan.Way == Filter, c.Key != "", f.plan.Loose
+	s.Block, s.Watch, s.Rejects, s.ReadsAll = c.Block, c.Measure, c.Rejects != "", f.plan.ReadsAll
+	s.Numbered, f.statuses = f.plan.Spec.Numbered, f.plan.Statuses
+	s.WholeResults, s.SinkReadsInput, s.OneByOne = c.Resume, c.Resume, c.Resume && c.Way == Each
+	return f, sink.Check(sinkOptions(c, f.survey), out)
+}
+
+// prepare reaches the nodes, and opens the files. The outputs come last, so that
+// nothing is truncated for a run that cannot start.
+func (f *feed) prepare(ctx context.Context, out io.Writer) (outlet driver.Outlet, err error) {
+	c, local := f.c, len(f.c.Nodes) == 0
+	var shared []*os.File
+	if f.plan.Way.Streams() && local && c.Key == "" && c.Parts <= 1 {
+		if shared, err = f.input.Share(); err != nil {
+			return outlet, err
+		}
+	}
+	if f.run, err = f.setup.connect(ctx, f.plan.Name, shared); err != nil {
+		return outlet, err
+	}
+	if c.Sentinel != nil {
+		f.run.Env = []string{"GOMAP_SENTINEL=" + *c.Sentinel}
+	}
+	if err := f.openOutputs(ctx, out); err != nil {
+		driver.Disconnect(f.run.Nodes)
+		return outlet, err
+	}
+	// A command that splices leaves pages in its output that may change later. Only
+	// if it wrote to a pipe anyway must it expect them to wait.
+	if f.plan.Way == Filter && f.output.Pipe() && local {
+		f.run.Pool.AllowParking(supervise.SparePipes(f.setup.Workers))
+	}
+	if outlet = (driver.Outlet{Sink: f.output, Prompt: f.output.Regular(), Verify: f.input.Check}); !outlet.Prompt {
+		outlet.Watched = f.output.File()
+	}
+	return outlet, nil
+}
+
+func (f *feed) openOutputs(ctx context.Context, out io.Writer) (err error) {
+	options := sinkOptions(f.c, f.survey)
+	options.Pool, options.Stop = f.run.Pool, f.run.Stop
+	if f.output, err = sink.Open(options, out); err != nil {
+		return err
+	}
+	if f.run.Log, err = driver.OpenLog(ctx, f.c.Log, f.c.Resume, f.run.Stop); err == nil {
+		err = f.output.Start()
+	}
+	if err != nil {
+		f.output.Abandon()
+		_ = f.run.Log.Close(ctx) // nothing is in it
+	}
+	return err
+}
+
+// read is the producer's goroutine. Nobody waits for it, since it may be stuck in
 // a read.
-func (f *feed) run() {
-	e := f.e
-	defer e.pool.Close()
-	e.do(func() { e.statuses = e.plan.Statuses })
+func (f *feed) read() {
+	defer f.run.Pool.Close()
 	f.emit = func(s span.Span) error {
-		if e.whole && e.resumed {
+		if f.plan.Whole != "" && f.setup.schedule.Earlier.Bytes > 0 {
 			s.Release()
 			return f.replay.Refuse("the input has grown, and the command needs all of it at once")
 		}
-		return e.offer(s, f.unread)
+		return f.run.Inlet.Offer(s, f.unread)
 	}
 	if f.replay = f.output.Replay(f.resume); f.replay != nil {
 		f.emit = f.replay.Skipping(f.emit)
-	} else if (!e.takesArguments() || !f.provisional) && !e.plan.Provisional() { // else the workers need the columns
-		e.begin()
+	} else if (f.plan.Way.Streams() || !f.survey.Provisional) && !f.plan.Provisional() { // else the workers need what it shows
+		f.run.Begin(f.setup.schedule, f.plan.Spec) // so that hooks run while the input is awaited
 	}
-	err := f.input.Read(e.pool, f)
+	err := f.input.Read(f.run.Pool, f)
 	if err == nil && f.replay != nil {
 		err = f.replay.End()
 	}
-	e.endInput(err)
+	f.run.Inlet.End(err)
+}
+
+// Opened completes the plan with what the start of the input shows.
+func (f *feed) Opened(head source.Head) (err error) {
+	if f.plan, err = f.plan.With(planHead(head)); err != nil {
+		return err
+	}
+	if f.output.Describe(sinkLayout(f.plan)); f.plan.Whole != "" && f.c.Notice != nil {
+		f.c.Notice(f.plan.Remark())
+	}
+	if f.replay != nil {
+		return f.replay.Start(head.Header)
+	}
+	f.begin()
+	return nil
 }
 
 func (f *feed) Offer(s span.Span, unread int64) error {
@@ -49,43 +144,43 @@ func (f *feed) Offer(s span.Span, unread int64) error {
 	return f.emit(s)
 }
 
-func (f *feed) Settle() bool { return f.e.settle() }
+func (f *feed) Settle() bool { return f.run.Inlet.Settle() }
 
-// Opened completes the plan with what the start of the input shows.
-func (f *feed) Opened(head source.Head) error {
-	e := f.e
-	p, err := e.plan.With(planHead(head))
-	if err != nil {
-		return err
+// resume begins where the checkpoint says.
+func (f *feed) resume(state checkpoint.State) {
+	s := &f.setup.schedule
+	s.Earlier = sched.Earlier{Size: quota.Size{Records: state.Records, Bytes: state.InputBytes}, Failures: state.Failures}
+	s.UpFront = s.UpFront && !state.Done // a finished job starts nothing
+	if state.Started {
+		f.statuses = f.statuses.Add(0)
+	} else if state.Records > 0 {
+		f.statuses = f.statuses.Add(append(f.plan.Spec.OK, 0)[0])
 	}
-	f.output.Describe(sinkLayout(p))
-	e.do(func() {
-		if e.adopt(p); e.phase == planning {
-			e.spec = p.Spec
-		}
-		e.header.rule = headerRule{lines: max(p.OutputHeader, 0), delimiter: p.Format.Delimiter()}
-		e.header.needsProbe = p.OutputHeader == plan.Uncounted
-	})
-	if f.replay != nil {
-		return f.replay.Start(head.Header)
-	}
-	e.begin()
-	return nil
+	f.begin()
 }
 
-// resume starts the engine where the checkpoint says.
-func (f *feed) resume(state checkpoint.State) {
-	e := f.e
-	e.do(func() {
-		e.resumed, e.skipped = state.InputBytes > 0, state.InputBytes
-		e.dealt.records, e.delivered, e.tally.Records, e.tally.Failures = state.Records, state.Records, state.Records, state.Failures
-		e.dealt.batches = ceilDiv(state.Records, int64(max(e.Batch, 1))) // so that {#} is not given out twice
-		if e.proven = state.Records > state.Failures; state.Started {
-			e.statuses = e.statuses.Add(0)
-		} else if state.Records > 0 {
-			e.statuses = e.statuses.Add(append(e.okExit, 0)[0])
+// begin readies the driver for records.
+func (f *feed) begin() {
+	p := f.plan
+	f.run.Begin(f.setup.schedule, p.Spec)
+	split := driver.Split{Whole: p.Whole != "", HeaderLines: max(p.OutputHeader, 0)}
+	command := driver.Command{
+		Format: p.Format, ReplyFormat: p.ReplyFormat, Key: f.c.Key, KeyOf: p.KeyOf,
+		Accepts: p.Statuses.Accepts, Note: func(status int) { f.statuses = f.statuses.Add(status) },
+	}
+	if p.Way.Streams() {
+		if command.Header = p.Header; p.RepeatsHeader {
+			split.Prefix = p.Header
 		}
-		e.upFront = e.upFront && !state.Done // a finished job starts nothing
-	})
-	e.begin()
+	}
+	command.Split = split
+	f.run.Inlet.Describe(command)
+}
+
+// verdict returns the error of a run that got through all of its input.
+func (f *feed) verdict() error {
+	if failures := f.run.Progress().Failures; failures > 0 {
+		return &Error{Status: StatusSomeFailed, What: failure.Count(failures, "record") + " failed"}
+	}
+	return f.plan.Verdict(f.statuses)
 }

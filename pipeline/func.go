@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"runtime/debug"
 
+	"github.com/gomap/gomap/internal/buffer"
+	"github.com/gomap/gomap/pipeline/internal/driver"
 	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/pipeline/internal/sched"
 	"github.com/gomap/gomap/pipeline/internal/sink"
 	"github.com/gomap/gomap/workerproc"
 	"github.com/gomap/gomap/workerproc/protocol"
@@ -126,18 +129,18 @@ func (f *Func[In, Out]) handleBatch(w Worker[In, Out]) serve.Handler {
 }
 
 // encode appends one input as a record, unless it is too long.
-func (f *Func[In, Out]) encode(dst []byte, v In, maxRecord int64) ([]byte, error) {
+func (f *Func[In, Out]) encode(dst []byte, v In, maxRecord int) ([]byte, error) {
 	grown, err := appendRecord(dst, f.in, v)
-	if size := int64(len(grown) - len(dst)); size > maxRecord {
+	if size := len(grown) - len(dst); size > maxRecord {
 		return dst, fmt.Errorf("its %d bytes are more than MaxRecord", size)
 	}
 	return grown, err
 }
 
 // eachResult passes the results in d to yield, until that returns false.
-func (f *Func[In, Out]) eachResult(e *engine, d sink.Delivery, yield func(Out) bool) (err error) {
+func (f *Func[In, Out]) eachResult(pool *buffer.Pool, d sink.Delivery, yield func(Out) bool) (err error) {
 	for i := range d.Output {
-		if err = d.Output[i].Load(e.pool, e.format); err == nil {
+		if err = d.Output[i].Load(pool, prefixed()); err == nil {
 			err = decodeEach(f.out, d.Output[i].Bytes(), yield)
 		}
 		if err != nil {
@@ -147,26 +150,25 @@ func (f *Func[In, Out]) eachResult(e *engine, d sink.Delivery, yield func(Out) b
 	return nil
 }
 
-// newFunctionEngine returns an engine for the named function, with its nodes
-// connected. adjust may change the plan first.
-func newFunctionEngine(ctx context.Context, name string, o Options, adjust func(*setup)) (*engine, error) {
-	p, err := newPlan(o, function)
+// startFunction returns a driver that is ready for the records of the named
+// function. adjust may change how they are scheduled.
+func startFunction(ctx context.Context, name string, o Options, adjust func(*sched.Config)) (*driver.Driver, error) {
+	s, err := newSetup(o, sched.Function)
 	if err != nil {
 		return nil, err
 	}
-	p.name, p.spec = name, protocol.Spec{Way: protocol.Function, Command: []string{name}}
-	p.format, p.replyFormat, p.target = prefixed(), prefixed(), shortestBatch/2
-	p.narrows, p.holds, p.keepsInput, p.ownsOutput = p.KeepGoing, true, true, true
-	adjust(p)
-	e := newEngine(p)
-	if err := e.connect(ctx); err != nil {
+	adjust(&s.schedule)
+	d, err := s.connect(ctx, name, nil)
+	if err != nil {
 		return nil, err
 	}
-	if err := e.openLog(false); err != nil {
-		e.closeNodes()
+	if d.Log, err = driver.OpenLog(ctx, o.Log, false, d.Stop); err != nil {
+		driver.Disconnect(d.Nodes)
 		return nil, err
 	}
-	return e, nil
+	d.Begin(s.schedule, protocol.Spec{Way: protocol.Function, Command: []string{name}})
+	d.Inlet.Describe(driver.Command{Format: prefixed(), ReplyFormat: prefixed(), Accepts: func(status int) bool { return status == 0 }, Note: func(int) {}})
+	return d, nil
 }
 
 // A sinkFunc is a sink that buffers nothing.

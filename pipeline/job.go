@@ -6,13 +6,10 @@ import (
 	"io"
 	"os"
 	"strings"
-	"syscall"
 
-	"github.com/gomap/gomap/internal/fdio"
 	"github.com/gomap/gomap/internal/template"
+	"github.com/gomap/gomap/pipeline/internal/driver"
 	"github.com/gomap/gomap/pipeline/internal/sink"
-	"github.com/gomap/gomap/pipeline/internal/source"
-	"github.com/gomap/gomap/workerproc/supervise"
 )
 
 // Run sends the records of in through a command, and writes the results to out.
@@ -30,8 +27,7 @@ func Run(ctx context.Context, cfg Config, in io.Reader, out io.Writer) error {
 
 // A Job is a run in progress. Its methods are safe for concurrent use.
 type Job struct {
-	e    *engine
-	kill context.CancelFunc
+	run  *driver.Driver // nil if there was nothing to run
 	done chan struct{}
 	err  error
 }
@@ -53,34 +49,30 @@ func Start(ctx context.Context, cfg Config, in io.Reader, out io.Writer) (*Job, 
 	if err != nil {
 		return nil, err
 	}
-	survey := input.Survey()
-	p, err := newCommandSetup(c, survey)
+	f, err := newFeed(c, input, out)
 	if err != nil {
 		return nil, err
 	}
-	if err := sink.Check(sinkOptions(c, survey), out); err != nil {
-		return nil, err
-	}
-	p.checkInput = input.Check
-	j := &Job{e: newEngine(p), done: make(chan struct{})}
-	p.lastRites, j.kill = context.WithCancel(context.WithoutCancel(ctx))
-	if c.DryRun && p.streams() {
+	j := &Job{done: make(chan struct{})}
+	if c.DryRun && f.plan.Way.Streams() {
 		_, j.err = fmt.Fprintln(sink.Direct(out), dryRunLine(c))
 		close(j.done)
 		return j, nil
 	}
 
-	feed, err := j.prepare(ctx, c, input, out)
+	outlet, err := f.prepare(ctx, out)
 	if err != nil {
-		j.e.closeNodes()
 		input.Close()
 		return nil, err
 	}
-	go feed.run()
+	j.run = f.run
+	go f.read()
 	go func() {
 		defer close(j.done)
 		defer input.Close()
-		j.err = j.e.run(ctx)
+		if j.err = f.run.Run(ctx, outlet); j.err == nil {
+			j.err = f.verdict()
+		}
 	}()
 	return j, nil
 }
@@ -92,44 +84,6 @@ func dryRunLine(c *Config) string {
 	return template.Quote(c.Command)
 }
 
-// prepare connects the engine to its nodes, its files and its input. The outputs
-// come last, so that nothing is truncated for a run that cannot start.
-func (j *Job) prepare(ctx context.Context, c *Config, input *source.Input, out io.Writer) (f *feed, err error) {
-	e := j.e
-	if e.streams() && len(c.Nodes) == 0 && c.Key == "" && c.Parts <= 1 {
-		if e.shared, err = input.Share(); err != nil {
-			return nil, err
-		}
-	}
-	if err := e.connect(ctx); err != nil {
-		return nil, err
-	}
-	survey := input.Survey()
-	options := sinkOptions(c, survey)
-	options.Pool, options.Stop = e.pool, func(err error) { e.do(func() { e.stop(err) }) }
-	o, err := sink.Open(options, out)
-	if err != nil {
-		return nil, err
-	}
-	// A command that splices leaves pages in its output that may change later. Only
-	// if it wrote to a pipe anyway must it expect them to wait.
-	if e.way == Filter && o.Pipe() && len(c.Nodes) == 0 {
-		e.pool.AllowParking(supervise.SparePipes(e.Workers))
-	}
-	if err = e.openLog(c.Resume); err == nil {
-		err = o.Start()
-	}
-	if err != nil {
-		o.Abandon()
-		e.log.close()
-		return nil, err
-	}
-	if e.sink, e.ownsOutput = o, o.Regular(); !o.Regular() && o.File() != nil {
-		e.running.Go(func() { e.watchReader(fdio.Of(o.File())) })
-	}
-	return &feed{e: e, input: input, provisional: survey.Provisional, output: o}, nil
-}
-
 // Wait returns the job's error, once no process is left.
 func (j *Job) Wait() error {
 	<-j.done
@@ -138,24 +92,21 @@ func (j *Job) Wait() error {
 
 // Suspend stops the workers and their commands, as Ctrl-Z would if they were in
 // the terminal's process group.
-func (j *Job) Suspend() { j.relay(syscall.SIGSTOP) }
+func (j *Job) Suspend() { j.suspend(true) }
 
 // Continue undoes Suspend.
-func (j *Job) Continue() { j.relay(syscall.SIGCONT) }
+func (j *Job) Continue() { j.suspend(false) }
 
-func (j *Job) relay(sig syscall.Signal) {
-	j.e.do(func() {
-		j.e.suspended = sig == syscall.SIGSTOP
-		for w := range j.e.workers {
-			w.signal(sig)
-		}
-	})
+func (j *Job) suspend(stopped bool) {
+	if j.run != nil {
+		j.run.Suspend(stopped)
+	}
 }
 
 // Kill ends the job at once. Cancelling its context gives the commands and the
 // after-exit hooks time to clean up; Kill does not.
 func (j *Job) Kill() {
-	j.kill()
-	j.e.do(func() { j.e.stop(Signal(syscall.SIGKILL)) })
-	j.relay(syscall.SIGKILL)
+	if j.run != nil {
+		j.run.Kill()
+	}
 }

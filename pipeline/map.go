@@ -3,9 +3,15 @@ package pipeline
 import (
 	"context"
 	"iter"
+	"time"
 
+	"github.com/gomap/gomap/pipeline/internal/driver"
+	"github.com/gomap/gomap/pipeline/internal/sched"
 	"github.com/gomap/gomap/pipeline/internal/sink"
 )
+
+// sourceGrace is how long Map waits for a source that may be waiting for its next value.
+const sourceGrace = 250 * time.Millisecond
 
 // Map yields f's result for each value of source, in order. It starts workers
 // when it is ranged over, reads only a bounded way ahead, and stops them when the
@@ -19,7 +25,7 @@ func Map[In, Out any](ctx context.Context, f *Func[In, Out], source iter.Seq2[In
 		var none Out
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		e, err := newFunctionEngine(ctx, f.name, o, func(*setup) {})
+		run, err := startFunction(ctx, f.name, o, func(*sched.Config) {})
 		if err != nil {
 			yield(none, err)
 			return
@@ -27,37 +33,39 @@ func Map[In, Out any](ctx context.Context, f *Func[In, Out], source iter.Seq2[In
 
 		// The loop's goroutine decodes as it yields, so the collector waits for it.
 		deliveries, taken := make(chan sink.Delivery), make(chan error)
-		e.sink = sinkFunc(func(d sink.Delivery) error {
+		results := sinkFunc(func(d sink.Delivery) error {
 			select {
 			case deliveries <- d:
 				return <-taken
-			case <-e.ended:
+			case <-run.Ended():
 				return nil
 			}
 		})
-		in := newStage(e)
+		in := newStage(run)
 		drawn, finished := make(chan struct{}), make(chan struct{})
 		go func() {
 			defer close(drawn)
 			draw(in, f, source)
 		}()
-		e.begin()
 		go in.offerAll()
 		go func() {
 			defer close(finished)
-			err = e.run(ctx)
+			err = run.Run(ctx, driver.Outlet{Sink: results, Prompt: true})
 		}()
 		defer func() {
 			cancel()
 			<-finished
-			awaitBriefly(drawn) // it may be waiting for its next value
+			select {
+			case <-drawn:
+			case <-time.After(sourceGrace):
+			}
 		}()
 
 		wanted := true
 		take := func(d sink.Delivery) {
 			var bad error
 			defer func() { taken <- bad }() // even if the loop's body panics
-			bad = f.eachResult(e, d, func(result Out) bool {
+			bad = f.eachResult(run.Pool, d, func(result Out) bool {
 				wanted = wanted && yield(result, nil)
 				return wanted
 			})

@@ -7,7 +7,11 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/gomap/gomap/internal/buffer"
+	"github.com/gomap/gomap/pipeline/internal/driver"
 	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/pipeline/internal/quota"
+	"github.com/gomap/gomap/pipeline/internal/sched"
 	"github.com/gomap/gomap/pipeline/internal/sink"
 	"github.com/gomap/gomap/pipeline/internal/span"
 )
@@ -34,7 +38,8 @@ type PoolOptions struct {
 
 // A Pool serves any number of goroutines from warm workers. An idle worker takes
 // what is queued at once, so batches grow only as far as the load makes them.
-// A worker that dies fails the callers in its batch, and is replaced.
+// A worker that dies fails the callers in its batch, and is replaced. Workers that
+// keep dying with nothing to do are replaced after ever longer pauses, and the sixth in a row ends the pool.
 type Pool[In, Out any] struct {
 	f       *Func[In, Out]
 	options PoolOptions
@@ -43,7 +48,7 @@ type Pool[In, Out any] struct {
 	startErr error
 
 	mu      sync.Mutex
-	e       *engine // nil until started
+	run     *driver.Driver // nil until started
 	stopped bool
 	done    chan struct{} // closed when no worker is left
 	err     error         // why, if not because of Stop
@@ -66,34 +71,32 @@ func (p *Pool[In, Out]) start(ctx context.Context) error {
 	if err := cmp.Or(failure.If(o.Workers == 0, "a pool needs at least one worker"), failure.If(o.MaxBatch < 0, "MaxBatch cannot be negative")); err != nil {
 		return err
 	}
-	e, err := newFunctionEngine(ctx, p.f.name, o.Options, func(plan *setup) {
-		plan.pooled, plan.upFront, plan.Unordered, plan.sinkReadsInput = true, true, true, true
-		plan.Batch, plan.MaxFailures, plan.MaxFailurePercent = 0, 0, 0
-		plan.poolQuota = span.Quota{int64(cmp.Or(o.MaxBatch, DefaultMaxBatch)), span.Unlimited, span.Exactly}
-		if o.NoSplit {
-			plan.poolQuota.Fit = span.Unsplit
+	run, err := startFunction(ctx, p.f.name, o.Options, func(c *sched.Config) {
+		c.UpFront, c.Unordered, c.SinkReadsInput = true, true, true
+		c.Batch, c.MaxFailures, c.MaxFailurePercent = 0, 0, 0
+		if c.Pool = quota.Records(int64(cmp.Or(o.MaxBatch, DefaultMaxBatch))); o.NoSplit {
+			c.Pool.Fit = quota.Unsplit
 		}
 	})
 	if err != nil {
 		return err
 	}
-	e.sink = sinkFunc(func(d sink.Delivery) error { return p.route(e, d) })
+	results := sinkFunc(func(d sink.Delivery) error { return p.route(run.Pool, d) })
 	p.mu.Lock()
-	if p.e = e; p.stopped {
-		e.do(func() { e.stop(nil) })
+	if p.run = run; p.stopped {
+		run.Stop(nil)
 	}
 	p.mu.Unlock()
-	e.begin()
 	go func() {
 		defer close(p.done)
-		p.err = e.run(context.Background())
+		p.err = run.Run(context.Background(), driver.Outlet{Sink: results, Prompt: true})
 	}()
 	select {
-	case <-e.allReady:
+	case <-run.Dealing():
 		return nil
 	case <-ctx.Done():
-		e.do(func() { e.stop(context.Cause(ctx)) })
-	case <-e.ended:
+		run.Stop(context.Cause(ctx))
+	case <-run.Ended():
 	}
 	<-p.done
 	return cmp.Or(p.err, ErrStopped)
@@ -103,13 +106,13 @@ func (p *Pool[In, Out]) start(ctx context.Context) error {
 // returns the error that ended the pool earlier, if one did.
 func (p *Pool[In, Out]) Stop() error {
 	p.mu.Lock()
-	e := p.e
+	run := p.run
 	p.stopped = true
 	p.mu.Unlock()
-	if e == nil {
+	if run == nil {
 		return nil
 	}
-	e.do(func() { e.stop(nil) })
+	run.Stop(nil)
 	<-p.done
 	return p.err
 }
@@ -118,12 +121,12 @@ func (p *Pool[In, Out]) Stop() error {
 func (p *Pool[In, Out]) Submit(records ...In) *Handle[Out] {
 	h := &Handle[Out]{results: make([]Out, len(records)), missing: len(records), done: make(chan struct{}), pool: p.done, poolErr: &p.err}
 	p.mu.Lock()
-	e, stopped := p.e, p.stopped
+	run, stopped := p.run, p.stopped
 	p.mu.Unlock()
 	switch {
 	case stopped:
 		return h.complete(ErrStopped)
-	case e == nil:
+	case run == nil:
 		return h.complete(ErrNotStarted)
 	case len(records) == 0:
 		return h.complete(nil)
@@ -131,12 +134,12 @@ func (p *Pool[In, Out]) Submit(records ...In) *Handle[Out] {
 	var data []byte
 	for i, v := range records {
 		var err error
-		if data, err = p.f.encode(data, v, e.MaxRecord); err != nil {
+		if data, err = p.f.encode(data, v, run.MaxRecord); err != nil {
 			return h.complete(fmt.Errorf("record %d: %w", i+1, err))
 		}
 	}
 	at := span.Position{Origin: &span.Origin{Unit: "record", Caller: caller[Out]{h}}, Line: 1}
-	_ = e.offer(span.Span{Piece: e.pool.Adopt(data), Records: len(records), Lines: len(records), At: at}, -1) // if the pool is over, Wait says why
+	_ = run.Inlet.Offer(span.Span{Piece: run.Pool.Adopt(data), Records: len(records), Lines: len(records), At: at}, -1) // if the pool is over, Wait says why
 	return h
 }
 
@@ -146,9 +149,9 @@ type caller[Out any] struct{ *Handle[Out] }
 func (caller[Out]) IsCaller() {}
 
 // route gives each caller in a batch its part of the result.
-func (p *Pool[In, Out]) route(e *engine, d sink.Delivery) error {
+func (p *Pool[In, Out]) route(pool *buffer.Pool, d sink.Delivery) error {
 	results := make([]Out, 0, d.Input.Records)
-	err := p.f.eachResult(e, d, appender(&results))
+	err := p.f.eachResult(pool, d, appender(&results))
 	for _, s := range d.Input.Spans {
 		h, first := s.At.Origin.Caller.(caller[Out]).Handle, s.At.Line-1
 		switch {

@@ -3,7 +3,7 @@ package pipeline
 import (
 	"time"
 
-	"github.com/gomap/gomap/pipeline/internal/span"
+	"github.com/gomap/gomap/pipeline/internal/sched"
 )
 
 // A Snapshot is how far a job has got, and what holds it back.
@@ -12,6 +12,8 @@ type Snapshot struct {
 	Fraction float64
 	// Records are done. For a plain file it is an estimate, unless Config.Measure.
 	Records int64
+	// Total is the records of the whole input. It is -1 until all have been read.
+	Total int64
 	// Batches and Starts count those that have ended.
 	BytesIn, BytesOut, Batches, Starts, Retries, Failures int64
 
@@ -40,60 +42,22 @@ type NodeCount struct {
 
 // Snapshot is cheap enough to call every few milliseconds, and after Wait too.
 func (j *Job) Snapshot() Snapshot {
-	e := j.e
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	s := e.tally
-	s.Fraction, s.Workers = -1, e.width
-	if b := e.filling; b != nil && b.worker != nil && e.endless() { // its end is far off
-		fed := max(b.bytes-b.worker.unsent, 0)
-		s.Records, s.BytesIn = s.Records+fed/e.meanSize, s.BytesIn+fed
+	if j.run == nil {
+		return Snapshot{Fraction: -1, Total: -1}
 	}
-	if all := e.skipped + e.offered; e.eof && all == 0 {
-		s.Fraction = 1
-	} else if e.eof {
-		s.Fraction = float64(e.skipped+s.BytesIn) / float64(all)
-	} else if e.unread >= 0 {
-		s.Fraction = float64(e.skipped+s.BytesIn) / float64(all+e.unread)
+	p := j.run.Progress()
+	s := Snapshot{
+		Fraction: p.Fraction, Records: p.Records, Total: p.Total, BytesIn: p.BytesIn, BytesOut: p.BytesOut,
+		Batches: p.Batches, Starts: p.Starts, Retries: p.Retries, Failures: p.Failures, Busy: p.Busy, Slowest: p.Slowest,
+		Workers: p.InUse, Starting: p.Doing[sched.Starting], Working: p.Doing[sched.Working], NoInput: p.Doing[sched.NoInput],
+		NoReader: p.Doing[sched.NoReader], Behind: p.Doing[sched.Behind], Throttled: p.Doing[sched.Throttled],
 	}
-	for _, slot := range e.slots[:e.width] {
-		*e.activity(slot.worker, &s)++
-	}
-	for _, n := range e.nodes {
-		if n.remote != nil {
-			s.Nodes = append(s.Nodes, NodeCount{n.name, n.workers, n.batches, n.bytes, n.lost})
+	for i, n := range j.run.Nodes {
+		if n.Remote {
+			s.Nodes = append(s.Nodes, NodeCount{n.Name, n.Workers, p.Nodes[i].Batches, p.Nodes[i].BytesIn, p.Nodes[i].Lost})
 		}
 	}
 	return s
-}
-
-// activity returns the field of s that counts what w, which may be nil, is doing.
-func (e *engine) activity(w *worker, s *Snapshot) *int {
-	waitsForInput := e.backlog.Records == 0 && !e.eof
-	switch {
-	case w != nil && !w.ready:
-		return &s.Starting
-	case w != nil && !w.blocked && (len(w.batches) > 0 || e.loose && w.process.open):
-		switch {
-		case !e.measure || !e.streams():
-		case w.process.consumed == 0:
-			return &s.Starting
-		case w.starved() && waitsForInput && (e.way == Filter || !e.pace.flushes):
-			return &s.NoInput
-		}
-		return &s.Working
-	case e.opening != nil:
-		return &s.Starting
-	case e.delivering != nil && (w != nil && w.blocked || !waitsForInput):
-		return &s.NoReader
-	case waitsForInput:
-		return &s.NoInput
-	case len(e.redo) > 0 || e.backlog.Records > 0 && time.Now().Before(e.nextAt):
-		return &s.Throttled
-	case !e.eof && e.wantsInput():
-		return &s.NoInput
-	}
-	return &s.Behind
 }
 
 // A Holding is what one worker is working on.
@@ -105,22 +69,12 @@ type Holding struct {
 }
 
 // Holdings describes each worker. It may have to count the lines of a file.
-func (j *Job) Holdings() []Holding {
-	var (
-		holdings []Holding
-		places   []span.Place
-	)
-	j.e.do(func() {
-		for w := range j.e.workers {
-			h, where := Holding{Slot: w.slot.number, PID: w.pid, Node: w.slot.node.name}, span.Place{}
-			if len(w.batches) > 0 {
-				h.For, where = time.Since(w.batches[0].began), w.batches[0].place
-			}
-			holdings, places = append(holdings, h), append(places, where)
-		}
-	})
-	for i, where := range places {
-		holdings[i].Where = where.String()
+func (j *Job) Holdings() (holdings []Holding) {
+	if j.run == nil {
+		return nil
+	}
+	for _, h := range j.run.Holdings() {
+		holdings = append(holdings, Holding{Slot: h.Slot, PID: h.PID, Node: h.Node, Where: h.Place.String(), For: h.For})
 	}
 	return holdings
 }

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"sync/atomic"
 
+	"github.com/gomap/gomap/pipeline/internal/driver"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/span"
 )
@@ -13,7 +14,7 @@ import (
 // them, at the cost of one atomic write each, and another offers whatever is
 // there, so a source that stops to wait leaves none behind.
 type stage struct {
-	e      *engine
+	run    *driver.Driver
 	chunks chan *chunk   // in order; closed after the last
 	more   chan struct{} // wakes the one that offers
 	asleep atomic.Bool   // it wants that
@@ -27,8 +28,8 @@ type chunk struct {
 	full   chan struct{}
 }
 
-func newStage(e *engine) *stage {
-	return &stage{e: e, chunks: make(chan *chunk), more: make(chan struct{}, 1)}
+func newStage(run *driver.Driver) *stage {
+	return &stage{run: run, chunks: make(chan *chunk), more: make(chan struct{}, 1)}
 }
 
 // draw puts the values of source on the stage, until either ends.
@@ -50,7 +51,7 @@ func draw[In, Out any](s *stage, f *Func[In, Out], source iter.Seq2[In, error]) 
 	for v, err := range source {
 		before := len(data)
 		if err == nil {
-			data, err = f.encode(data, v, s.e.MaxRecord)
+			data, err = f.encode(data, v, s.run.MaxRecord)
 		}
 		if s.err = err; err != nil {
 			return
@@ -75,7 +76,7 @@ func (s *stage) send(c *chunk) bool {
 	select {
 	case s.chunks <- c:
 		return true
-	case <-s.e.ended:
+	case <-s.run.Ended():
 		return false
 	}
 }
@@ -87,7 +88,12 @@ func (s *stage) wake() bool {
 	case s.more <- struct{}{}:
 	default:
 	}
-	return s.e.ctx.Err() == nil
+	select {
+	case <-s.run.Ended():
+		return false
+	default:
+		return true
+	}
 }
 
 // offerAll is the producer's goroutine.
@@ -98,13 +104,13 @@ func (s *stage) offerAll() {
 		select {
 		case c, ok := <-s.chunks:
 			if !ok {
-				s.e.endInput(s.err)
+				s.run.Inlet.End(s.err)
 				return
 			}
 			if s.offer(c, &at) != nil {
 				return
 			}
-		case <-s.e.ended:
+		case <-s.run.Ended():
 			return
 		}
 	}
@@ -117,8 +123,8 @@ func (s *stage) offer(c *chunk, at *span.Position) error {
 		from, size, records := int(uint32(taken)), int(uint32(fresh)), int(fresh>>32)
 		switch {
 		case records > 0:
-			piece := s.e.pool.Adopt(c.data[from : from+size : from+size])
-			if err := s.e.offer(span.Span{Piece: piece, Records: records, Lines: records, At: *at}, -1); err != nil {
+			piece := s.run.Pool.Adopt(c.data[from : from+size : from+size])
+			if err := s.run.Inlet.Offer(span.Span{Piece: piece, Records: records, Lines: records, At: *at}, -1); err != nil {
 				return err
 			}
 			taken, *at = taken+fresh, at.After(size, records)
@@ -130,7 +136,7 @@ func (s *stage) offer(c *chunk, at *span.Position) error {
 			case <-s.more:
 			case <-c.full:
 				full = true
-			case <-s.e.ended:
+			case <-s.run.Ended():
 				return failure.ErrOver
 			}
 		}

@@ -26,6 +26,9 @@ var (
 	ErrReaderLeft = errors.New("the reader of the output left")
 )
 
+// ErrUnread is the cause of the failure of a filter that left input unread.
+var ErrUnread = errors.New("some input was not read")
+
 // The errors that the parts of a run pass each other.
 var (
 	// ErrOver tells a producer that the run needs no more input.

@@ -11,6 +11,7 @@ import (
 	"github.com/gomap/gomap/internal/checkpoint"
 	"github.com/gomap/gomap/internal/record"
 	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/pipeline/internal/quota"
 	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
@@ -24,15 +25,35 @@ type Sink interface {
 	Close(why error) error
 }
 
+// A Keeper is a Sink that keeps results for later runs.
+type Keeper interface {
+	Sink
+	// Finished takes the whole of a batch that has run, with its input, as soon as
+	// it is done and unless its failure ends the run. Any goroutine may call it,
+	// before the batch's last Deliver. It must not keep d's spans.
+	Finished(d Delivery) error
+}
+
 // A Delivery is part of the result of one batch, or all of it.
 type Delivery struct {
+	Number int64      // of the batch, from 1
+	Offset int64      // the bytes of records before it
+	Size   quota.Size // of its records so far
+	Place  span.Place // where they came from
+	Known  bool       // the result came with the input, and nothing ran
+
 	Header []byte // of the whole output, if it has one
 	Output []span.Span
-	Opens  bool // Output starts with the first bytes that a process printed
+
+	// Opens means that Output starts with the first bytes that a process printed.
+	// So many lines of those are a header, which the output should have once.
+	Opens       bool
+	HeaderLines int
 
 	// With the last part:
 	Last    bool
 	Input   span.Queue // if it was kept
+	Status  int        // that it succeeded with
 	Failure *failure.Error
 	Fatal   bool // the failure ends the run, and the batch does not count as done
 }

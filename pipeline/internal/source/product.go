@@ -8,6 +8,7 @@ import (
 	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/internal/option"
 	"github.com/gomap/gomap/internal/record"
+	"github.com/gomap/gomap/pipeline/internal/quota"
 	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
@@ -94,7 +95,7 @@ type product []*factor
 // add appends c, as a factor or as a partner of the last.
 func (p *product) add(c *column, paired bool) {
 	if !paired || len(*p) == 0 {
-		*p = append(*p, &factor{count: span.Unlimited, at: -1})
+		*p = append(*p, &factor{count: quota.Unlimited, at: -1})
 	}
 	f := (*p)[len(*p)-1]
 	f.columns = append(f.columns, c)
@@ -107,7 +108,7 @@ func (p product) size() int64 {
 		for _, c := range f.columns {
 			f.count = min(f.count, c.count)
 		}
-		size = int64(min(float64(size)*float64(f.count), span.Unlimited))
+		size = int64(min(float64(size)*float64(f.count), quota.Unlimited))
 	}
 	return size
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/internal/record"
+	"github.com/gomap/gomap/pipeline/internal/quota"
 	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
@@ -39,7 +40,7 @@ func (s *selection) emit(records span.Span, done float64) error {
 		if s.offered += int64(records.Len()); done == 0 {
 			return s.Offer(records, -1)
 		}
-		return s.Offer(records, int64(min(float64(s.offered)*(1-done)/done, span.Unlimited)))
+		return s.Offer(records, int64(min(float64(s.offered)*(1-done)/done, quota.Unlimited)))
 	})
 }
 

@@ -1,10 +1,12 @@
 package span
 
 import (
-	"math"
+	"iter"
+	"slices"
 
 	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/internal/record"
+	"github.com/gomap/gomap/pipeline/internal/quota"
 )
 
 // A Queue is a sequence of spans, which it owns.
@@ -44,46 +46,42 @@ func (q *Queue) Place() Place {
 	return Place{q.Spans[0].Place().First, q.Spans[len(q.Spans)-1].Place().Last}
 }
 
-// A Fit says how closely a cut must meet its quota.
-type Fit int
+// Size returns how much q holds.
+func (q *Queue) Size() quota.Size { return quota.Size{Records: q.Records, Bytes: q.Bytes} }
 
-// The fits, from the strictest.
-const (
-	Exactly Fit = iota
-	Closely     // within a few percent, if that saves reading a file
-	Roughly     // only the first span may be split
-	Unsplit     // no span may be
-)
-
-// Unlimited is a quota that is never met, and that is safe to add to.
-const Unlimited = math.MaxInt64 / 4
-
-// A Quota is the most that a batch should take. It always takes one record.
-type Quota struct {
-	Records, Bytes int64
-	Fit            Fit
+// Guessed reports whether its number of records is an estimate.
+func (q *Queue) Guessed() bool {
+	return slices.ContainsFunc(q.Spans, func(s Span) bool { return s.Guessed })
 }
 
-// Less returns what is left of q.
-func (q Quota) Less(taken Queue) Quota {
-	return Quota{q.Records - taken.Records, q.Bytes - taken.Bytes, q.Fit}
-}
+// Hold returns the same records, with references of their own.
+func (q *Queue) Hold() Queue { return Queue{HoldAll(q.Spans), q.Records, q.Bytes} }
 
-// Met reports whether nothing is left of q.
-func (q Quota) Met() bool { return q.Records <= 0 || q.Bytes <= 0 }
+// All yields each record of a queue that is in memory.
+func (q *Queue) All(format *record.Format) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for _, s := range q.Spans {
+			for rec := range format.All(s.Bytes()) {
+				if !yield(rec) {
+					return
+				}
+			}
+		}
+	}
+}
 
 // Take removes records from the front of q.
-func (q *Queue) Take(want Quota, pool *buffer.Pool, format *record.Format) (taken Queue, err error) {
+func (q *Queue) Take(want quota.Quota, pool *buffer.Pool, format *record.Format) (taken Queue, err error) {
 	for len(q.Spans) > 0 {
-		room, s := want.Less(taken), &q.Spans[0]
+		room, s := want.Less(taken.Size()), &q.Spans[0]
 		enough := len(taken.Spans) > 0
 		switch {
 		case room.Met():
 			return taken, nil
-		case int64(s.Records) <= room.Records && int64(s.Len()) <= room.Bytes, want.Fit == Unsplit && !enough:
+		case int64(s.Records) <= room.Records && int64(s.Len()) <= room.Bytes, want.Fit == quota.Unsplit && !enough:
 			taken.Push(q.Pop())
 			continue
-		case enough && (want.Fit >= Roughly || want.Fit == Closely && taken.Bytes > 24*int64(s.Len())):
+		case enough && (want.Fit >= quota.Roughly || want.Fit == quota.Closely && taken.Bytes > 24*int64(s.Len())):
 			return taken, nil
 		}
 		q.tally(*s, -1)

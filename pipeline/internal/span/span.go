@@ -59,6 +59,29 @@ func (s *Span) Load(pool *buffer.Pool, format *record.Format) (err error) {
 	return err
 }
 
+// Count makes the number of records exact, and leaves them where they are.
+func (s *Span) Count(pool *buffer.Pool, format *record.Format) error {
+	if !s.Guessed {
+		return nil
+	}
+	counted := *s
+	counted.Piece = s.Hold()
+	err := counted.Load(pool, format)
+	counted.Release()
+	counted.Piece = s.Piece
+	*s = counted
+	return err
+}
+
+// HoldAll returns the same spans, with references of their own.
+func HoldAll(spans []Span) (held []Span) {
+	for _, s := range spans {
+		s.Piece = s.Hold()
+		held = append(held, s)
+	}
+	return held
+}
+
 // ReleaseAll releases each span.
 func ReleaseAll(spans []Span) {
 	for _, s := range spans {

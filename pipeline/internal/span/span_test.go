@@ -11,6 +11,7 @@ import (
 
 	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/internal/record"
+	"github.com/gomap/gomap/pipeline/internal/quota"
 )
 
 // Wherever reads end and however batches are sized, the batches are the input,
@@ -38,7 +39,7 @@ func TestBatchesAreTheInput(t *testing.T) {
 
 		var got []byte
 		for backlog.Records > 0 {
-			want := Quota{rapid.Int64Range(1, 20).Draw(t, "records"), rapid.Int64Range(1, 80).Draw(t, "bytes"), Fit(rapid.IntRange(0, 2).Draw(t, "fit"))}
+			want := quota.Quota{Records: rapid.Int64Range(1, 20).Draw(t, "records"), Bytes: rapid.Int64Range(1, 80).Draw(t, "bytes"), Fit: quota.Fit(rapid.IntRange(0, 2).Draw(t, "fit"))}
 			taken, err := backlog.Take(want, pool, format)
 			if err != nil || taken.Records == 0 || taken.Records > want.Records || taken.Records > 1 && taken.Bytes > want.Bytes {
 				t.Fatalf("took %d records of %d bytes for %v: %v", taken.Records, taken.Bytes, want, err)

@@ -1,0 +1,165 @@
+package driver
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/pipeline/internal/sched"
+	"github.com/gomap/gomap/pipeline/internal/sink"
+	"github.com/gomap/gomap/pipeline/internal/span"
+)
+
+// The collector gives results to the sink.
+type collector struct {
+	d      *Driver
+	wake   sync.Cond
+	tasks  []task
+	header []byte  // of a persistent command
+	fatal  *report // of the failure that was delivered as the run's last
+}
+
+// A task is a call of the sink. It owns the spans in it.
+type task struct {
+	sink.Delivery
+	finished bool // it is for a sink.Keeper
+	routed   *routed
+	failure  *report
+}
+
+func newCollector(d *Driver) *collector { return &collector{d: d, wake: sync.Cond{L: &d.mu}} }
+
+// offerHeader takes the header of some process. The first is that of the output.
+func (c *collector) offerHeader(header []byte) {
+	if len(c.header) == 0 {
+		c.header = header
+	}
+}
+
+func (c *collector) apply(e *sched.Effect) {
+	d, b := c.d, c.d.store.batch(e.Batch.ID)
+	if e.Kind == sched.Done && (!d.settings.WholeResults || b.known) {
+		return
+	}
+	t := task{finished: e.Kind == sched.Done, Delivery: sink.Delivery{
+		Header: c.header, Opens: !b.delivered, Last: e.Flag || e.Kind == sched.Done, Fatal: e.N != sched.Counted, Known: b.known,
+		Number: e.Batch.Number, Offset: e.Batch.Before.Bytes, Status: b.status, Size: e.Batch.Size, Place: b.place,
+	}}
+	if d.settings.Way != sched.Persistent { // whose header has been taken off
+		t.HeaderLines = d.command.Split.HeaderLines
+	}
+	if e.Failure != nil && t.Last {
+		t.failure = d.describe(e.Failure)
+	}
+	switch {
+	case t.finished:
+		t.Input, t.Output = b.input.Hold(), span.HoldAll(b.output)
+	case t.Last:
+		t.Input, t.routed, b.input, b.fed, b.routed = b.input, b.routed, span.Queue{}, 0, nil
+		if e.N == sched.Fatal {
+			c.fatal = t.failure
+		} else if t.failure == nil && !b.known && d.settings.Way != sched.Persistent {
+			d.command.Note(b.status)
+		}
+		fallthrough
+	default:
+		t.Output, b.output, b.delivered = b.output, nil, true
+	}
+	c.tasks = append(c.tasks, t)
+	c.wake.Signal()
+}
+
+// reportOf describes the failure that ends the run. Its batch may be gone by then.
+func (c *collector) reportOf(f *sched.Failure) *report {
+	if c.fatal != nil && c.fatal.Failure == f {
+		return c.fatal
+	}
+	return c.d.describe(f)
+}
+
+// run is the collector's goroutine.
+func (c *collector) run(out Outlet) {
+	d := c.d
+	for flushed := true; ; {
+		t, ok, over := c.next(flushed)
+		var err error
+		if ok {
+			err, flushed = c.do(t, out.Sink), flushed && t.finished
+		} else if over {
+			break
+		} else {
+			err, flushed = out.Flush(), true
+		}
+		if err != nil {
+			d.Stop(err)
+		} else if ok && !t.finished {
+			d.report(sched.Event{Kind: sched.Delivered})
+		}
+	}
+
+	d.mu.Lock()
+	why, failed, orderly, exam := d.err, d.failure, d.orderly, d.exam
+	d.mu.Unlock()
+	switch {
+	case failed != nil:
+		why = failed.error()
+	case why == nil && !orderly:
+		why = failure.ErrOver
+	case why == nil:
+		if why = exam.wait(); why == nil && out.Verify != nil {
+			why = out.Verify()
+		}
+		if why != nil {
+			d.Stop(why)
+		}
+	}
+	if err := out.Close(why); err != nil {
+		d.Stop(err)
+	}
+}
+
+// next returns the next task, and waits for one if the sink has been flushed. Once
+// the run is over, only a sink.Keeper has any. It takes the lock itself.
+func (c *collector) next(flushed bool) (t task, ok, over bool) {
+	d := c.d
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for {
+		for len(c.tasks) > 0 {
+			t = c.tasks[0]
+			if c.tasks = slices.Delete(c.tasks, 0, 1); t.finished || !d.over {
+				return t, true, d.over
+			}
+			t.release()
+		}
+		if d.over || !flushed {
+			return task{}, false, d.over
+		}
+		c.wake.Wait()
+	}
+}
+
+// do carries t out. It must be called without the lock.
+func (c *collector) do(t task, to sink.Sink) (err error) {
+	defer t.release()
+	if t.failure != nil {
+		t.Failure = t.failure.error()
+	}
+	if t.routed != nil {
+		t.Output = make([]span.Span, 1)
+		t.Output[0], err = t.routed.merge(c.d.Pool, c.d.command.ReplyFormat)
+		t.routed = nil
+	}
+	if keeper, keeps := to.(sink.Keeper); t.finished && keeps {
+		return keeper.Finished(t.Delivery)
+	} else if t.finished || err != nil {
+		return err
+	}
+	return to.Deliver(t.Delivery)
+}
+
+func (t *task) release() {
+	span.ReleaseAll(t.Output)
+	t.Input.Clear()
+	t.routed.release()
+}

@@ -1,0 +1,164 @@
+package driver
+
+import (
+	"bytes"
+	"sync"
+	"sync/atomic"
+
+	"github.com/gomap/gomap/internal/record"
+	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/pipeline/internal/quota"
+	"github.com/gomap/gomap/pipeline/internal/sched"
+	"github.com/gomap/gomap/pipeline/internal/span"
+)
+
+// A Command is how records and results look to what the workers run.
+type Command struct {
+	Format      *record.Format
+	ReplyFormat *record.Format // nil if results are just bytes
+	Header      []byte         // comes before the input's first record
+
+	Key   string // for messages
+	KeyOf func(rec []byte) []byte
+
+	// Accepts reports whether a status is a success, and Note gets each that is, in
+	// the order of output. Note is called under the lock.
+	Accepts func(status int) bool
+	Note    func(status int)
+
+	// Split is how the input is shared among processes. If Examine is set, that
+	// finds out instead, when a second process is first wanted.
+	Split   Split
+	Examine func(*Exam) error
+}
+
+// A Split says how the input may be shared among processes.
+type Split struct {
+	Whole       bool   // not at all
+	Prefix      []byte // what a process gets before its records, unless they are the first
+	HeaderLines int    // that each prints before its results, to be kept once
+	Stride      int    // each gets a multiple of so many records; 0 is any number
+}
+
+// An Inlet takes the input of a run. Its methods wait until more is wanted, and
+// return failure.ErrOver if none ever will be.
+type Inlet struct {
+	d       *Driver
+	room    sync.Cond
+	full    bool
+	more    bool // the answer to Settle
+	refused bool
+	counts  atomic.Bool // estimates of the records in a span will not do
+}
+
+func newInlet(d *Driver) *Inlet { return &Inlet{d: d, room: sync.Cond{L: &d.mu}} }
+
+func (in *Inlet) wake(more bool) {
+	in.full, in.more = false, more
+	in.room.Broadcast()
+}
+
+// Describe must come after Begin, and before any records.
+func (in *Inlet) Describe(c Command) {
+	d := in.d
+	d.mu.Lock()
+	d.command, d.store.format, d.store.keyOf = c, c.Format, c.KeyOf
+	if c.Examine == nil {
+		in.decide(c.Split)
+	} else {
+		d.exam = newExam(d)
+		in.counts.Store(d.settings.Way == sched.Filter)
+	}
+	d.mu.Unlock()
+	if c.Examine != nil && d.settings.Way != sched.Filter { // no reply can be counted before then
+		d.exam.awaitAnswer()
+	}
+}
+
+func (in *Inlet) decide(s Split) {
+	in.d.command.Split = s
+	in.counts.Store(s.Stride > 1)
+	in.d.step(sched.Event{Kind: sched.Decided, Flag: !s.Whole, N: int64(s.Stride)})
+}
+
+// Offer takes s. unread is how many bytes are yet to come, or -1.
+func (in *Inlet) Offer(s span.Span, unread int64) error {
+	d := in.d
+	if in.counts.Load() {
+		if err := s.Count(d.Pool, d.store.format); err != nil {
+			s.Release()
+			return err
+		}
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.over || in.refused {
+		s.Release()
+		return failure.ErrOver
+	}
+	d.exam.sample(s)
+	d.store.backlog.Push(s)
+	unterminated := d.settings.Way != sched.Function && s.Bytes() != nil && !bytes.HasSuffix(s.Bytes(), d.store.format.Delimiter())
+	return in.report(sched.Event{Kind: sched.Offered, Size: quota.Size{Records: int64(s.Records), Bytes: int64(s.Len())}, N: unread, Flag: unterminated})
+}
+
+// Known takes the result of the next records, which therefore need not run. It is
+// delivered in its turn, with failed if that is not nil.
+func (in *Inlet) Known(records quota.Size, result []span.Span, failed *failure.Error) error {
+	d := in.d
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.over || in.refused {
+		span.ReleaseAll(result)
+		return failure.ErrOver
+	}
+	e := sched.Event{Kind: sched.Known, Size: records}
+	for _, s := range result {
+		e.N += int64(s.Len())
+	}
+	if failed != nil {
+		e.Err = failed
+	}
+	d.store.known = append(d.store.known, result)
+	return in.report(e)
+}
+
+// Break keeps the records so far and those to come in different batches. With
+// empty, the command also runs once on no records here.
+func (in *Inlet) Break(empty bool) error {
+	in.d.mu.Lock()
+	defer in.d.mu.Unlock()
+	return in.report(sched.Event{Kind: sched.Break, Flag: empty})
+}
+
+// Settle waits until all input so far has been delivered, and reports whether the
+// run could take more.
+func (in *Inlet) Settle() bool {
+	in.d.mu.Lock()
+	defer in.d.mu.Unlock()
+	return in.d.sched != nil && in.report(sched.Event{Kind: sched.Drained}) == nil && in.more
+}
+
+func (in *Inlet) report(e sched.Event) error {
+	in.full = true
+	for in.d.step(e); !in.d.over && !in.refused; in.room.Wait() {
+		if !in.full {
+			return nil
+		}
+	}
+	return failure.ErrOver
+}
+
+// End says that no more will come. err, if any, is reported once all before it is written.
+func (in *Inlet) End(err error) {
+	d := in.d
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	switch {
+	case d.over, in.refused:
+	case d.sched == nil:
+		d.stop(err)
+	default:
+		d.step(sched.Event{Kind: sched.InputEnded, Err: err})
+	}
+}

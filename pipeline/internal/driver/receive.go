@@ -1,0 +1,181 @@
+package driver
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"sync"
+	"syscall"
+
+	"github.com/gomap/gomap/internal/buffer"
+	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/pipeline/internal/quota"
+	"github.com/gomap/gomap/pipeline/internal/sched"
+	"github.com/gomap/gomap/pipeline/internal/span"
+	"github.com/gomap/gomap/workerproc/protocol"
+)
+
+// errAbandoned ends the receiving from a worker whose results are not wanted.
+var errAbandoned = errors.New("the worker was abandoned")
+
+// A receiver is the direction of a link that comes from the worker. It implements
+// protocol.Receiver, whose methods take the lock themselves.
+type receiver struct {
+	*worker
+	hasRoom  sync.Cond
+	admitted bool
+	spill    sched.Spill
+	printed  span.Span       // what the scheduler is being told of, and has not kept
+	status   protocol.Status // likewise
+	tap      *tap            // nil unless its command is the first of an Exam
+
+	replies *replies // nil if results are just bytes; belongs to the goroutine
+}
+
+// run is the receiving goroutine. It returns nil if the worker echoed the stop.
+func (r *receiver) run(link *protocol.Link) error {
+	err := link.Receive(r)
+	r.replies.reset()
+	return err
+}
+
+func (r *receiver) admit(spill sched.Spill) {
+	r.admitted, r.spill = true, spill
+	r.hasRoom.Signal()
+}
+
+func (r *receiver) Data(from buffer.Splicer, size int) error {
+	d := r.d
+	if size == 0 {
+		return nil
+	}
+	d.mu.Lock()
+	r.admitted = false
+	for r.step(sched.Event{Kind: sched.Arriving, Size: quota.Size{Bytes: int64(size)}}); !r.admitted && !r.abandoned; {
+		r.hasRoom.Wait()
+	}
+	if r.replies == nil && d.command.ReplyFormat != nil {
+		r.replies = newReplies(d)
+	}
+	abandoned, spill, copied := r.abandoned, r.spill, r.tap.writer()
+	d.mu.Unlock()
+	if abandoned {
+		return errAbandoned
+	}
+
+	var (
+		s           span.Span
+		err, broken error
+		source      io.Reader = from
+	)
+	if copied != nil {
+		source = io.TeeReader(from, copied)
+	}
+	switch {
+	case r.replies != nil:
+		if err = r.replies.read(source, size); err == nil {
+			s, broken = r.replies.cut(false)
+		}
+	case spill == sched.InMemory && copied == nil:
+		s.Piece, err = d.Pool.Park(from, size)
+	default:
+		if s.Piece, err = d.Pool.Read(source, size); err == nil && spill != sched.InMemory {
+			s.Piece, _ = d.Pool.Spill(s.Piece) // to spare the lock; keep tries again, and reports
+		}
+	}
+	if err != nil {
+		s.Release()
+		return err
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	r.print(s, false)
+	r.checkReplies(broken)
+	return nil
+}
+
+// print tells the scheduler of s, and drops what it does not keep.
+func (r *receiver) print(s span.Span, unterminated bool) {
+	e := sched.Event{Kind: sched.Printed, Size: quota.Size{Records: int64(s.Records), Bytes: int64(s.Len())}, Flag: unterminated}
+	if r.replies != nil {
+		e.Digest, e.Unique = r.replies.digest()
+		r.d.collector.offerHeader(r.replies.header())
+	}
+	if r.printed = s; s.Len() > 0 {
+		r.step(e)
+	}
+	r.printed.Release()
+	r.printed = span.Span{}
+}
+
+// keep adds what was printed, or its first replies, to the result of a batch.
+func (r *receiver) keep(e *sched.Effect) error {
+	d, kept := r.d, r.printed
+	if r.printed = (span.Span{}); e.N > 0 && int64(kept.Records) > e.N {
+		kept, r.printed = kept.Split(d.command.ReplyFormat.Prefix(kept.Bytes(), int(e.N), math.MaxInt))
+	}
+	err := d.store.spill(&kept, e.Spill)
+	if b := d.store.batch(e.Batch.ID); b.routed != nil {
+		b.routed.replies[e.Slot] = append(b.routed.replies[e.Slot], kept)
+	} else {
+		b.output = append(b.output, kept)
+	}
+	return err
+}
+
+func (r *receiver) checkReplies(broken error) {
+	if broken != nil && !r.abandoned {
+		r.d.stop(r.slot.blame(fmt.Errorf("a reply of %s is broken, so %w: %w", r.d.Name, failure.ErrUntrusted, broken)))
+	}
+}
+
+func (r *receiver) Consumed(n int64) {
+	r.d.mu.Lock()
+	defer r.d.mu.Unlock()
+	r.tap.consumed(n)
+	r.step(sched.Event{Kind: sched.Read, N: max(n-r.out.headers[0], 0)})
+}
+
+func (r *receiver) Notice(n protocol.Notice) { r.d.notice(n.Text(r.d.Name)) }
+
+func (r *receiver) End(status protocol.Status) error {
+	d := r.d
+	d.Log.awaitRoom(d.ctx)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if r.abandoned {
+		return errAbandoned
+	}
+	signal := syscall.Signal(status.Signal)
+	exit := sched.Exit{
+		Status: int(status.Exit), Blameless: status.Blameless, Signalled: signal != 0, Killed: signal == syscall.SIGKILL || signal == syscall.SIGTERM,
+		Starts: int64(status.Starts), Consumed: max(status.Consumed-r.out.headers[0], 0), Took: status.Took, CPU: status.CPU,
+		Done: status.Done, Failed: status.Failed,
+	}
+	var broken error
+	if status.Fault != "" || !d.command.Accepts(exit.Status) {
+		exit.Err = d.commandFailure(r.slot, status)
+	} else if d.settings.Way == sched.Persistent {
+		broken = r.printLast()
+		d.command.Note(exit.Status)
+	}
+	r.replies.reset()
+	r.tap.end()
+	r.out.headers, r.tap, r.status = r.out.headers[:copy(r.out.headers, r.out.headers[1:])], nil, status
+	r.step(sched.Event{Kind: sched.Ended, Exit: exit})
+	r.status = protocol.Status{}
+	r.checkReplies(broken)
+	return nil
+}
+
+// printLast passes on what only the end of a command's output has made whole.
+func (r *receiver) printLast() (broken error) {
+	if r.replies == nil {
+		return nil
+	}
+	// Without replies no line is the last of all, so each needs its end.
+	last, terminated, broken := r.replies.finish(r.d.settings.Unanswered && len(r.d.slots) > 1)
+	r.print(last, !terminated)
+	return broken
+}

@@ -1,0 +1,176 @@
+package driver
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"syscall"
+
+	"github.com/gomap/gomap/hooks"
+	"github.com/gomap/gomap/internal/buffer"
+	"github.com/gomap/gomap/internal/option"
+	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/pipeline/internal/sched"
+	"github.com/gomap/gomap/workerproc/protocol"
+)
+
+// A sender is the direction of a link that goes to the worker.
+type sender struct {
+	*worker
+	outbox  []message
+	unsent  int64 // bytes in it
+	hasMail sync.Cond
+
+	headerDue bool    // to the newest command
+	headers   []int64 // the bytes of header that each command has had, until it ends
+}
+
+// A message is something for the sending goroutine to do. A Feed has a piece.
+type message struct {
+	kind  sched.EffectKind
+	begin protocol.Begin
+	piece buffer.Piece
+}
+
+func (s *sender) apply(e *sched.Effect) error {
+	switch e.Kind {
+	case sched.Feed, sched.Refeed:
+		return s.feed(e)
+	case sched.Open:
+		s.headerDue, s.headers = true, append(s.headers, 0)
+		s.d.exam.tap(&s.in)
+	case sched.Close:
+		s.giveHeader(s.d.command.Split.Prefix)
+	}
+	s.post(message{kind: e.Kind, begin: protocol.Begin{Number: e.N, Watch: e.Flag}})
+	return nil
+}
+
+// feed posts the records of a batch.
+func (s *sender) feed(e *sched.Effect) (err error) {
+	d, b := s.d, s.d.store.batch(e.Batch.ID)
+	if e.Batch.Before.Bytes == 0 {
+		s.giveHeader(d.command.Header)
+	}
+	s.giveHeader(d.command.Split.Prefix)
+	if r := b.routed; r != nil {
+		s.post(message{kind: sched.Feed, piece: r.shares[e.Slot]})
+		if r.shares[e.Slot] = (buffer.Piece{}); d.store.keyless >= misspelt {
+			d.store.keyless = -1
+			d.running.Go(func() {
+				d.notice(fmt.Sprintf("none of the first %d records has a value for %v %s, so one worker gets them all", misspelt, option.Key, failure.Name(d.command.Key)))
+			})
+		}
+		return nil
+	}
+	if e.Kind == sched.Refeed {
+		b.fed = 0
+	}
+	for ; b.fed < len(b.input.Spans); b.fed++ {
+		part := &b.input.Spans[b.fed]
+		s.post(message{kind: sched.Feed, piece: part.Hold()})
+		err = cmp.Or(err, d.store.spill(part, e.Spill))
+	}
+	if !e.Flag {
+		b.dropFed()
+	}
+	return err
+}
+
+// giveHeader posts header, unless the newest command has had one.
+func (s *sender) giveHeader(header []byte) {
+	if s.headerDue && len(header) > 0 && len(s.headers) > 0 {
+		s.headers[len(s.headers)-1] = int64(len(header))
+		s.post(message{kind: sched.Feed, piece: buffer.Static(header)})
+	}
+	s.headerDue = false
+}
+
+func (s *sender) post(m message) {
+	s.outbox = append(s.outbox, m)
+	s.unsent += int64(m.piece.Len())
+	s.in.tap.given(m.piece.Len())
+	s.hasMail.Signal()
+}
+
+// drop discards what has not been sent.
+func (s *sender) drop() {
+	for _, m := range s.outbox {
+		m.piece.Release()
+	}
+	s.outbox = nil
+}
+
+// run is the goroutine that empties the outbox. If the link breaks, the receiving
+// goroutine finds out why.
+func (s *sender) run(link *protocol.Link, event hooks.Event) {
+	var env []string // from the hooks, for the next command
+	for {
+		m, more, ok := s.next()
+		if !ok {
+			return
+		}
+		var err error
+		switch m.kind {
+		case sched.Hook:
+			batchEvent := event
+			err = s.d.Hooks.Run(s.d.ctx, hooks.BeforeBatch, &batchEvent)
+			env = slices.DeleteFunc(slices.Clone(batchEvent.Env), func(pair string) bool { return slices.Contains(event.Env, pair) })
+		case sched.Open:
+			m.begin.Env = env
+			link.Begin(m.begin)
+		case sched.Feed:
+			err = link.Data(m.piece)
+		case sched.Close:
+			link.End()
+		case sched.Dismiss:
+			link.Stop()
+		}
+		if err == nil && !more {
+			err = link.Flush()
+		}
+		if m.piece.Release(); !s.sent(m, err) {
+			return
+		}
+	}
+}
+
+// next waits for a message, and reports whether another is ready to go with it. It
+// takes the lock itself.
+func (s *sender) next() (m message, more, ok bool) {
+	s.d.mu.Lock()
+	defer s.d.mu.Unlock()
+	for len(s.outbox) == 0 && !s.abandoned {
+		s.hasMail.Wait()
+	}
+	if s.abandoned {
+		return m, false, false
+	}
+	m, s.outbox[0] = s.outbox[0], message{}
+	s.outbox = s.outbox[1:]
+	return m, len(s.outbox) > 0 && s.outbox[0].kind != sched.Hook, true
+}
+
+// sent reports what became of m, and whether to go on. It takes the lock itself.
+func (s *sender) sent(m message, err error) bool {
+	if err == nil && m.kind != sched.Feed && m.kind != sched.Hook {
+		return true
+	}
+	s.d.mu.Lock()
+	defer s.d.mu.Unlock()
+	_, unreadable := errors.AsType[*buffer.ReadError](err)
+	switch s.unsent -= int64(m.piece.Len()); {
+	case s.abandoned:
+	case err == nil && m.kind == sched.Hook:
+		s.step(sched.Event{Kind: sched.Hooked})
+	case err == nil:
+		s.step(sched.Event{Kind: sched.Sent, N: s.unsent})
+	case m.kind == sched.Hook, unreadable:
+		s.d.stop(s.slot.blame(err))
+	default:
+		s.signal(syscall.SIGKILL)
+	}
+	return err == nil
+}

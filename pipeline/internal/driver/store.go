@@ -1,0 +1,148 @@
+package driver
+
+import (
+	"cmp"
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gomap/gomap/internal/buffer"
+	"github.com/gomap/gomap/internal/record"
+	"github.com/gomap/gomap/pipeline/internal/quota"
+	"github.com/gomap/gomap/pipeline/internal/sched"
+	"github.com/gomap/gomap/pipeline/internal/span"
+)
+
+// mostSpilled is the bytes of results that may wait in a temporary file just to
+// keep workers busy, if that is no more than half of the free space.
+const mostSpilled = 16 << 30
+
+// A payload is the bytes of a batch.
+type payload struct {
+	input  span.Queue
+	fed    int // spans of it
+	place  span.Place
+	output []span.Span
+	routed *routed // with a key, in place of output
+
+	status    int
+	known     bool // its result came with the input
+	delivered bool // some of it
+}
+
+// The store has the bytes of a run. It implements sched.Store.
+type store struct {
+	pool   *buffer.Pool
+	format *record.Format
+	keyOf  func(rec []byte) []byte
+
+	backlog span.Queue
+	known   [][]span.Span // results that wait for Recall
+	batches []*payload    // by id
+
+	spillLimit *int64 // once it has been asked for
+	keyless    int64  // records before the first that had a key; -1 after it
+}
+
+func (s *store) batch(id sched.ID) *payload {
+	for int(id) >= len(s.batches) {
+		s.batches = append(s.batches, new(payload))
+	}
+	return s.batches[id]
+}
+
+func (s *store) Take(id sched.ID, q quota.Quota) (taken, backlog quota.Size, err error) {
+	records, err := s.backlog.Take(q, s.pool, s.format)
+	if len(records.Spans) > 0 {
+		b, place := s.batch(id), records.Place()
+		b.place = span.Place{First: cmp.Or(b.place.First, place.First), Last: place.Last}
+		for _, part := range records.Spans {
+			b.input.Push(part)
+		}
+	}
+	return records.Size(), s.backlog.Size(), err
+}
+
+func (s *store) Divide(id, restID sched.ID, records int64) (front, back quota.Size, err error) {
+	b, rest := s.batch(id), s.batch(restID)
+	if records >= b.input.Records && !b.input.Guessed() {
+		return b.input.Size(), back, nil
+	}
+	first, err := b.input.Take(quota.Records(records), s.pool, s.format)
+	b.input, rest.input = first, b.input
+	for _, p := range []*payload{b, rest} {
+		if p.fed = len(p.input.Spans); p.fed > 0 {
+			p.place = p.input.Place()
+		}
+	}
+	return b.input.Size(), rest.input.Size(), err
+}
+
+func (s *store) InUse() int64 { return s.pool.Used() }
+
+func (s *store) SpillLimit() int64 {
+	if s.spillLimit == nil {
+		var fs unix.Statfs_t
+		_ = unix.Statfs(os.TempDir(), &fs) // without it there is no room
+		s.spillLimit = new(min(int64(fs.Bavail)*int64(fs.Bsize)/2, mostSpilled))
+	}
+	return *s.spillLimit
+}
+
+// spill moves a span to a temporary file, if it is to go there.
+func (s *store) spill(part *span.Span, how sched.Spill) (err error) {
+	if how != sched.InMemory {
+		part.Piece, err = s.pool.Spill(part.Piece)
+	}
+	if err != nil && how == sched.IfPossible {
+		s.spillLimit, err = new(int64), nil
+	}
+	return err
+}
+
+func (s *store) apply(e *sched.Effect) (err error) {
+	switch b := s.batch(e.Batch.ID); e.Kind {
+	case sched.Recall:
+		b.output, b.known = s.known[0], true
+		s.known[0], s.known = nil, s.known[1:]
+		for i := range b.output {
+			err = cmp.Or(err, s.spill(&b.output[i], e.Spill))
+		}
+	case sched.DropOutput:
+		b.dropOutput()
+	case sched.DropInput:
+		b.dropFed()
+	case sched.Free:
+		b.release()
+	}
+	return err
+}
+
+func (s *store) clear() {
+	s.backlog.Clear()
+	for _, result := range s.known {
+		span.ReleaseAll(result)
+	}
+	for _, b := range s.batches {
+		b.release()
+	}
+	s.known = nil
+}
+
+func (b *payload) dropFed() {
+	for ; b.fed > 0; b.fed-- {
+		b.input.Pop().Release()
+	}
+}
+
+func (b *payload) dropOutput() {
+	span.ReleaseAll(b.output)
+	b.output = nil
+}
+
+func (b *payload) release() {
+	b.dropOutput()
+	b.input.Clear()
+	b.routed.release()
+	*b = payload{}
+}

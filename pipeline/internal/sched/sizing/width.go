@@ -1,0 +1,50 @@
+package sizing
+
+import "time"
+
+// A Width is how many of the slots are in use. Many more workers than CPUs help
+// a command that waits, but only cost start-ups and memory if it computes. So a
+// run starts narrow, and widens if records are slow or the CPUs are idle.
+type Width struct {
+	InUse, Slots, CPUs int
+
+	patience time.Duration // when to widen, if records are not quick; 0 until input waits
+}
+
+// Narrow returns how many of so many slots a run starts with.
+func Narrow(slots, cpus int) int { return min(slots, max(narrowest, 2*cpus)) }
+
+// Widen brings all slots into use.
+func (w *Width) Widen() { w.InUse = w.Slots }
+
+// SlowStart takes the news that the first command is slow to start.
+func (w *Width) SlowStart() {
+	if w.Slots <= mostSlowStarts {
+		w.Widen()
+	}
+}
+
+// Patience returns when input that waits from now on has waited long enough for
+// the slots in use to show their pace.
+func (w *Width) Patience(now, startup time.Duration) time.Duration {
+	if w.patience == 0 {
+		w.patience = now + narrowWait + startup
+	}
+	return w.patience
+}
+
+// Weigh takes the times of a filter's batch, one of so many running on these CPUs.
+// If commands like it leave the CPUs idle, it brings in more slots. If they fight
+// over the CPUs, it returns the time that the batch would have taken alone: batches
+// that seem slow would shrink, and their start-ups would make the fight worse.
+func (w *Width) Weigh(now, cpu, took time.Duration, running int) time.Duration {
+	cpus := time.Duration(w.CPUs)
+	if idleRatio*cpu*time.Duration(w.InUse) < took*cpus {
+		if took > ShortestBatch {
+			w.InUse = min(2*w.InUse, w.Slots)
+		}
+		return took
+	}
+	w.patience = now + narrowWait + idleRatio*took
+	return min(max(cpu, took*cpus/time.Duration(running)), took)
+}
