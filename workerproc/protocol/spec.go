@@ -46,6 +46,8 @@ type Spec struct {
 	ErrorStatus int    `json:",omitempty"`
 	// NULFault, if set, is the fault of a batch that holds a NUL.
 	NULFault string `json:",omitempty"`
+	// Weigh sends the lines of a result through [count.Weigh].
+	Weigh bool `json:",omitempty"`
 	// Stdin and Stdout give the command one of the worker's shared files, counted
 	// from 1, in place of the batch, which must then be empty, or of the result.
 	Stdin, Stdout int `json:",omitempty"`
@@ -62,6 +64,9 @@ type Arguments struct {
 	DryRun  bool    // print commands in place of running them
 	Stderr  Stderr
 	Report  bool // say when each job starts and ends
+
+	// Overflow, if set, is the fault of a batch that does not fit in one command line.
+	Overflow string `json:",omitempty"`
 
 	JSON        bool    // records are JSON objects, and Columns the members of the first
 	Placeholder *string // in place of {}

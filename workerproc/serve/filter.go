@@ -66,7 +66,12 @@ func (f *filter) run(begin protocol.Begin) error {
 	fed := make(chan error, 1)
 	go func() { fed <- feeder.run() }()
 
-	outcome, err := c.collect(f.out)
+	var outcome protocol.Outcome
+	if f.spec.Weigh {
+		outcome, err = c.collectWeighed(f.out)
+	} else {
+		outcome, err = c.collect(f.out)
+	}
 	if err != nil {
 		return err
 	}

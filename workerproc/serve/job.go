@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"errors"
 	"io"
 	"os"
 	"strings"
@@ -73,7 +74,9 @@ func (j *jobs) runJob(job template.Job) (status protocol.Status, used int, linkE
 		return protocol.Status{}, used, err
 	}
 	argv, used, fault := j.template.Expand(job, j.room)
-	used = max(used, 1)
+	if used = max(used, 1); fault == nil && j.Overflow != "" && used < len(job.Records) {
+		used, fault = len(job.Records), errors.New(j.Overflow)
+	}
 	if j.Report {
 		_ = j.out.JobStarted(j.describe(job, used)) // a broken link shows below
 	}
