@@ -78,7 +78,7 @@ func (c *config) setSwitches(f flags) {
 	c.RoundRobin = f.has("round-robin")
 	c.Unordered = f.has("unordered")
 	c.Tag = f.has("tag")
-	c.Resume = f.has("resume")
+	c.Resume, c.RedoFailed = f.has("resume"), f.has("redo-failed")
 	c.KeepGoing = f.has("keep-going") || f.has("rejects") || f.has("max-failures")
 	c.DryRun = f.has("dry-run")
 	c.progress = f.has("progress")

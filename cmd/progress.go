@@ -52,6 +52,7 @@ func printProgress(con *console, read func() progress, ended <-chan struct{}) {
 type progress struct {
 	fraction          float64 // negative if unknown
 	records, failures int64
+	reused            int64   // records whose results came from the checkpoint or the cache
 	total             int64   // of records; zero if unknown
 	rate              float64 // records a second
 	elapsed           time.Duration
@@ -64,7 +65,7 @@ type meter struct {
 	// resuming is set until a resumed job has done some work of its own. Its speed
 	// is measured from then, since it did not start from nothing.
 	resuming bool
-	base     float64   // the fraction from which speed is measured
+	base     float64   // the fraction done by this run, from which speed is measured
 	baseTime time.Time // and when it was reached
 }
 
@@ -73,12 +74,13 @@ func newMeter(began time.Time, resuming bool) *meter {
 }
 
 func (m *meter) read(s pipeline.Snapshot, now time.Time) progress {
-	p := progress{fraction: min(s.Fraction, 1), records: s.Records, failures: s.Failures, elapsed: now.Sub(m.began)}
-	p.rate = float64(p.records) / max(p.elapsed, time.Microsecond).Seconds()
+	p := progress{fraction: min(s.Fraction, 1), records: s.Records, failures: s.Failures, reused: s.Resumed + s.Cached, elapsed: now.Sub(m.began)}
+	p.rate = float64(p.records-p.reused) / max(p.elapsed, time.Microsecond).Seconds()
+	own := p.fraction - s.Reused
 	if m.resuming {
-		m.resuming, m.base, m.baseTime = s.BytesIn == 0 || p.fraction < 0, p.fraction, now
+		m.resuming, m.base, m.baseTime = s.BytesIn == 0 || p.fraction < 0, own, now
 	}
-	if gained := p.fraction - m.base; gained > 0 {
+	if gained := own - m.base; gained > 1e-9 { // less is an error of rounding
 		const longest = 1000 * time.Hour
 		p.left = time.Duration(min(float64(now.Sub(m.baseTime))*(1-p.fraction)/gained, float64(longest)))
 	}
@@ -94,6 +96,9 @@ func (p progress) figures(width int) string {
 	}
 	if p.total > 0 {
 		count = humanize.Comma(p.records) + " of " + humanize.Comma(p.total)
+	}
+	if p.reused > 0 {
+		count += " (" + roughCount(float64(p.reused)) + " reused)"
 	}
 	var always []string
 	if p.failures > 0 {

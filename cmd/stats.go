@@ -79,9 +79,12 @@ func cpuTime() time.Duration {
 func (s stats) lines() []string {
 	lines := []string{
 		fmt.Sprintf("%s in %s (%s); %s in, %s out", plural(s.Records, "record", "records"), roughTime(s.elapsed),
-			roughRate(float64(s.Records)/s.elapsed.Seconds()), roughSize(s.BytesIn), roughSize(s.BytesOut)),
+			roughRate(float64(s.Records-s.Resumed-s.Cached)/s.elapsed.Seconds()), roughSize(s.BytesIn), roughSize(s.BytesOut)),
 		fmt.Sprintf("%s, %s, %s, %s", plural(s.Batches, "batch", "batches"), plural(s.Starts, "start", "starts"),
 			plural(s.Retries, "retry", "retries"), plural(s.Failures, "failure", "failures")),
+	}
+	if s.cfg.Resume {
+		lines = append(lines, plural(s.Resumed, "record", "records")+" from the checkpoint")
 	}
 	if s.spent.total() > 0 {
 		lines = append(lines, plural(s.Workers, "worker", "workers")+": "+s.spent.String())

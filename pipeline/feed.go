@@ -5,12 +5,11 @@ import (
 	"io"
 	"os"
 
-	"github.com/gomap/gomap/internal/checkpoint"
 	"github.com/gomap/gomap/internal/script"
 	"github.com/gomap/gomap/pipeline/internal/driver"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/plan"
-	"github.com/gomap/gomap/pipeline/internal/quota"
+	"github.com/gomap/gomap/pipeline/internal/resume"
 	"github.com/gomap/gomap/pipeline/internal/sched"
 	"github.com/gomap/gomap/pipeline/internal/sink"
 	"github.com/gomap/gomap/pipeline/internal/source"
@@ -19,7 +18,7 @@ import (
 )
 
 // A feed wires up the run of a command: its plan, its input, its driver and its
-// output. It is the input's source.Consumer.
+// output. It is the input's source.Consumer, and with Resume its resume.Run.
 type feed struct {
 	c      *Config
 	setup  *setup
@@ -29,9 +28,8 @@ type feed struct {
 	output *sink.Output
 	run    *driver.Driver
 
-	replay *sink.Replay // nil without Resume
-	emit   func(span.Span) error
-	unread int64
+	journal *resume.Journal // nil without Resume
+	reused  reused
 
 	statuses script.Statuses // of the batches that have been delivered
 }
@@ -82,20 +80,32 @@ func (f *feed) prepare(ctx context.Context, out io.Writer) (outlet driver.Outlet
 	if outlet = (driver.Outlet{Sink: f.output, Prompt: f.output.Regular(), Verify: f.input.Check}); !outlet.Prompt {
 		outlet.Watched = f.output.File()
 	}
+	if f.journal != nil {
+		outlet.Sink = f.journal
+	}
 	return outlet, nil
 }
 
 func (f *feed) openOutputs(ctx context.Context, out io.Writer) (err error) {
 	options := sinkOptions(f.c, f.survey)
-	options.Pool, options.Stop = f.run.Pool, f.run.Stop
-	if f.output, err = sink.Open(options, out); err != nil {
-		return err
+	options.Pool = f.run.Pool
+	var opened interface{ Abandon() }
+	if f.c.Resume {
+		if f.journal, err = resume.Open(resumeOptions(f.c, options, f.run.Stop)); err != nil {
+			return err
+		}
+		opened, f.output = f.journal, f.journal.Output
+	} else {
+		if f.output, err = sink.Open(options, out); err != nil {
+			return err
+		}
+		opened = f.output
 	}
-	if f.run.Log, err = driver.OpenLog(ctx, f.c.Log, f.c.Resume, f.run.Stop); err == nil {
+	if f.run.Log, err = driver.OpenLog(ctx, f.c.Log, f.c.Resume, f.run.Stop); err == nil && !f.c.Resume {
 		err = f.output.Start()
 	}
 	if err != nil {
-		f.output.Abandon()
+		opened.Abandon()
 		_ = f.run.Log.Close(ctx) // nothing is in it
 	}
 	return err
@@ -105,23 +115,15 @@ func (f *feed) openOutputs(ctx context.Context, out io.Writer) (err error) {
 // a read.
 func (f *feed) read() {
 	defer f.run.Pool.Close()
-	f.emit = func(s span.Span) error {
-		if f.plan.Whole != "" && f.setup.schedule.Earlier.Bytes > 0 {
-			s.Release()
-			return f.replay.Refuse("the input has grown, and the command needs all of it at once")
-		}
-		return f.run.Inlet.Offer(s, f.unread)
+	if f.journal != nil {
+		replay := f.journal.Replay(f)
+		f.run.Inlet.End(replay.End(f.input.Read(f.run.Pool, replay)))
+		return
 	}
-	if f.replay = f.output.Replay(f.resume); f.replay != nil {
-		f.emit = f.replay.Skipping(f.emit)
-	} else if (f.plan.Way.Streams() || !f.survey.Provisional) && !f.plan.Provisional() { // else the workers need what it shows
+	if (f.plan.Way.Streams() || !f.survey.Provisional) && !f.plan.Provisional() { // else the workers need what it shows
 		f.run.Begin(f.setup.schedule, f.plan.Spec) // so that hooks run while the input is awaited
 	}
-	err := f.input.Read(f.run.Pool, f)
-	if err == nil && f.replay != nil {
-		err = f.replay.End()
-	}
-	f.run.Inlet.End(err)
+	f.run.Inlet.End(f.input.Read(f.run.Pool, f))
 }
 
 // Opened completes the plan with what the start of the input shows.
@@ -129,35 +131,18 @@ func (f *feed) Opened(head source.Head) (err error) {
 	if f.plan, err = f.plan.With(planHead(head)); err != nil {
 		return err
 	}
-	if f.output.Describe(sinkLayout(f.plan)); f.plan.Whole != "" && f.c.Notice != nil {
+	if f.output.Describe(sinkLayout(f.c, f.plan)); f.plan.Whole != "" && f.c.Notice != nil {
 		f.c.Notice(f.plan.Remark())
 	}
-	if f.replay != nil {
-		return f.replay.Start(head.Header)
+	if f.journal == nil {
+		f.begin()
 	}
-	f.begin()
 	return nil
 }
 
-func (f *feed) Offer(s span.Span, unread int64) error {
-	f.unread = unread
-	return f.emit(s)
-}
+func (f *feed) Offer(s span.Span, unread int64) error { return f.run.Inlet.Offer(s, unread) }
 
 func (f *feed) Settle() bool { return f.run.Inlet.Settle() }
-
-// resume begins where the checkpoint says.
-func (f *feed) resume(state checkpoint.State) {
-	s := &f.setup.schedule
-	s.Earlier = sched.Earlier{Size: quota.Size{Records: state.Records, Bytes: state.InputBytes}, Failures: state.Failures}
-	s.UpFront = s.UpFront && !state.Done // a finished job starts nothing
-	if state.Started {
-		f.statuses = f.statuses.Add(0)
-	} else if state.Records > 0 {
-		f.statuses = f.statuses.Add(append(f.plan.Spec.OK, 0)[0])
-	}
-	f.begin()
-}
 
 // begin readies the driver for records.
 func (f *feed) begin() {

@@ -27,9 +27,10 @@ func Run(ctx context.Context, cfg Config, in io.Reader, out io.Writer) error {
 
 // A Job is a run in progress. Its methods are safe for concurrent use.
 type Job struct {
-	run  *driver.Driver // nil if there was nothing to run
-	done chan struct{}
-	err  error
+	run    *driver.Driver // nil if there was nothing to run
+	reused *reused
+	done   chan struct{}
+	err    error
 }
 
 // Start is Run without the wait. It reports a bad configuration, input, output
@@ -43,7 +44,7 @@ func Start(ctx context.Context, cfg Config, in io.Reader, out io.Writer) (*Job, 
 		c.Output = "" // opening it again would undo the shell's >>
 	}
 	if c.DryRun { // it touches nothing, and runs nothing
-		c.Output, c.Rejects, c.Log, c.Resume, c.Hooks, c.Nodes, c.Rate = "", "", "", false, nil, nil, 0
+		c.Output, c.Rejects, c.Log, c.Resume, c.RedoFailed, c.Hooks, c.Nodes, c.Rate = "", "", "", false, false, nil, nil, 0
 	}
 	input, err := openInput(c, in)
 	if err != nil {
@@ -65,11 +66,12 @@ func Start(ctx context.Context, cfg Config, in io.Reader, out io.Writer) (*Job, 
 		input.Close()
 		return nil, err
 	}
-	j.run = f.run
+	j.run, j.reused = f.run, &f.reused
 	go f.read()
 	go func() {
 		defer close(j.done)
 		defer input.Close()
+		defer f.output.Detach()
 		if j.err = f.run.Run(ctx, outlet); j.err == nil {
 			j.err = f.verdict()
 		}

@@ -144,6 +144,7 @@ type Config struct {
 	OutputHeader *int // lines; nil learns it from the command
 	Rejects      string
 	Resume       bool
+	RedoFailed   bool
 	Tag          bool
 	DryRun       bool
 

@@ -12,6 +12,10 @@ type Snapshot struct {
 	Fraction float64
 	// Records are done. For a plain file it is an estimate, unless Config.Measure.
 	Records int64
+	// Resumed of them were done by earlier runs of the job, and Cached came from the
+	// cache. Reused is the part of Fraction that both make up.
+	Resumed, Cached int64
+	Reused          float64
 	// Total is the records of the whole input. It is -1 until all have been read.
 	Total int64
 	// Batches and Starts count those that have ended.
@@ -52,6 +56,9 @@ func (j *Job) Snapshot() Snapshot {
 		Workers: p.InUse, Starting: p.Doing[sched.Starting], Working: p.Doing[sched.Working], NoInput: p.Doing[sched.NoInput],
 		NoReader: p.Doing[sched.NoReader], Behind: p.Doing[sched.Behind], Throttled: p.Doing[sched.Throttled],
 	}
+	recalled, skippedBytes := min(j.reused.resumed.Load(), p.Recalled.Records), j.reused.skippedBytes.Load()
+	s.Resumed, s.Cached = min(j.reused.skipped.Load(), p.Records)+recalled, p.Recalled.Records-recalled
+	s.Reused = max(p.Fraction, 0) * float64(skippedBytes+p.Recalled.Bytes) / float64(max(skippedBytes+p.BytesIn, 1))
 	for i, n := range j.run.Nodes {
 		if n.Remote {
 			s.Nodes = append(s.Nodes, NodeCount{n.Name, n.Workers, p.Nodes[i].Batches, p.Nodes[i].BytesIn, p.Nodes[i].Lost})

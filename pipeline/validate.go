@@ -40,7 +40,7 @@ func (c *Config) settle() (err error) {
 		failure.If(keyed && (c.RoundRobin || c.Batch > 0 || c.Block > 0), "%v decides where each record goes, so %v, %v and %v cannot", option.Key, option.RoundRobin, option.Batch, option.Block),
 
 		failure.If(c.Resume && c.Output == "", "%v needs %v FILE", option.Resume, option.Output),
-		failure.If(c.Resume && c.Unordered, "%v cannot be combined with %v: the output must follow the input", option.Resume, option.Unordered),
+		failure.If(c.RedoFailed && !c.Resume, "%v needs %v, whose checkpoint says which records failed", option.RedoFailed, option.Resume),
 	)
 }
 

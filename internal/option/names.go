@@ -30,6 +30,7 @@ const (
 	RecordLines  Name = "RecordLines"
 	RecordStart  Name = "RecordStart"
 	Recycle      Name = "Recycle"
+	RedoFailed   Name = "RedoFailed"
 	Rejects      Name = "Rejects"
 	Resume       Name = "Resume"
 	Retries      Name = "Retries"

@@ -79,6 +79,8 @@ var Groups = []Group{
 			Detail: "For `--each` and `--many`. It applies to stdout and stderr."},
 		{Name: "resume", Brief: "with -o: start the job, or continue it",
 			Detail: "A checkpoint beside the output lets the same command line continue after any interruption, `kill -9` included. A changed command line or input is refused."},
+		{Name: "redo-failed", Brief: "with --resume: run the failed records again",
+			Detail: "Their results take their places in the output, which is replaced whole or not at all."},
 	}},
 	{"Failure", []Flag{
 		{Name: "retries", Arg: "N", Common: true, Brief: "try a failed batch N more times",

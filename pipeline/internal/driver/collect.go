@@ -46,7 +46,7 @@ func (c *collector) apply(e *sched.Effect) {
 		Number: e.Batch.Number, Offset: e.Batch.Before.Bytes, Status: b.status, Size: e.Batch.Size, Place: b.place,
 	}}
 	if d.settings.Way != sched.Persistent { // whose header has been taken off
-		t.HeaderLines = d.command.Split.HeaderLines
+		t.HeaderLines = max(d.command.Split.HeaderLines, b.headerLines)
 	}
 	if e.Failure != nil && t.Last {
 		t.failure = d.describe(e.Failure)
@@ -58,7 +58,7 @@ func (c *collector) apply(e *sched.Effect) {
 		t.Input, t.routed, b.input, b.fed, b.routed = b.input, b.routed, span.Queue{}, 0, nil
 		if e.N == sched.Fatal {
 			c.fatal = t.failure
-		} else if t.failure == nil && !b.known && d.settings.Way != sched.Persistent {
+		} else if t.failure == nil && !t.Skipped() && d.settings.Way != sched.Persistent {
 			d.command.Note(b.status)
 		}
 		fallthrough

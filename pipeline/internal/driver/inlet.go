@@ -9,6 +9,7 @@ import (
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/quota"
 	"github.com/gomap/gomap/pipeline/internal/sched"
+	"github.com/gomap/gomap/pipeline/internal/sink"
 	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
@@ -102,24 +103,33 @@ func (in *Inlet) Offer(s span.Span, unread int64) error {
 	return in.report(sched.Event{Kind: sched.Offered, Size: quota.Size{Records: int64(s.Records), Bytes: int64(s.Len())}, N: unread, Flag: unterminated})
 }
 
-// Known takes the result of the next records, which therefore need not run. It is
-// delivered in its turn, with failed if that is not nil.
-func (in *Inlet) Known(records quota.Size, result []span.Span, failed *failure.Error) error {
+// Known takes the next records with their result, so that they need not run. It is
+// delivered in its turn. Of known, it uses the Input, which may have only a size,
+// and all that describes the output. It owns the spans.
+func (in *Inlet) Known(known sink.Delivery) error {
 	d := in.d
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	b := payload{input: known.Input, output: known.Output, status: known.Status, headerLines: known.HeaderLines, known: true}
 	if d.over || in.refused {
-		span.ReleaseAll(result)
+		b.release()
 		return failure.ErrOver
 	}
-	e := sched.Event{Kind: sched.Known, Size: records}
-	for _, s := range result {
+	if b.input.Records == 0 {
+		return in.report(sched.Event{Kind: sched.Break})
+	}
+	if len(b.input.Spans) > 0 {
+		b.place = b.input.Place()
+	}
+	e := sched.Event{Kind: sched.Known, Size: b.input.Size()}
+	for _, s := range b.output {
 		e.N += int64(s.Len())
 	}
-	if failed != nil {
-		e.Err = failed
+	if known.Failure != nil {
+		e.Err = known.Failure
 	}
-	d.store.known = append(d.store.known, result)
+	d.collector.offerHeader(known.Header)
+	d.store.known = append(d.store.known, b)
 	return in.report(e)
 }
 

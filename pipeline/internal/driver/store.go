@@ -25,9 +25,10 @@ type payload struct {
 	output []span.Span
 	routed *routed // with a key, in place of output
 
-	status    int
-	known     bool // its result came with the input
-	delivered bool // some of it
+	status      int
+	headerLines int  // if it is known
+	known       bool // its result came with the input
+	delivered   bool // some of it
 }
 
 // The store has the bytes of a run. It implements sched.Store.
@@ -37,8 +38,8 @@ type store struct {
 	keyOf  func(rec []byte) []byte
 
 	backlog span.Queue
-	known   [][]span.Span // results that wait for Recall
-	batches []*payload    // by id
+	known   []payload  // that wait for Recall
+	batches []*payload // by id
 
 	spillLimit *int64 // once it has been asked for
 	keyless    int64  // records before the first that had a key; -1 after it
@@ -103,8 +104,7 @@ func (s *store) spill(part *span.Span, how sched.Spill) (err error) {
 func (s *store) apply(e *sched.Effect) (err error) {
 	switch b := s.batch(e.Batch.ID); e.Kind {
 	case sched.Recall:
-		b.output, b.known = s.known[0], true
-		s.known[0], s.known = nil, s.known[1:]
+		*b, s.known[0], s.known = s.known[0], payload{}, s.known[1:]
 		for i := range b.output {
 			err = cmp.Or(err, s.spill(&b.output[i], e.Spill))
 		}
@@ -120,8 +120,8 @@ func (s *store) apply(e *sched.Effect) (err error) {
 
 func (s *store) clear() {
 	s.backlog.Clear()
-	for _, result := range s.known {
-		span.ReleaseAll(result)
+	for i := range s.known {
+		s.known[i].release()
 	}
 	for _, b := range s.batches {
 		b.release()

@@ -1,152 +1,235 @@
 package sink
 
 import (
+	"bytes"
 	"cmp"
-	"errors"
-	"fmt"
-	"io/fs"
+	"io"
 	"os"
-	"strings"
 
+	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/internal/checkpoint"
+	"github.com/gomap/gomap/internal/fdio"
 	"github.com/gomap/gomap/pipeline/internal/failure"
-	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
-// output is the sink of a command: results go to one file, rejects to another.
-type output struct {
-	Options
-	Layout
-	out, rejects *outFile
-	sentinel     bool // replies end in one, which is not written
+// An Output is the Sink of a command: results go to one File, and the records that
+// fail to another. Open it, Start or Abandon it, and Describe the records before
+// the first Delivery.
+type Output struct {
+	Results, Rejects *File // Rejects may be nil
 
-	started    bool // something has been written
-	rejectsHas bool // likewise
-	repeats    repeatedLine
+	options  Options
+	layout   Layout
+	headers  headers
+	midLine  bool // the current result does not end a line, so far
+	owesEnd  bool // nor did the last, which had failed
+	rejected bool // some record has been
+	fedBack  bool // the old rejects may be the input
 }
 
-// openFiles opens the files and leaves their contents alone.
-func (o *output) openFiles() (err error) {
-	if o.Resume {
-		state, _ := checkpoint.Load(checkpoint.Path(o.Output)) // openJournal reports it
-		if _, err := os.Stat(o.Output); err != nil && state.OutputBytes > 0 {
-			return fmt.Errorf("cannot resume %s: it is missing, so shorter than its checkpoint says (to start again, remove %s)", failure.Name(o.Output), failure.Name(checkpoint.Path(o.Output)))
-		}
+// Open opens and locks the files, and leaves their contents alone.
+func Open(options Options, stdout io.Writer) (o *Output, err error) {
+	o = &Output{options: options}
+	if options.Output == "" {
+		o.Results, err = wrap(stdout)
+	} else {
+		o.Results, err = open(options.Output, options.Resume)
 	}
-	if o.Output != "" {
-		if o.out, err = openOutput(o.Output); err != nil {
-			return err
-		}
+	if err == nil && options.Rejects != "" {
+		o.Rejects, err = open(options.Rejects, options.Resume)
 	}
-	if o.Rejects != "" {
-		if o.rejects, err = openOutput(o.Rejects); err != nil {
-			o.out.abandon()
-		}
+	if err != nil {
+		o.Abandon()
+		return nil, err
 	}
-	return err
+	return o, nil
 }
 
-// startAfresh empties the files. A checkpoint would no longer tell the truth.
-func (o *output) startAfresh() error {
-	if o.out.regular && o.out.ours {
-		if _, err := checkpoint.Load(checkpoint.Path(o.Output)); !errors.Is(err, fs.ErrNotExist) {
-			_ = os.Remove(checkpoint.Path(o.Output)) // if it stays, it is refused for the output's size
-		}
+// Start empties the files. A checkpoint would no longer tell the truth.
+func (o *Output) Start() (err error) {
+	if o.Results.regular && o.options.Output != "" {
+		_ = checkpoint.Remove(checkpoint.Path(o.options.Output)) // if it stays, it is refused for the output's checksum
 	}
-	return cmp.Or(o.out.truncate(0), o.rejects.truncate(0))
+	if o.fedBack = o.MayBeFedBack(); o.fedBack {
+		err = o.Rejects.Redraft()
+	}
+	return cmp.Or(err, o.Results.Cut(checkpoint.Mark{}), o.Rejects.Cut(checkpoint.Mark{}))
 }
 
-func (o *output) Deliver(d Delivery) error {
-	if len(d.Header) > 0 && !o.started {
-		o.started = true
+// Continue is Start for files that an earlier run began. It cuts them back to what
+// that run vouched for. earlier opens its output, without compression.
+func (o *Output) Continue(s checkpoint.State, earlier func() (io.ReadCloser, error)) error {
+	o.Results.plain, o.Results.ended, o.headers.earlier = s.Plain, s.Done, earlier
+	if o.rejected = s.Failures > 0; o.Rejects != nil {
+		o.Rejects.ended = s.Done && s.Rejects.Bytes > 0
+	}
+	return cmp.Or(o.Results.Cut(s.Output), o.Rejects.Cut(s.Rejects))
+}
+
+// Abandon closes the files of a run that does not start.
+func (o *Output) Abandon() { _, _ = o.Results.close(), o.Rejects.close() }
+
+// Detach sees to it that no further write begins. It may be called from any
+// goroutine, for a run that ends while a write is stuck.
+func (o *Output) Detach() { o.Results.detached.Store(true) }
+
+// Describe says what will be delivered.
+func (o *Output) Describe(l Layout) {
+	o.layout, o.headers.delimiter, o.headers.declared = l, l.Format.Delimiter(), l.Declared
+}
+
+// Regular reports whether results go to a regular file, which never blocks for long.
+func (o *Output) Regular() bool { return o.Results.regular }
+
+// Pipe reports whether results go to a pipe.
+func (o *Output) Pipe() bool { return o.Results.pipe }
+
+// File returns where results go, until Close, or nil if that is no file.
+func (o *Output) File() *os.File { return o.Results.file }
+
+// Written returns the length of the output so far, before compression.
+func (o *Output) Written() int64 { return o.Results.plain }
+
+// HeaderBytes returns how much of that is its header, if this run has had to know.
+func (o *Output) HeaderBytes() int64 { return o.headers.bytes }
+
+// Write adds bytes that an earlier run has written, as they are.
+func (o *Output) Write(p []byte) (int, error) { return len(p), o.Results.write(p) }
+
+// Deliver implements Sink.
+func (o *Output) Deliver(d Delivery) error {
+	if len(d.Header) > 0 && o.Written() == 0 {
 		if err := o.writeHeader(d.Header); err != nil {
 			return err
 		}
+		o.headers.bytes = o.Written()
 	}
-	o.repeats.deciding = o.repeats.deciding || d.Opens && o.repeats.watch && len(d.Header) == 0
+	if d.Opens {
+		if err := o.headers.open(d.HeaderLines); err != nil {
+			return failure.Cannot("read", o.Results.name, err)
+		}
+	}
 	for i := range d.Output {
-		if err := o.writeResult(&d.Output[i]); err != nil {
+		if err := o.writeResult(&d.Output[i].Piece); err != nil {
 			return err
 		}
 	}
-	if d.Last && o.repeats.deciding {
-		o.repeats.deciding = false
-		if err := o.out.write(o.repeats.take()); err != nil {
-			return err
-		}
+	if !d.Last {
+		return nil
 	}
+	if err := o.write(buffer.Static(o.headers.close())); err != nil {
+		return err
+	}
+	o.owesEnd, o.midLine = o.owesEnd || o.midLine && d.Failure != nil, false
 	if d.Failure == nil || d.Fatal {
 		return nil
 	}
-	if o.Failed != nil {
-		if err := o.out.flush(); err != nil { // so that a terminal shows them in order
+	return o.setAside(d)
+}
+
+func (o *Output) setAside(d Delivery) error {
+	if err := o.endLine(); err != nil {
+		return err
+	}
+	if o.options.Failed != nil {
+		if err := o.Results.flush(); err != nil { // so that a terminal shows them in order
 			return err
 		}
-		o.Failed(d.Failure)
+		o.options.Failed(d.Failure)
 	}
-	return o.reject(d.Input)
+	return o.reject(d)
 }
 
-func (o *output) writeHeader(header []byte) error {
-	if !o.sentinel {
-		return o.out.write(header)
-	}
-	replies, _ := o.ReplyFormat.NewScanner().Scan(header, false) // only the end can be broken
-	return cmp.Or(o.writeReplies(header[:replies.Bytes]), o.out.write(header[replies.Bytes:]))
+func (o *Output) hasSentinel() bool {
+	return o.layout.ReplyFormat != nil && o.layout.ReplyFormat.Options().Sentinel != nil
 }
 
-func (o *output) writeResult(s *span.Span) error {
-	o.started = o.started || s.Len() > 0
-	if !o.sentinel && !o.repeats.deciding {
-		return o.out.writePiece(s.Piece)
+func (o *Output) writeHeader(header []byte) error {
+	if !o.hasSentinel() {
+		return o.Results.write(header)
 	}
-	if err := s.Load(o.Pool, o.ReplyFormat); err != nil {
+	replies, _ := o.layout.ReplyFormat.NewScanner().Scan(header, false) // only the end can be broken
+	return cmp.Or(o.writeReplies(header[:replies.Bytes]), o.Results.write(header[replies.Bytes:]))
+}
+
+func (o *Output) writeResult(piece *buffer.Piece) error {
+	if !o.hasSentinel() && !o.headers.wants() {
+		return o.write(*piece)
+	}
+	text, err := Load(o.options.Pool, piece)
+	defer text.Release()
+	switch {
+	case err != nil:
 		return err
+	case o.hasSentinel():
+		return o.writeReplies(text.Bytes())
 	}
-	if o.sentinel {
-		return o.writeReplies(s.Bytes())
+	kept, used := o.headers.take(text.Bytes())
+	rest := text.Slice(used, text.Len())
+	defer rest.Release()
+	return cmp.Or(o.write(buffer.Static(kept)), o.write(rest))
+}
+
+// Load returns the bytes of piece in memory, with a reference of their own. A
+// piece that can be read only once is replaced.
+func Load(pool *buffer.Pool, piece *buffer.Piece) (text buffer.Piece, err error) {
+	if file, _ := piece.File(); file != nil {
+		return pool.Load(piece.Hold())
 	}
-	line, rest, err := o.repeats.examine(s.Bytes(), o.Format.Delimiter())
-	if err != nil {
-		return err
-	}
-	return cmp.Or(o.out.write(line), o.out.write(rest))
+	*piece, err = pool.Load(*piece)
+	return piece.Hold(), err
 }
 
 // writeReplies writes whole replies without their sentinels.
-func (o *output) writeReplies(replies []byte) error {
-	for reply := range o.ReplyFormat.All(replies) {
-		if _, err := o.out.small.Write(o.ReplyFormat.Body(reply)); err != nil {
-			return o.out.explain(err)
+func (o *Output) writeReplies(replies []byte) error {
+	for reply := range o.layout.ReplyFormat.All(replies) {
+		if err := o.Results.write(o.layout.ReplyFormat.Body(reply)); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// reject saves records so that they can be fed back in.
-func (o *output) reject(records span.Queue) error {
-	if o.rejects == nil {
+// write adds to the current result.
+func (o *Output) write(piece buffer.Piece) error {
+	if piece.Len() == 0 {
 		return nil
 	}
-	var err error
-	if !o.rejectsHas {
-		o.rejectsHas, err = true, o.rejects.write(o.InputHeader)
+	last := []byte{'\n'} // for a piece in a pipe: it is a filter's, and nothing follows one that fails
+	if file, _ := piece.File(); file != nil {
+		_ = piece.ReadAt(last, int64(piece.Len()-1)) // writing it will fail too
+	} else if text := piece.Bytes(); text != nil {
+		last[0] = text[len(text)-1]
 	}
-	for _, s := range records.Spans {
-		if o.Combined == "" {
-			err = cmp.Or(err, o.rejects.writePiece(s.Piece))
-			continue
-		}
-		for rec := range o.Format.All(s.Bytes()) {
-			fields := strings.Split(string(o.Format.Body(rec)), "\x00")
-			err = cmp.Or(err, o.rejects.write([]byte(strings.Join(fields, "\t")+o.Combined)))
-		}
-	}
-	return err
+	o.midLine = last[0] != '\n' && !bytes.HasSuffix(o.headers.delimiter, last)
+	return cmp.Or(o.endLine(), o.Results.writePiece(piece))
 }
 
-func (o *output) Flush() error { return cmp.Or(o.out.flush(), o.rejects.flush()) }
+// endLine keeps the half line of a failed job from running into the next result.
+func (o *Output) endLine() error {
+	if !o.owesEnd {
+		return nil
+	}
+	o.owesEnd = false
+	return o.Results.write([]byte{'\n'})
+}
 
-func (o *output) Close(error) error {
-	return cmp.Or(o.out.end(false), o.rejects.end(false), o.out.close(), o.rejects.close())
+// Flush implements Sink.
+func (o *Output) Flush() error { return cmp.Or(o.Results.flush(), o.Rejects.flush()) }
+
+// Close implements Sink.
+func (o *Output) Close(why error) error {
+	err, rejectsErr := o.Results.End(), o.Rejects.End()
+	if o.fedBack && rejectsErr == nil {
+		rejectsErr = o.replaceRejects(why == nil && err == nil)
+	}
+	return cmp.Or(err, rejectsErr, o.Results.close(), o.Rejects.close())
+}
+
+// Direct returns a writer to stdout that copes with one that is non-blocking.
+func Direct(stdout io.Writer) io.Writer {
+	if file, ok := stdout.(*os.File); ok {
+		return fdio.Of(file)
+	}
+	return cmp.Or(stdout, io.Discard)
 }

@@ -1,14 +1,11 @@
-// Package sink answers where results go: a stream or a file, the rejects and the
-// checkpoint.
+// Package sink answers where results go: a stream or a file, and the rejects.
 package sink
 
 import (
-	"io"
 	"io/fs"
-	"os"
+	"iter"
 
 	"github.com/gomap/gomap/internal/buffer"
-	"github.com/gomap/gomap/internal/checkpoint"
 	"github.com/gomap/gomap/internal/record"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/quota"
@@ -17,7 +14,8 @@ import (
 
 // A Sink takes results in the order of output. One goroutine calls it.
 type Sink interface {
-	// Deliver takes more of a result. It must not keep d's spans.
+	// Deliver takes more of a result. It must not keep d's spans, and may load
+	// those of its Output in place.
 	Deliver(d Delivery) error
 	// Flush passes on what is buffered, because nothing more is ready.
 	Flush() error
@@ -58,19 +56,34 @@ type Delivery struct {
 	Fatal   bool // the failure ends the run, and the batch does not count as done
 }
 
+// Skipped reports whether an earlier run has written the result, so that d has only a size.
+func (d *Delivery) Skipped() bool { return d.Known && len(d.Input.Spans) == 0 }
+
 // Options say where a command's results go.
 type Options struct {
 	Output, Rejects string // files; without Output, results go to stdout
 	Log             string // written by others, but no output may be the same file
-	Resume          bool
-	Job             string // a digest of all that shapes the output, for Resume
+	Resume          bool   // the files keep the checksums that a checkpoint needs
 
-	Inputs   map[string]fs.FileInfo // by name; they must not be written over
-	Combined string                 // if records combine lists, the delimiter to save rejects with
-	Pool     *buffer.Pool
+	Inputs    map[string]fs.FileInfo // by name; they must not be written over
+	Arguments iter.Seq[string]       // unless nil, words that the command may take for files; likewise
+	Combined  string                 // if records combine lists, the delimiter to save rejects with
+	Colsep    string                 // and what to put between their fields, if not a tab
+	Lists     [][]string             // those of the lists that are known beforehand
+	Pool      *buffer.Pool
 
 	Failed func(*failure.Error) // unless nil, gets each failure of a run that keeps going
-	Stop   func(error)          // gets an error that happens between calls, from another goroutine
+	Notice func(string)         // unless nil, gets remarks
+}
+
+// piped reports whether some input is no regular file, so that it may be any file's contents.
+func (o *Options) piped() bool {
+	for _, info := range o.Inputs {
+		if info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // A Layout says what the records and the results look like.
@@ -78,79 +91,7 @@ type Layout struct {
 	Format      *record.Format
 	ReplyFormat *record.Format // nil if results are just bytes
 	InputHeader []byte
-	// WatchRepeats means that the command may print a header with its first row,
-	// which would name some of Columns.
-	WatchRepeats bool
-	Columns      []string
+	// Declared means that the user gave the number of HeaderLines, so that they
+	// are dropped whatever they hold.
+	Declared bool
 }
-
-// An Output is the Sink of a command. Open it, Start or Abandon it, and Describe
-// the records before the first Delivery.
-type Output struct {
-	Sink
-	files   *output
-	journal *journal // nil without Resume
-}
-
-// Open opens and locks the files, and leaves their contents alone.
-func Open(o Options, stdout io.Writer) (*Output, error) {
-	files := &output{Options: o}
-	if o.Output == "" {
-		files.out = wrapOutput(stdout)
-	}
-	err := files.openFiles()
-	if err != nil {
-		return nil, err
-	}
-	out := &Output{Sink: files, files: files}
-	if o.Resume {
-		if out.journal, err = openJournal(files); err != nil {
-			out.Abandon()
-			return nil, err
-		}
-		out.Sink = out.journal
-	}
-	return out, nil
-}
-
-// Start empties the files or, with Resume, starts saving checkpoints until Close.
-func (o *Output) Start() error {
-	if o.journal == nil {
-		return o.files.startAfresh()
-	}
-	o.journal.keepSaving()
-	return nil
-}
-
-// Abandon closes the files of a run that does not start.
-func (o *Output) Abandon() {
-	o.files.out.abandon()
-	o.files.rejects.abandon()
-}
-
-// Describe says what will be delivered.
-func (o *Output) Describe(l Layout) {
-	o.files.Layout, o.files.repeats.watch, o.files.repeats.columns = l, l.WatchRepeats, l.Columns
-	o.files.sentinel = l.ReplyFormat != nil && l.ReplyFormat.Options().Sentinel != nil
-}
-
-// Replay returns nil without Resume. Otherwise all input must pass through it,
-// and it calls ready once that is known to match the checkpoint.
-func (o *Output) Replay(ready func(checkpoint.State)) *Replay {
-	if o.journal == nil {
-		return nil
-	}
-	return &Replay{journal: o.journal, left: o.journal.state.InputBytes, ready: ready}
-}
-
-// Regular reports whether results go to a regular file, which never blocks for long.
-func (o *Output) Regular() bool { return o.files.out.regular }
-
-// Pipe reports whether results go to a pipe.
-func (o *Output) Pipe() bool { return o.files.out.pipe }
-
-// File returns where results go, or nil if that is no file.
-func (o *Output) File() *os.File { return o.files.out.file }
-
-// Direct returns a writer to stdout that copes with one that is non-blocking.
-func Direct(stdout io.Writer) io.Writer { return wrapOutput(stdout).direct }

@@ -1,0 +1,163 @@
+// Package resume lets a job go on where an earlier run left it. A [Journal] stands
+// before the output, and records in a checkpoint what has been written and what is
+// finished. A [Replay] stands behind the input, and passes on only what is neither.
+package resume
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/gomap/gomap/internal/option"
+
+	"github.com/gomap/gomap/internal/checkpoint"
+	"github.com/gomap/gomap/internal/draft"
+	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/pipeline/internal/sink"
+)
+
+// Options say which job is resumed, and how.
+type Options struct {
+	Sink sink.Options
+	// Jobs are digests of all that shapes the output: this command line's, and then
+	// those of the ones that it may continue by adding rejects.
+	Jobs []string
+	// Programs are the command's own files. A change to them is remarked on.
+	Programs []string
+	// Redo runs the records that failed again.
+	Redo bool
+	// Stop gets an error that happens between calls, from another goroutine.
+	Stop func(error)
+}
+
+// files are those of a job, as an earlier run left them.
+type files struct{ output, rejects string }
+
+// Open opens and locks the job's files, and refuses those that its checkpoint does
+// not vouch for. It leaves their contents alone until the input has matched too.
+// Close the Journal, or Abandon it.
+func Open(o Options) (*Journal, error) {
+	f := files{o.Sink.Output, o.Sink.Rejects}
+	_, missing := os.Stat(f.output)
+	if _, err := os.Stat(checkpoint.Path(f.output)); err == nil && missing != nil {
+		if err := f.checkMissing(); err != nil {
+			return nil, err
+		}
+	}
+	out, err := sink.Open(o.Sink, nil)
+	if err != nil {
+		return nil, err
+	}
+	file, state, err := f.load(o, out)
+	if err == nil && state.Replacing { // a run was killed as it ended a redo
+		if err = f.install(); err == nil {
+			out.Abandon()
+			out, err = sink.Open(o.Sink, nil)
+		}
+		state.Replacing = false
+	}
+	if err == nil {
+		err = f.verify(&state)
+	}
+	if err != nil {
+		if file != nil {
+			_ = file.Close() // it was only read
+		}
+		if out != nil {
+			out.Abandon()
+		}
+		return nil, err
+	}
+	if program := checksumAll(o.Programs); program != state.Program {
+		if state.Version == checkpoint.Version && o.Sink.Notice != nil {
+			o.Sink.Notice(fmt.Sprintf("%s has changed since this job last ran; the results that it has already are kept", namesOf(o.Programs)))
+		}
+		state.Program = program
+	}
+	state.Job = o.Jobs[0]
+	return newJournal(o, f, out, file, state), nil
+}
+
+// checkMissing refuses a job whose output has gone, before an empty one is created.
+func (f files) checkMissing() error {
+	file, state, err := checkpoint.Load(checkpoint.Path(f.output))
+	if err != nil {
+		return f.refuse(err.Error())
+	}
+	defer file.Close()
+	if state.Output.Bytes > 0 {
+		return f.refuse("it is missing, so shorter than its checkpoint says")
+	}
+	return nil
+}
+
+// load returns the checkpoint if it is this job's, or else a new one if the job is.
+func (f files) load(o Options, out *sink.Output) (*checkpoint.File, checkpoint.State, error) {
+	if info, err := os.Stat(f.rejects); !out.Regular() || err == nil && !info.Mode().IsRegular() {
+		return nil, checkpoint.State{}, fmt.Errorf("%s needs %s and %s to be regular files", option.Resume, option.Output, option.Rejects)
+	}
+	file, s, err := checkpoint.Load(checkpoint.Path(f.output))
+	isNew := errors.Is(err, fs.ErrNotExist)
+	if isNew {
+		file, err = checkpoint.New(checkpoint.Path(f.output)), nil
+	}
+	var listed int64
+	for _, failed := range s.Failed {
+		listed += failed.Records
+	}
+	switch info, _ := os.Stat(f.output); {
+	case err != nil:
+		err = f.refuse(err.Error())
+	case isNew && info != nil && info.Size() > 0:
+		err = f.refuse("it has no checkpoint")
+	case !isNew && !slices.Contains(o.Jobs, s.Job):
+		err = f.refuse("it was begun with another command line")
+	case s.Job != o.Jobs[0] && out.MayBeFedBack():
+		err = fmt.Errorf("%s holds records that may be this job's input, which it needs in order to resume; remove it, or give %s another name", failure.Name(f.rejects), option.Rejects)
+	case o.Redo && listed < s.Failures:
+		err = fmt.Errorf("%s cannot find the failures of %s, which an earlier gomap recorded; feed their rejects to a new job", option.RedoFailed, failure.Name(f.output))
+	case s.Job != o.Jobs[0] && s.Failures > 0 && !o.Redo:
+		err = fmt.Errorf("%s would lack the records that have failed already; add %s too", option.Rejects, option.RedoFailed)
+	}
+	return file, s, err
+}
+
+func (f files) refuse(why string) error {
+	return fmt.Errorf("cannot resume %s: %s (to start again, remove it and %s)", failure.Name(f.output), why, failure.Name(checkpoint.Path(f.output)))
+}
+
+// install puts the staged drafts of the files in their places.
+func (f files) install() error {
+	for _, path := range []string{f.output, f.rejects} {
+		if path != "" {
+			if err := draft.Install(path); err != nil {
+				return failure.Cannot("write", failure.Name(path), err)
+			}
+		}
+	}
+	return nil
+}
+
+// checksumAll returns a checksum of those of the files that can be read.
+func checksumAll(paths []string) uint32 {
+	var sum checkpoint.Checksum
+	for _, path := range paths {
+		if file, err := os.Open(path); err == nil {
+			_, _ = io.Copy(&sum, file)
+			_ = file.Close()
+		}
+	}
+	return uint32(sum)
+}
+
+func namesOf(paths []string) string {
+	var names []string
+	for _, path := range paths {
+		names = append(names, failure.Name(path))
+	}
+	return strings.Join(names, " or ")
+}
