@@ -86,6 +86,9 @@ func (s stats) lines() []string {
 	if s.cfg.Resume {
 		lines = append(lines, plural(s.Resumed, "record", "records")+" from the checkpoint")
 	}
+	if s.Check != "" {
+		lines = append(lines, s.Check)
+	}
 	if s.spent.total() > 0 {
 		lines = append(lines, plural(s.Workers, "worker", "workers")+": "+s.spent.String())
 	}

@@ -30,6 +30,7 @@ type feed struct {
 
 	journal *resume.Journal // nil without Resume
 	reused  reused
+	checker checker
 
 	statuses script.Statuses // of the batches that have been delivered
 }
@@ -40,6 +41,7 @@ func newFeed(c *Config, input *source.Input, out io.Writer) (f *feed, err error)
 	if f.setup, err = newSetup(c.Options, sched.Way(c.Way)); err != nil {
 		return nil, err
 	}
+	f.checker.c, f.checker.setup = c, f.setup
 	r := planRequest(c, f.setup.Workers, f.survey)
 	if f.plan, err = plan.For(r, plan.Divide(r).Head); err != nil {
 		return nil, err
@@ -117,13 +119,13 @@ func (f *feed) read() {
 	defer f.run.Pool.Close()
 	if f.journal != nil {
 		replay := f.journal.Replay(f)
-		f.run.Inlet.End(replay.End(f.input.Read(f.run.Pool, replay)))
+		f.run.Inlet.End(replay.End(f.input.Read(f.run.Pool, f.checker.sample(f.plan, replay))))
 		return
 	}
 	if (f.plan.Way.Streams() || !f.survey.Provisional) && !f.plan.Provisional() { // else the workers need what it shows
 		f.run.Begin(f.setup.schedule, f.plan.Spec) // so that hooks run while the input is awaited
 	}
-	f.run.Inlet.End(f.input.Read(f.run.Pool, f))
+	f.run.Inlet.End(f.input.Read(f.run.Pool, f.checker.sample(f.plan, f)))
 }
 
 // Opened completes the plan with what the start of the input shows.
@@ -150,7 +152,7 @@ func (f *feed) begin() {
 	f.run.Begin(f.setup.schedule, p.Spec)
 	split := driver.Split{Whole: p.Whole != "", HeaderLines: max(p.OutputHeader, 0)}
 	command := driver.Command{
-		Format: p.Format, ReplyFormat: p.ReplyFormat, Key: f.c.Key, KeyOf: p.KeyOf,
+		Format: p.Format, ReplyFormat: p.ReplyFormat, Key: f.c.Key, KeyOf: p.KeyOf, Examine: f.checker.examiner(p),
 		Accepts: p.Statuses.Accepts, Note: func(status int) { f.statuses = f.statuses.Add(status) },
 	}
 	if p.Way.Streams() {

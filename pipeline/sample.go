@@ -25,39 +25,41 @@ func (t *trials) readSample(cfg Config, in io.Reader) error {
 	defer input.Close()
 	pool := buffer.NewPool(0)
 	defer pool.Close()
-	s := sampler{format: input.Survey().Format, records: sampleRecords, bytes: int(min(sampleBytes, t.share))}
+	bytes := int(min(sampleBytes, t.share))
+	wanted := &wanted{records: sampleRecords, bytes: bytes}
+	s := check.Sampler{Consumer: wanted, Start: bytes}
 	if err = input.Read(pool, &s); errors.Is(err, failure.ErrOver) {
 		err = nil
 	}
-	if options := s.format.Options(); !options.Guessed { // a guess is made again
+	if err != nil {
+		return err
+	}
+	if options := wanted.format.Options(); !options.Guessed { // a guess is made again
 		c.Format, c.Delimiter, c.RecordLines = options.Name, options.Delimiter, options.Lines
 	}
 	c.Inputs, c.Sources, c.Part, c.Parts, c.Output, c.Rejects, c.Log, c.Resume = nil, nil, 0, 0, "", "", "", false
-	t.Sample, t.cfg = s.Sample, cfg
-	return err
-}
-
-// A sampler keeps the first records of an input.
-type sampler struct {
-	check.Sample
-	format         *record.Format
-	records, bytes int // the most to keep
-}
-
-func (s *sampler) Opened(head source.Head) error {
-	s.Header, s.format, s.Delimiter = head.Header, head.Format, head.Format.Delimiter()
+	t.Sample, t.cfg = s.Sample(), cfg
+	t.Records = t.Records[:min(len(t.Records), sampleRecords)]
 	return nil
 }
 
-func (s *sampler) Offer(records span.Span, _ int64) error {
-	defer records.Release()
-	for rec := range s.format.All(records.Bytes()) {
-		s.Records = append(s.Records, s.Ended(rec))
-		if s.bytes -= len(rec); s.bytes <= 0 && len(s.Records) > 1 || len(s.Records) >= s.records {
-			return failure.ErrOver
-		}
+// wanted ends the reading of an input after so many records or bytes.
+type wanted struct {
+	records, bytes int
+	format         *record.Format
+}
+
+func (w *wanted) Opened(head source.Head) error {
+	w.format = head.Format
+	return nil
+}
+
+func (w *wanted) Offer(s span.Span, _ int64) error {
+	defer s.Release()
+	if w.records, w.bytes = w.records-s.Records, w.bytes-s.Len(); w.records <= 0 || w.bytes <= 0 {
+		return failure.ErrOver
 	}
 	return nil
 }
 
-func (*sampler) Settle() bool { return false }
+func (*wanted) Settle() bool { return false }

@@ -33,6 +33,7 @@ type Snapshot struct {
 
 	Busy    time.Duration // the sum of the times of the finished batches
 	Slowest time.Duration // the longest of them
+	Check   string        // the verdict of the check, in a line; empty if there has been none
 	Nodes   []NodeCount   // nil for a local run
 }
 
@@ -59,6 +60,7 @@ func (j *Job) Snapshot() Snapshot {
 	recalled, skippedBytes := min(j.reused.resumed.Load(), p.Recalled.Records), j.reused.skippedBytes.Load()
 	s.Resumed, s.Cached = min(j.reused.skipped.Load(), p.Records)+recalled, p.Recalled.Records-recalled
 	s.Reused = max(p.Fraction, 0) * float64(skippedBytes+p.Recalled.Bytes) / float64(max(skippedBytes+p.BytesIn, 1))
+	s.Check = j.run.Verdict()
 	for i, n := range j.run.Nodes {
 		if n.Remote {
 			s.Nodes = append(s.Nodes, NodeCount{n.Name, n.Workers, p.Nodes[i].Batches, p.Nodes[i].BytesIn, p.Nodes[i].Lost})

@@ -120,8 +120,12 @@ func (t *trials) run(ctx context.Context, cfg Config, input []byte, expected tim
 
 // remedy says what the check of a run would make of the command, if anything.
 func (t *trials) remedy(ctx context.Context) (string, error) {
+	outputHeader := 0
+	if len(t.Header) > 0 {
+		outputHeader = check.Unknown
+	}
 	v, err := check.Run(ctx, check.Subject{
-		Runner: t, Sample: t.Sample, Name: "it", OutputHeader: check.Unknown, MaxOutput: t.share, Unconfined: true,
+		Runner: t, Sample: t.Sample, Name: "it", OutputHeader: outputHeader, MaxOutput: t.share, Unconfined: true,
 		Accepts: func(status int) bool { return status == 0 },
 	}, func(check.Verdict) {})
 	switch {

@@ -20,6 +20,7 @@ type Link struct {
 	in     *frame.Reader
 	shared []*os.File
 	nul    *nulFinder
+	env    []string
 }
 
 // NewLink returns a Link over any byte stream, to a worker that has the shared
@@ -39,8 +40,12 @@ func (l *Link) Greet(spec Spec) (pid int, err error) {
 	if err == nil && ready.Fault != nil {
 		err = ready.Fault
 	}
+	l.env = ready.Env
 	return ready.PID, err
 }
+
+// Env returns the variables that the worker gives its commands, beyond its own.
+func (l *Link) Env() []string { return l.env }
 
 // Begin opens a batch.
 func (l *Link) Begin(b Begin) { l.send(frame.Begin, b.encode()) }

@@ -25,7 +25,8 @@ const Version = 2
 type Ready struct {
 	Version int
 	PID     int
-	Fault   *Fault `json:",omitempty"` // why the worker cannot work
+	Env     Strings // that of the Spec, with what the hooks added
+	Fault   *Fault  `json:",omitempty"` // why the worker cannot work
 }
 
 // Begin opens a batch.

@@ -72,18 +72,18 @@ func (r *Results) Consumed(n int64) { _ = r.send(frame.Consumed, encode(n, "")) 
 func (r *Results) Notice(n Notice) { _ = r.send(frame.Notice, encode(n, "")) }
 
 // Ready answers the hello. fault is why the worker cannot work, if it cannot.
-func (r *Results) Ready(fault error) error {
-	return r.send(frame.Ready, encodeReady(os.Getpid(), fault))
+func (r *Results) Ready(env []string, fault error) error {
+	return r.send(frame.Ready, encodeReady(os.Getpid(), env, fault))
 }
 
 // Refuse answers a hello on behalf of a worker that could not be started.
 func Refuse(link io.Writer, why error) error {
-	_, err := link.Write(frame.Append(nil, frame.Ready, encodeReady(0, why)))
+	_, err := link.Write(frame.Append(nil, frame.Ready, encodeReady(0, nil, why)))
 	return err
 }
 
-func encodeReady(pid int, fault error) []byte {
-	ready := Ready{Version: Version, PID: pid}
+func encodeReady(pid int, env []string, fault error) []byte {
+	ready := Ready{Version: Version, PID: pid, Env: env}
 	if fault != nil {
 		ready.Fault = AsFault(fault)
 	}

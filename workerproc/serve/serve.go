@@ -86,7 +86,7 @@ func (w *worker) serve() (err error) {
 		return err
 	}
 	r, fault := w.prepare()
-	if err := w.out.Ready(fault); err != nil {
+	if err := w.out.Ready(w.spec.Env, fault); err != nil {
 		return err
 	}
 	for {
@@ -126,6 +126,7 @@ func (w *worker) prepare() (runner, error) {
 		return nil, &protocol.Fault{Status: protocol.StatusError, Message: err.Error()}
 	}
 	setenv(event.Env)
+	w.spec.Env = event.Env
 	switch spec.Way {
 	case protocol.Each, protocol.Many:
 		return newArguments(w)

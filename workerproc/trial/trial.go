@@ -19,6 +19,9 @@ import (
 // keeperArgument, followed by the command, makes the binary a keeper.
 const keeperArgument = "--gomap-trial"
 
+// Overhead is the most that a Result takes in JSON, beyond twice its Stdout.
+const Overhead = 4 << 20
+
 // A Request is what the batch of a trial holds, in JSON.
 type Request struct {
 	Input []byte

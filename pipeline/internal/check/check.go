@@ -39,13 +39,18 @@ const Unknown = -1
 type Subject struct {
 	Runner
 	Sample
-	Name         string
-	Accepts      func(status int) bool
-	OutputHeader int   // lines, or Unknown
+	Name    string
+	Accepts func(status int) bool
+	// OutputHeader is how many lines of header the command is taken to print, or Unknown.
+	// Unless it is Declared by the user, the trials may find another.
+	OutputHeader int
+	Declared     bool
 	MaxOutput    int64 // of one trial
 	// ExpectsFailures is set if the user has said what to do with records that fail.
 	ExpectsFailures bool
-	// Persistent is set if no process starts before there is a verdict.
+	// Sized is set if the user has chosen the batches, so that only the header is in question.
+	Sized bool
+	// Persistent is set for a command that answers each record, so that a header is noticed anyway.
 	Persistent bool
 	// Unconfined is set if Try has effects after all, so that no record may be made up.
 	Unconfined bool

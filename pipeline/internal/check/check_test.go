@@ -25,6 +25,7 @@ type model struct {
 	start, each time.Duration
 	attempts    func(lines []string) (overwrote []string) // if it is hindered
 	noSandbox   bool
+	sized       bool
 	buffers     bool // the first process shows nothing until the run is over
 
 	input    string
@@ -104,7 +105,10 @@ func (m model) check(t *testing.T, header string, records []string) (o outcome, 
 		m.input, m.began, m.over = header+strings.Join(records, ""), time.Now(), make(chan struct{})
 		s := Subject{
 			Runner: &m, Sample: Sample{Header: []byte(header), Delimiter: []byte("\n")}, Name: "f", Over: m.over,
-			Accepts: func(status int) bool { return status == 0 }, OutputHeader: Unknown, MaxOutput: 1 << 20,
+			Accepts: func(status int) bool { return status == 0 }, MaxOutput: 1 << 20, Sized: m.sized,
+		}
+		if header != "" {
+			s.OutputHeader = Unknown
 		}
 		for _, r := range records {
 			s.Records = append(s.Records, []byte(r))
@@ -258,6 +262,10 @@ func TestWays(t *testing.T) {
 		"one file":               {model{filter: fail, attempts: func([]string) []string { return []string{"out"} }}, "", "whole", 0},
 		"one document":           {model{filter: fail}, "", "whole", 0},
 		"a sandbox's complaint":  {model{filter: cat, sandboxed: titled(title, cat), attempts: logs}, "", "whole", 0},
+
+		"sized, a lazy header":       {model{filter: lazy, sized: true}, "id\n", `prefix "id\n", drop 1, stride 0, checked true`, 0},
+		"sized, a total":             {model{filter: count(grep("none")), sized: true}, "id\n", `prefix "id\n", drop 0, stride 0, checked false`, 0},
+		"sized, a title and a total": {model{filter: titled(title, count(cat)), sized: true}, "id\n", `prefix "id\n", drop 1, stride 0, checked false`, 0},
 
 		"random ids":  {model{filter: each(func(_ int, line string) string { return stamp() + line })}, "", unchecked, 0},
 		"no output":   {model{filter: grep("none")}, "", unchecked, 0},

@@ -39,16 +39,7 @@ var errHasty = errors.New("the run cannot wait for the trial")
 // run returns the verdict, in which Drop may be Unknown. If the command's header
 // may not be the same outside the sandbox, it also returns that.
 func (e *exam) run(parent context.Context) (v Verdict, doubtful []byte, err error) {
-	var watching sync.WaitGroup
-	defer watching.Wait()
-	ctx, cancel := context.WithCancel(parent)
-	defer cancel()
-	watching.Go(func() { e.watch(ctx); cancel() })
-
 	v = Verdict{Prefix: e.Header, Drop: e.OutputHeader, Reason: "the input had no record to try"}
-	if v.Drop == Unknown && len(e.Header) == 0 {
-		v.Drop = 0
-	}
 	if len(e.Records) == 0 {
 		return v, nil, nil
 	}
@@ -58,6 +49,13 @@ func (e *exam) run(parent context.Context) (v Verdict, doubtful []byte, err erro
 	if !e.Unconfined {
 		e.Sample, e.invented = e.withVariants()
 	}
+
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	ctx, cancel := context.WithCancel(parent)
+	defer cancel()
+	watching.Go(func() { e.watch(ctx); cancel() })
+
 	s := search{exam: e, plain: v}
 	for e.cost = e.Cost(); ; e.cost = e.Cost() {
 		if err = s.run(ctx); !errors.Is(err, errHasty) {

@@ -2,6 +2,7 @@ package check
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -19,7 +20,7 @@ func (s Subject) byHeader(ctx context.Context, reason string, r *reply) (Verdict
 	if err != nil {
 		return Verdict{}, err
 	}
-	v := whole(s.Name + " prints too much for the input's header alone")
+	v := whole(cmp.Or(alone.Why, s.Name+" prints too much for the input's header alone"))
 	if alone.End == trial.Exited {
 		if !s.Accepts(alone.Status) { // one that fails without records has no header
 			alone.Stdout = nil
@@ -33,7 +34,7 @@ func (s Subject) byHeader(ctx context.Context, reason string, r *reply) (Verdict
 // keeps its output in a buffer shows that only later, so v is the guess.
 func (s Subject) confirm(ctx context.Context, v Verdict, head []byte, r *reply) Verdict {
 	r.setGuess(&v)
-	if s.Persistent {
+	if s.Persistent || s.Sized { // no process starts before there is an answer
 		r.hurry()
 	}
 	output, ended := s.Output()

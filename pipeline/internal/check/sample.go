@@ -14,9 +14,9 @@ type Sample struct {
 	Delimiter []byte   // also of the lines of output
 }
 
-// Ended returns a copy of a record that ends with the Delimiter, as an input's last
+// ended returns a copy of a record that ends with the Delimiter, as an input's last
 // may not. It would otherwise merge with whatever a trial put after it.
-func (s Sample) Ended(record []byte) []byte {
+func (s Sample) ended(record []byte) []byte {
 	return slices.Concat(bytes.TrimSuffix(record, s.Delimiter), s.Delimiter)
 }
 

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -15,6 +16,7 @@ type search struct {
 
 	best    *way    // the one that agrees so far
 	against finding // the weightiest against the others
+	shared  int     // lines that the output starts with, whether or not there are records
 }
 
 // A way is a way to split, and the records to try it on.
@@ -32,15 +34,20 @@ func (s *search) ways() []way {
 	add := func(prefix []byte, drop, stride int, records [][]byte) {
 		ways = append(ways, way{Verdict: Verdict{Prefix: prefix, Drop: drop, Stride: stride}, records: records})
 	}
-	if s.OutputHeader == Unknown {
+	drop := s.OutputHeader
+	if !s.Declared {
+		drop = Unknown
 		add(s.Header, Unknown, 0, all)
 		add(s.Header, 1, 0, all) // a header that comes only with the first row
 	}
+	if s.Sized {
+		return ways
+	}
 	if len(all) > 1 {
-		add(slices.Concat(s.Header, all[0]), s.OutputHeader, 0, all[1:])
+		add(slices.Concat(s.Header, all[0]), drop, 0, all[1:])
 	}
 	for stride := 2; stride <= maxStride; stride++ {
-		add(s.Header, s.OutputHeader, stride, all)
+		add(s.Header, drop, stride, all)
 	}
 	return ways
 }
@@ -83,6 +90,9 @@ func (s *search) test(ctx context.Context, w *way) error {
 			w.head = alone.Stdout
 		}
 		w.Drop = s.lines(w.head)
+		if s.Sized {
+			s.shared = s.sharedLines(w.head, first.Stdout)
+		}
 	} else {
 		w.head, _ = s.cutLines(first.Stdout, w.Drop)
 	}
@@ -98,7 +108,9 @@ func (s *search) test(ctx context.Context, w *way) error {
 		s.best = &way{Verdict: w.Verdict, head: w.head, last: w.last}
 		s.trust(w.Verdict)
 	}
-	s.screened.Store(true)
+	if s.screened.Store(true); s.Sized && s.best != nil {
+		return nil
+	}
 
 	if first.CPU > costlyTrial && s.best != nil {
 		if s.reply.hurry(); !sleep(ctx, deferral*first.CPU) {
@@ -157,7 +169,21 @@ func (s *search) verdict(why setback) (v Verdict, doubtful []byte) {
 			v = whole(s.Name + " fails on a part of its input")
 		}
 	}
+	if v.Whole && s.Sized {
+		v = Verdict{Prefix: s.Header, Drop: s.shared, Reason: v.Reason}
+	}
 	return v, nil
+}
+
+// sharedLines returns how many lines of alone open output too, and have more after them.
+func (s *search) sharedLines(alone, output []byte) (n int) {
+	for ; n < s.lines(alone); n++ {
+		head, _ := s.cutLines(alone, n+1)
+		if len(output) <= len(head) || !bytes.HasPrefix(output, head) {
+			break
+		}
+	}
+	return n
 }
 
 // describe says what a command that is split in the way of v does.

@@ -43,3 +43,11 @@ const (
 	// varied is the fewest distinct records that can show an order.
 	varied = 3
 )
+
+// The sample.
+const (
+	// SampleBytes are kept from the start of the input: a few times what a trial takes.
+	SampleBytes = 4 * manyBytes
+	// maxExcerpts later spans each give excerptBytes.
+	maxExcerpts, excerptBytes = 64, 8 << 10
+)

@@ -269,7 +269,6 @@ func (d *Driver) Run(ctx context.Context, out Outlet) error {
 
 	d.mu.Lock()
 	d.store.clear()
-	d.exam.release()
 	err, failed := d.err, d.failure
 	d.mu.Unlock()
 	d.Pool.Close()

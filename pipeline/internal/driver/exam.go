@@ -5,27 +5,24 @@ import (
 	"context"
 	"io"
 	"sync"
-	"syscall"
 	"time"
-
-	"github.com/gomap/gomap/pipeline/internal/failure"
-	"github.com/gomap/gomap/pipeline/internal/span"
-	"github.com/gomap/gomap/workerproc/protocol"
 )
 
-// mostSeen is the bytes of input, and of output, that an Exam keeps.
+// mostSeen is the bytes of output that an Exam keeps.
 const mostSeen = 1 << 20
 
 // An Exam is the means to find out how a command's input may be split, while the
-// run's first process works. Its exported methods are safe for concurrent use.
+// run's first process works. Its exported methods, apart from Beside, are safe for concurrent use.
 type Exam struct {
 	d        *Driver
-	records  span.Queue // the first of the input
+	batchEnv []string // what hooks gave the first batch
+	spare    *spare   // nil until it is needed
 	first    tap
 	tapped   bool
 	answered chan struct{}
 	done     chan struct{} // nil until it has started
 	err      error
+	verdict  string
 }
 
 func newExam(d *Driver) *Exam { return &Exam{d: d, answered: make(chan struct{})} }
@@ -35,12 +32,10 @@ func (x *Exam) start() {
 	x.done = make(chan struct{})
 	d.running.Go(func() {
 		defer close(x.done)
+		defer x.dismissSpare()
 		if x.err = d.command.Examine(x); x.err != nil {
 			d.Stop(x.err)
 		}
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		x.release()
 	})
 }
 
@@ -72,17 +67,12 @@ func (x *Exam) wait() error {
 	return x.err
 }
 
-func (x *Exam) sample(s span.Span) {
-	if x != nil && x.records.Bytes < mostSeen {
-		s.Piece = s.Hold()
-		x.records.Push(s)
-	}
-}
-
-func (x *Exam) release() {
-	if x != nil {
-		x.records.Clear()
-		x.records.Bytes = mostSeen // so that it takes no more
+// noteHook keeps the variables that hooks gave the first batch. It takes the lock itself.
+func (d *Driver) noteHook(env []string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if x := d.exam; x != nil && x.batchEnv == nil {
+		x.batchEnv = env
 	}
 }
 
@@ -101,6 +91,23 @@ func (x *Exam) Answer(s Split) {
 	close(x.answered)
 }
 
+// Conclude notes what the exam found, in a line.
+func (x *Exam) Conclude(verdict string) {
+	x.d.mu.Lock()
+	defer x.d.mu.Unlock()
+	x.verdict = verdict
+}
+
+// Verdict returns what an exam has concluded, if anything.
+func (d *Driver) Verdict() string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.exam == nil {
+		return ""
+	}
+	return d.exam.verdict
+}
+
 // Over is closed when the run is. If it went well, it waits for the exam to end.
 func (x *Exam) Over() <-chan struct{} { return x.d.ended }
 
@@ -116,13 +123,6 @@ func (x *Exam) Context() (context.Context, context.CancelFunc) {
 		}
 	})
 	return ctx, cancel
-}
-
-// Records returns the first records that have been read. The caller must Clear them.
-func (x *Exam) Records() span.Queue {
-	x.d.mu.Lock()
-	defer x.d.mu.Unlock()
-	return x.records.Hold()
 }
 
 // Output returns the start of what the first process has printed, and whether there
@@ -146,29 +146,6 @@ func (x *Exam) Cost() time.Duration {
 		return worked / time.Duration(b.Records)
 	}
 	return 0
-}
-
-// Spare starts a worker that is in no slot, with the environment of the first and
-// no hooks. It lasts until ctx ends. The caller must then call wait, once no Receive is in progress.
-func (x *Exam) Spare(ctx context.Context) (link *protocol.Link, wait func(), err error) {
-	d, first := x.d, x.d.slots[0]
-	event := first.event(d)
-	d.mu.Lock()
-	if first.env != nil {
-		event.Env = first.env
-	}
-	d.mu.Unlock()
-	proc, err := first.node.host.Spawn(event.Env)
-	if err != nil {
-		return nil, nil, failure.From(err)
-	}
-	context.AfterFunc(ctx, func() { proc.Signal(syscall.SIGTERM) })
-	if link, err = first.greet(d, proc, event, nil); err != nil {
-		proc.Signal(syscall.SIGKILL)
-		proc.Wait()
-		return nil, nil, first.blame(err)
-	}
-	return link, func() { proc.Wait() }, nil
 }
 
 // A tap watches one command. A nil one does nothing.

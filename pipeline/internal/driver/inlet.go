@@ -97,7 +97,6 @@ func (in *Inlet) Offer(s span.Span, unread int64) error {
 		s.Release()
 		return failure.ErrOver
 	}
-	d.exam.sample(s)
 	d.store.backlog.Push(s)
 	unterminated := d.settings.Way != sched.Function && s.Bytes() != nil && !bytes.HasSuffix(s.Bytes(), d.store.format.Delimiter())
 	return in.report(sched.Event{Kind: sched.Offered, Size: quota.Size{Records: int64(s.Records), Bytes: int64(s.Len())}, N: unread, Flag: unterminated})

@@ -118,6 +118,7 @@ func (s *sender) run(link *protocol.Link, event hooks.Event) {
 			batchEvent := event
 			err = s.d.Hooks.Run(s.d.ctx, hooks.BeforeBatch, &batchEvent)
 			env = slices.DeleteFunc(slices.Clone(batchEvent.Env), func(pair string) bool { return slices.Contains(event.Env, pair) })
+			s.d.noteHook(env)
 		case sched.Open:
 			m.begin.Env = env
 			link.Begin(m.begin)

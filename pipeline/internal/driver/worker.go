@@ -173,7 +173,7 @@ func (w *worker) spawn(event *hooks.Event) (*protocol.Link, error) {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	w.pid, w.slot.env = event.PID, event.Env
+	w.pid, w.slot.env = event.PID, link.Env()
 	d.Log.worker("worker-ready", w, nil)
 	w.step(sched.Event{Kind: sched.Ready})
 	return link, nil

@@ -1,0 +1,87 @@
+package check
+
+import (
+	"bytes"
+	"slices"
+	"sync"
+
+	"github.com/gomap/gomap/internal/buffer"
+	"github.com/gomap/gomap/internal/record"
+	"github.com/gomap/gomap/pipeline/internal/source"
+	"github.com/gomap/gomap/pipeline/internal/span"
+)
+
+// A Sampler passes an input on, and keeps its start and a little of each later span.
+// It reads none of a file before it is asked to.
+type Sampler struct {
+	source.Consumer
+	Start int // bytes to keep from the start
+
+	mu       sync.Mutex
+	format   *record.Format
+	header   []byte
+	kept     int
+	start    []buffer.Piece // whole spans
+	excerpts []buffer.Piece // each of which ends within a record
+}
+
+// Opened implements source.Consumer.
+func (s *Sampler) Opened(head source.Head) error {
+	s.mu.Lock()
+	s.format, s.header = head.Format, head.Header
+	s.mu.Unlock()
+	return s.Consumer.Opened(head)
+}
+
+// Offer implements source.Consumer.
+func (s *Sampler) Offer(records span.Span, unread int64) error {
+	s.mu.Lock()
+	if s.kept < s.Start {
+		s.start, s.kept = append(s.start, detach(records.Piece, records.Len())), s.kept+records.Len()
+	} else if len(s.excerpts) < maxExcerpts {
+		s.excerpts = append(s.excerpts, detach(records.Piece, min(records.Len(), excerptBytes)))
+	}
+	s.mu.Unlock()
+	return s.Consumer.Offer(records, unread)
+}
+
+// detach returns the first bytes of p, in a piece that need not be released.
+func detach(p buffer.Piece, size int) buffer.Piece {
+	if file, offset := p.File(); file != nil {
+		return buffer.Range(file, offset, size)
+	}
+	return buffer.Static(bytes.Clone(p.Bytes()[:size]))
+}
+
+// Sample returns what has passed so far.
+func (s *Sampler) Sample() Sample {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	sample := Sample{Header: s.header, Delimiter: s.format.Delimiter()}
+	size := 0
+	for _, p := range s.start {
+		for r := range s.format.All(contents(p)) {
+			if size >= s.Start && len(sample.Records) >= fewest {
+				break
+			}
+			sample.Records, size = append(sample.Records, sample.ended(r)), size+len(r)
+		}
+	}
+	for _, p := range s.excerpts {
+		records := slices.Collect(s.format.All(contents(p)))
+		sample.Further = append(sample.Further, records[:max(len(records)-1, 0)]...)
+	}
+	return sample
+}
+
+// contents returns the bytes of p, or none if its file has shrunk, which the run reports.
+func contents(p buffer.Piece) []byte {
+	if p.Bytes() != nil {
+		return p.Bytes()
+	}
+	data := make([]byte, p.Len())
+	if p.ReadAt(data, 0) != nil {
+		return nil
+	}
+	return data
+}
