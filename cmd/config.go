@@ -78,6 +78,8 @@ func (c *config) setSwitches(f flags) {
 	c.RoundRobin = f.has("round-robin")
 	c.Unordered = f.has("unordered")
 	c.Tag = f.has("tag")
+	c.LineBuffer = f.has("line-buffer")
+	c.Cat = f.has("cat")
 	c.Resume, c.RedoFailed = f.has("resume"), f.has("redo-failed")
 	c.KeepGoing = f.has("keep-going") || f.has("rejects") || f.has("max-failures")
 	c.DryRun = f.has("dry-run")
@@ -98,6 +100,7 @@ func (c *config) setValues(f flags) error {
 		f.each("workers", c.setWorkers),
 		f.each("key", into(&c.Key, parseText)),
 		f.each("slot-env", c.addSlotEnv),
+		f.each("memfree", into(&c.MemFree, parseSize)),
 		f.each("recycle", into(&c.Recycle, positive)),
 		f.each("rate", into(&c.Rate, parseRate)),
 
@@ -126,6 +129,7 @@ func (c *config) setValues(f flags) error {
 		f.each("max-failures", func(s string) (err error) { c.MaxFailures, c.MaxFailurePercent, err = parseLimit(s); return err }),
 		f.each("ok-exit", onto(&c.OKExit, parseStatuses)),
 
+		f.each("junit", into(&c.JUnit, parseText)),
 		f.each("log", into(&c.Log, parseText)),
 	)
 }

@@ -15,7 +15,7 @@ import (
 // run does what c asks, on the standard streams.
 func run(c config, con *console) error {
 	machine.ExpectBlocking(5) // reading, writing, two links and the output's watcher
-	c.Stderr = con
+	c.Stderr, c.SameStderr = con, sharesStderr()
 	var failed failedJobs
 	c.Failed = func(e *pipeline.Error) {
 		con.say(e.Error())

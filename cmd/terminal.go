@@ -33,6 +33,13 @@ func (s surroundings) progressStyle(c config) progressStyle {
 	return unseen
 }
 
+// sharesStderr reports whether stdout and stderr are one terminal, pipe or file.
+func sharesStderr() bool {
+	stdout, _ := os.Stdout.Stat() // a closed one is the same as no other
+	stderr, _ := os.Stderr.Stat()
+	return os.SameFile(stdout, stderr)
+}
+
 // columns returns the width of the terminal fd, or 80 if it does not say.
 func columns(fd int) int {
 	if size, err := unix.IoctlGetWinsize(fd, unix.TIOCGWINSZ); err == nil && size.Col > 0 {

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -44,6 +45,7 @@ func Start(ctx context.Context, cfg Config, in io.Reader, out io.Writer) (*Job, 
 		c.Output = "" // opening it again would undo the shell's >>
 	}
 	if c.DryRun { // it touches nothing, and runs nothing
+		c.JUnit = ""
 		c.Output, c.Rejects, c.Log, c.Resume, c.RedoFailed, c.Hooks, c.Nodes, c.Rate = "", "", "", false, false, nil, nil, 0
 	}
 	input, err := openInput(c, in)
@@ -61,18 +63,25 @@ func Start(ctx context.Context, cfg Config, in io.Reader, out io.Writer) (*Job, 
 		return j, nil
 	}
 
-	outlet, err := f.prepare(ctx, out)
+	junit, err := openJUnit(c.JUnit, f.plan.Name, f.plan.Spec.OK)
 	if err != nil {
 		input.Close()
 		return nil, err
 	}
+	outlet, err := f.prepare(ctx, out)
+	if err != nil {
+		_ = junit.close() // the first error counts
+		input.Close()
+		return nil, err
+	}
 	j.run, j.reused = f.run, &f.reused
+	f.watchJobs(junit)
 	go f.read()
 	go func() {
 		defer close(j.done)
 		defer input.Close()
 		defer f.output.Detach()
-		if j.err = f.run.Run(ctx, outlet); j.err == nil {
+		if j.err = cmp.Or(f.run.Run(ctx, outlet), junit.close()); j.err == nil {
 			j.err = f.verdict()
 		}
 	}()

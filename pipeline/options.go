@@ -79,7 +79,7 @@ type Options struct {
 	Stderr io.Writer
 	// Notice gets gomap's remarks, such as why a command runs as one batch.
 	Notice func(text string)
-	// Log names a file that gets one line of JSON for each batch and worker event.
+	// Log names a file that gets one line of JSON for each batch, job and worker event.
 	Log string
 }
 
@@ -123,6 +123,8 @@ type Config struct {
 	Key      string
 	OKExit   []int
 	Block    int64
+	Cat      bool
+	MemFree  int64
 	NoCheck  bool
 
 	// Inputs are files or globs to read in place of the reader, which "-" names.
@@ -146,8 +148,13 @@ type Config struct {
 	Resume       bool
 	RedoFailed   bool
 	Tag          bool
+	LineBuffer   bool
+	JUnit        string
 	DryRun       bool
 
+	// SameStderr says that the writer and Stderr lead to one place, so that a job
+	// may have one pipe for both, which keeps their order exactly.
+	SameStderr bool
 	// Failed gets each failure of a run that keeps going, in output order.
 	Failed func(*Error)
 	// Measure makes Snapshot count records exactly, and tell a command that is

@@ -10,7 +10,7 @@ import (
 // sinkOptions says where the results of c go. The caller adds Pool.
 func sinkOptions(c *Config, input source.Survey) sink.Options {
 	o := sink.Options{
-		Output: c.Output, Rejects: c.Rejects, Log: c.Log, Resume: c.Resume,
+		Output: c.Output, Rejects: c.Rejects, Log: c.Log, JUnit: c.JUnit, Resume: c.Resume,
 		Inputs: input.Files, Combined: input.Combined, Colsep: c.Colsep, Failed: c.Failed, Notice: c.Notice,
 		Arguments: c.possibleFiles,
 	}

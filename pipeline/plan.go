@@ -13,7 +13,7 @@ func planRequest(c *Config, workers int, input source.Survey) plan.Request {
 		Elsewhere: preparesWorkers(c.Hooks) || len(c.Nodes) > 0 || c.SlotEnv["PATH"] != nil,
 		KeepGoing: c.KeepGoing, OnePiece: true, OneRecord: len(c.Sources) == 1 && len(c.Sources[0].Records) == 1,
 		Delimiter: c.Delimiter, Format: input.Format, Inputs: max(len(c.Inputs), len(input.Files)), Colsep: c.Colsep, Sources: len(c.Sources),
-		OutputHeader: c.OutputHeader, Tag: c.Tag, DryRun: c.DryRun,
+		OutputHeader: c.OutputHeader, Tag: c.Tag, DryRun: c.DryRun, Cat: c.Cat, Stderr: c.jobStderr(), FollowJobs: c.followsJobs(),
 	}
 }
 

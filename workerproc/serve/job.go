@@ -142,7 +142,9 @@ func (j *jobs) collect(c *command, record string) (protocol.Outcome, error) {
 	stdout, stderr := io.Writer(j.out), io.Writer(os.Stderr)
 	switch j.Stderr {
 	case protocol.StderrKept:
-		stderr = untilEnding{j.out.Stderr()}
+		lines := &process.Lines{To: untilEnding{j.out.Stderr()}}
+		defer lines.Flush()
+		stderr = lines
 	case protocol.StderrMerged:
 		stdout = untilEnding{stdout}
 	}

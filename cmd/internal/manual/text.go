@@ -56,6 +56,7 @@ var reference = []section{
 	{title: "Environment", termTitle: "Variable", entries: []entry{
 		{"GOMAP_SLOT", "Set for commands and hooks: the worker's slot, from 1."},
 		{"GOMAP_WORKERS", "Set for commands and hooks: the number of slots."},
+		{"GOMAP_CPUS", "The number of CPUs to assume, in place of what affinity and cgroups allow."},
 		{"CI", "If set, no progress bar is shown."},
 		{"TMPDIR", "Where results that cannot wait in memory are held, in a file with no name."},
 	}},

@@ -17,12 +17,15 @@ type collector struct {
 	tasks  []task
 	header []byte  // of a persistent command
 	fatal  *report // of the failure that was delivered as the run's last
+	closed bool    // it takes no more tasks
 }
 
 // A task is a call of the sink. It owns the spans in it.
 type task struct {
 	sink.Delivery
-	finished bool // it is for a sink.Keeper
+	finished bool          // it is for a sink.Keeper
+	aside    bool          // it is no part of a result, and the scheduler does not know of it
+	done     chan struct{} // unless nil, is closed after it
 	routed   *routed
 	failure  *report
 }
@@ -53,7 +56,7 @@ func (c *collector) apply(e *sched.Effect) {
 	}
 	switch {
 	case t.finished:
-		t.Input, t.Output = b.input.Hold(), span.HoldAll(b.output)
+		t.Input, t.Output = b.input.Hold(), span.HoldAll(slices.DeleteFunc(slices.Clone(b.output), span.Span.IsStderr))
 	case t.Last:
 		t.Input, t.routed, b.input, b.fed, b.routed = b.input, b.routed, span.Queue{}, 0, nil
 		if e.N == sched.Fatal {
@@ -65,8 +68,40 @@ func (c *collector) apply(e *sched.Effect) {
 	default:
 		t.Output, b.output, b.delivered = b.output, nil, true
 	}
+	c.add(t)
+}
+
+func (c *collector) add(t task) {
+	if c.closed {
+		t.release()
+		return
+	}
 	c.tasks = append(c.tasks, t)
 	c.wake.Signal()
+}
+
+// drop releases output that belongs to no result. Stderr is written all the same.
+func (c *collector) drop(output ...span.Span) {
+	for _, s := range output {
+		if s.Stderr {
+			c.add(task{Delivery: sink.Delivery{Output: []span.Span{s}}, aside: true})
+		} else {
+			s.Release()
+		}
+	}
+}
+
+// addHeld adds what the jobs of a run that is over have printed, in input order,
+// though they do not count as done.
+func (c *collector) addHeld() {
+	for w := range c.d.workers {
+		w.jobs.handOver()
+	}
+	for batch := range c.d.sched.Undelivered() {
+		if b := c.d.store.batch(batch.ID); len(b.output) > 0 && !b.known {
+			c.apply(&sched.Effect{Kind: sched.Deliver, Batch: batch, Flag: true, N: sched.Beyond})
+		}
+	}
 }
 
 // reportOf describes the failure that ends the run. Its batch may be gone by then.
@@ -92,7 +127,7 @@ func (c *collector) run(out Outlet) {
 		}
 		if err != nil {
 			d.Stop(err)
-		} else if ok && !t.finished {
+		} else if ok && !t.finished && !t.aside {
 			d.report(sched.Event{Kind: sched.Delivered})
 		}
 	}
@@ -119,20 +154,25 @@ func (c *collector) run(out Outlet) {
 }
 
 // next returns the next task, and waits for one if the sink has been flushed. Once
-// the run is over, only a sink.Keeper has any. It takes the lock itself.
+// the run is over, only a sink.Keeper has any, and the output of jobs.
+// It takes the lock itself.
 func (c *collector) next(flushed bool) (t task, ok, over bool) {
 	d := c.d
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for {
+		jobs := d.sched != nil && d.spec.Arguments != nil
+		if d.over && jobs && len(c.tasks) == 0 {
+			c.addHeld()
+		}
 		for len(c.tasks) > 0 {
 			t = c.tasks[0]
-			if c.tasks = slices.Delete(c.tasks, 0, 1); t.finished || !d.over {
+			if c.tasks = slices.Delete(c.tasks, 0, 1); t.finished || !d.over || jobs {
 				return t, true, d.over
 			}
 			t.release()
 		}
-		if d.over || !flushed {
+		if c.closed = d.over; d.over || !flushed {
 			return task{}, false, d.over
 		}
 		c.wake.Wait()
@@ -155,11 +195,14 @@ func (c *collector) do(t task, to sink.Sink) (err error) {
 	} else if t.finished || err != nil {
 		return err
 	}
-	return to.Deliver(t.Delivery)
+	return deliverApart(t.Delivery, to, c.d.Stderr)
 }
 
 func (t *task) release() {
 	span.ReleaseAll(t.Output)
 	t.Input.Clear()
 	t.routed.release()
+	if t.done != nil {
+		close(t.done)
+	}
 }

@@ -27,8 +27,12 @@ func (d *Driver) Suspend(stopped bool) {
 	d.step(sched.Event{Kind: sched.Suspended, Flag: stopped})
 }
 
-// Hold lets no batch start unless none is running, or undoes that.
-func (d *Driver) Hold(on bool) { d.report(sched.Event{Kind: sched.Held, Flag: on}) }
+// keepHolding is the goroutine that passes on what HoldWhile says.
+func (d *Driver) keepHolding() {
+	for !within(d.ended, holdCheck) {
+		d.report(sched.Event{Kind: sched.Held, Flag: d.HoldWhile()})
+	}
+}
 
 // Kill ends the run, and gives neither commands nor hooks time to clean up.
 func (d *Driver) Kill() {

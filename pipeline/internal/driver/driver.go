@@ -30,6 +30,8 @@ const (
 	lastChance = 250 * time.Millisecond
 	// lingerLimit is how long a dismissed worker may take to exit.
 	lingerLimit = 10 * time.Second
+	// holdCheck is how often HoldWhile is asked.
+	holdCheck = 20 * time.Millisecond
 )
 
 // Options are what a run has from its start.
@@ -47,6 +49,9 @@ type Options struct {
 	Stderr *SharedWriter
 	Notice func(text string) // may be nil
 	Log    *Log              // likewise
+	Jobs   Jobs
+	// HoldWhile, unless nil, is asked now and then whether to start no batch beside those that run.
+	HoldWhile func() bool
 }
 
 // A Driver drives one run. Someone must call Run, and meanwhile Begin, give
@@ -105,6 +110,10 @@ func (d *Driver) Begin(c sched.Config, spec protocol.Spec) {
 	}
 	d.settings, d.spec, d.slots = c, spec, newSlots(d.Nodes)
 	d.sched = sched.New(c, d.store)
+	if d.HoldWhile != nil {
+		d.step(sched.Event{Kind: sched.Held, Flag: d.HoldWhile()})
+		d.running.Go(d.keepHolding)
+	}
 	d.step(sched.Event{Kind: sched.Tick})
 }
 
@@ -141,10 +150,17 @@ func (d *Driver) apply(e *sched.Effect) error {
 		return d.slots[e.Slot].worker.apply(e)
 	case sched.Tried:
 		d.store.batch(e.Batch.ID).status = int(e.N)
-		d.Log.batch(d.slots[e.Slot].worker, e)
+		w := d.slots[e.Slot].worker
+		w.jobs.timedOut = e.Failure != nil && e.Failure.Kind == sched.TimedOut
+		d.Log.batch(w, e)
 	case sched.Done, sched.Deliver:
 		d.collector.apply(e)
-	case sched.Recall, sched.DropOutput, sched.DropInput, sched.Free:
+	case sched.Free:
+		b := d.store.batch(e.Batch.ID)
+		d.collector.drop(b.output...)
+		b.output = nil
+		fallthrough
+	case sched.Recall, sched.DropOutput, sched.DropInput:
 		return d.store.apply(e)
 	case sched.DropBacklog:
 		d.store.backlog.Clear()

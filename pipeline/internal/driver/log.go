@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/pipeline/internal/jobs"
 	"github.com/gomap/gomap/pipeline/internal/sched"
 )
 
@@ -15,7 +16,7 @@ import (
 // results wait too.
 const mostUnlogged = 4096
 
-// A Log is a file with a line of JSON for each batch and worker. Its own goroutine
+// A Log is a file with a line of JSON for each batch, job and worker. Its own goroutine
 // writes it, so that a stalled one holds up nothing else. A nil Log discards.
 type Log struct {
 	mu      sync.Mutex
@@ -35,20 +36,29 @@ type event struct {
 	Slot  int       `json:"slot"`
 	PID   int       `json:"pid"`
 	*batchEvent
-	Status *int `json:"status,omitzero"`
+	*jobEvent
+	Start   time.Time `json:"start,omitzero"`
+	Seconds *float64  `json:"seconds,omitzero"`
+	Status  *int      `json:"status,omitzero"`
 }
 
 type batchEvent struct {
-	Batch      int64     `json:"batch"`
-	Try        int       `json:"try"`
-	Input      string    `json:"input,omitzero"`
-	Offset     int64     `json:"offset"`
-	Bytes      int64     `json:"bytes"`
-	FirstLine  int64     `json:"first_line,omitzero"`
-	LastLine   int64     `json:"last_line,omitzero"`
-	CommandPID int32     `json:"command_pid,omitzero"`
-	Start      time.Time `json:"start"`
-	Seconds    float64   `json:"seconds"`
+	Batch      int64  `json:"batch"`
+	Try        int    `json:"try"`
+	Input      string `json:"input,omitzero"`
+	Offset     int64  `json:"offset"`
+	Bytes      int64  `json:"bytes"`
+	FirstLine  int64  `json:"first_line,omitzero"`
+	LastLine   int64  `json:"last_line,omitzero"`
+	CommandPID int32  `json:"command_pid,omitzero"`
+}
+
+type jobEvent struct {
+	Job        int64  `json:"job"`
+	Record     string `json:"record"`
+	Records    int    `json:"records"`
+	Command    string `json:"command"`
+	PeakMemory int64  `json:"peak_memory,omitzero"`
 }
 
 // OpenLog returns nil if there is no path. failed gets an error of a later write.
@@ -157,12 +167,17 @@ func (l *Log) batch(w *worker, e *sched.Effect) {
 	details := &batchEvent{
 		Batch: e.Batch.Number, Try: e.Batch.Tries + 1, Offset: place.First.Offset, Bytes: e.Batch.Bytes,
 		FirstLine: place.First.Line, LastLine: place.Last.Line, CommandPID: w.in.status.PID,
-		Start: d.epoch.Add(e.Batch.Began), Seconds: (d.now() - e.Batch.Began).Seconds(),
 	}
 	if place.First.Origin != nil {
 		details.Input = place.First.Origin.Name
 	}
-	l.add(event{Event: "batch", batchEvent: details, Status: &status}, w)
+	l.add(event{Event: "batch", batchEvent: details, Start: d.epoch.Add(e.Batch.Began), Seconds: new((d.now() - e.Batch.Began).Seconds()), Status: &status}, w)
+}
+
+// job needs no lock.
+func (l *Log) job(w *worker, try *jobs.Try) {
+	details := &jobEvent{Job: try.Number, Record: try.Record, Records: try.Records, Command: try.Command, PeakMemory: try.Memory}
+	l.add(event{Event: "job", jobEvent: details, Start: try.Start, Seconds: new(try.Took.Seconds()), Status: new(int(try.Exit))}, w)
 }
 
 func (l *Log) add(line event, w *worker) {

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -35,7 +36,11 @@ type receiver struct {
 
 // run is the receiving goroutine. It returns nil if the worker echoed the stop.
 func (r *receiver) run(link *protocol.Link) error {
-	err := link.Receive(r)
+	to := protocol.Receiver(r)
+	if r.d.spec.Arguments != nil {
+		to = &r.jobs
+	}
+	err := link.Receive(to)
 	r.replies.reset()
 	return err
 }
@@ -45,7 +50,11 @@ func (r *receiver) admit(spill sched.Spill) {
 	r.hasRoom.Signal()
 }
 
-func (r *receiver) Data(from buffer.Splicer, size int) error {
+func (r *receiver) Data(from buffer.Splicer, size int) error { return r.take(from, size, false, nil) }
+
+// take adds size bytes to the result, and writes them to copied too, unless that is
+// nil. It has read none if it returns errAbandoned.
+func (r *receiver) take(from buffer.Splicer, size int, stderr bool, copied io.Writer) error {
 	d := r.d
 	if size == 0 {
 		return nil
@@ -58,7 +67,7 @@ func (r *receiver) Data(from buffer.Splicer, size int) error {
 	if r.replies == nil && d.command.ReplyFormat != nil {
 		r.replies = newReplies(d)
 	}
-	abandoned, spill, copied := r.abandoned, r.spill, r.tap.writer()
+	abandoned, spill, copied := r.abandoned, r.spill, cmp.Or(copied, r.tap.writer())
 	d.mu.Unlock()
 	if abandoned {
 		return errAbandoned
@@ -77,7 +86,7 @@ func (r *receiver) Data(from buffer.Splicer, size int) error {
 		if err = r.replies.read(source, size); err == nil {
 			s, broken = r.replies.cut(false)
 		}
-	case spill == sched.InMemory && copied == nil:
+	case spill == sched.InMemory && copied == nil && !stderr:
 		s.Piece, err = d.Pool.Park(from, size)
 	default:
 		if s.Piece, err = d.Pool.Read(source, size); err == nil && spill != sched.InMemory {
@@ -90,6 +99,7 @@ func (r *receiver) Data(from buffer.Splicer, size int) error {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	s.Stderr = stderr
 	r.print(s, false)
 	r.checkReplies(broken)
 	return nil
@@ -105,7 +115,7 @@ func (r *receiver) print(s span.Span, unterminated bool) {
 	if r.printed = s; s.Len() > 0 {
 		r.step(e)
 	}
-	r.printed.Release()
+	r.d.collector.drop(r.printed)
 	r.printed = span.Span{}
 }
 

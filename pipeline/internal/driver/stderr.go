@@ -4,16 +4,18 @@ import (
 	"bytes"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
 // A SharedWriter lets many goroutines write to stderr, one at a time. A reader
 // that has stalled holds them up, but cannot keep an interrupted run from ending.
 type SharedWriter struct {
-	w      io.Writer
-	turn   chan struct{} // holds a token while a write is in progress
-	gaveUp chan struct{}
-	once   sync.Once
+	w       io.Writer
+	turn    chan struct{} // holds a token while a write is in progress
+	gaveUp  chan struct{}
+	once    sync.Once
+	stalled atomic.Bool // a write took too long after that, so no other is tried
 }
 
 // NewSharedWriter returns a SharedWriter to w.
@@ -23,7 +25,7 @@ func NewSharedWriter(w io.Writer) *SharedWriter {
 
 // Write never fails: stderr is never a failure.
 func (s *SharedWriter) Write(p []byte) (int, error) {
-	if !s.await(s.turn, nil) {
+	if s.stalled.Load() || !s.await(s.turn, nil) {
 		return len(p), nil
 	}
 	written, text := make(chan struct{}), bytes.Clone(p)
@@ -49,6 +51,7 @@ func (s *SharedWriter) await(give chan<- struct{}, take <-chan struct{}) bool {
 		case <-gaveUp:
 			gaveUp, limit = nil, time.After(200*time.Millisecond)
 		case <-limit:
+			s.stalled.Store(true)
 			return false
 		}
 	}

@@ -3,6 +3,7 @@ package driver
 import (
 	"cmp"
 	"os"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -135,13 +136,18 @@ func (b *payload) dropFed() {
 	}
 }
 
+// dropOutput drops the result of a try. What that wrote to stderr goes before the next.
 func (b *payload) dropOutput() {
-	span.ReleaseAll(b.output)
-	b.output = nil
+	b.output = slices.DeleteFunc(b.output, func(s span.Span) bool {
+		if !s.Stderr {
+			s.Release()
+		}
+		return !s.Stderr
+	})
 }
 
 func (b *payload) release() {
-	b.dropOutput()
+	span.ReleaseAll(b.output)
 	b.input.Clear()
 	b.routed.release()
 	*b = payload{}

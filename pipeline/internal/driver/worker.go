@@ -28,6 +28,7 @@ type worker struct {
 	slot *slot
 	out  sender
 	in   receiver
+	jobs jobReceiver // around that, if it runs jobs
 
 	proc      supervise.Process // nil until spawned
 	pid       int               // 0 until ready
@@ -40,6 +41,7 @@ func newWorker(d *Driver, s *slot) *worker {
 	w := &worker{d: d, slot: s}
 	w.out = sender{worker: w, hasMail: sync.Cond{L: &d.mu}}
 	w.in = receiver{worker: w, hasRoom: sync.Cond{L: &d.mu}}
+	w.jobs.receiver = &w.in
 	return w
 }
 
@@ -98,6 +100,7 @@ func (w *worker) live() {
 	}
 	if w.proc != nil {
 		event.Exit = w.reap(err)
+		w.jobs.cutShort(event.Exit)
 	}
 
 	d.mu.Lock()

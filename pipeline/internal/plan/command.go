@@ -49,7 +49,7 @@ func namedPipe(argv []string) string {
 // they may see other files or another PATH.
 func (p *Plan) findCommand() error {
 	name, fixed := p.Spec.Command[0], true
-	if p.Way.TakesArguments() {
+	if p.Spec.Arguments != nil {
 		t, err := p.Spec.Arguments.Template(p.Spec.Command, p.Spec.Way)
 		if err != nil {
 			return err

@@ -42,7 +42,7 @@ type Part struct {
 // look at what r says about the input's format.
 func Divide(r Request) Division {
 	r = r.callingFunction()
-	if !r.Way.Streams() {
+	if !r.Way.Streams() || r.Cat {
 		return Division{}
 	}
 	var c known.Command

@@ -63,7 +63,7 @@ func (p *Plan) getsLead() bool {
 func (p *Plan) planHeaders() {
 	r, hasHeader := p.request, len(p.Header) > 0
 	typed := strings.Join(r.Command, " ")
-	forBatches := scan.NumbersBatch(typed) || strings.Contains(typed, "GOMAP_")
+	forBatches := r.Cat || scan.NumbersBatch(typed) || strings.Contains(typed, "GOMAP_")
 	understood := p.Way == Filter && p.part.Kind == stage.PerRecord && p.getsLead() && !forBatches
 	p.RepeatsHeader = !understood || p.part.Lead > 0 || r.OutputHeader != nil
 	switch {

@@ -21,12 +21,13 @@ type Call struct {
 	Shell       bool
 	Placeholder *string
 	Batch       int
+	Cat         bool // its placeholder stands for a file
 }
 
 // Implied returns c with the Way and the Shell that its command implies.
 func (c Call) Implied() (Call, error) {
 	c.Shell = c.Shell || isScript(c.Command)
-	if !c.Way.Streams() {
+	if !c.Way.Streams() || c.Cat {
 		return c, nil
 	}
 	switch wants, unclear := c.wantsArguments(); {

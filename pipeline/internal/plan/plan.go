@@ -58,6 +58,9 @@ type Request struct {
 
 	OutputHeader *int // lines; nil learns it from the command
 	Tag, DryRun  bool
+	Cat          bool            // a Filter gets the path of a file with its batch
+	Stderr       protocol.Stderr // of a job
+	FollowJobs   bool            // workers say where each starts and ends
 }
 
 // A Head is what the start of the input showed.
@@ -110,7 +113,7 @@ func For(r Request, part Part) (p Plan, err error) {
 	if p.Loose = r.Key != "" && r.Way == Filter; p.Loose {
 		p.Way = Persistent
 	}
-	if p.Way.Streams() {
+	if p.Way.Streams() && !r.Cat {
 		p.planStream()
 	} else {
 		p.planCalls()
@@ -170,11 +173,15 @@ func (p *Plan) planReplies() (err error) {
 
 func (p *Plan) planArguments() {
 	r := p.request
+	if r.Cat {
+		p.Spec.Way, p.Spec.Arguments = protocol.Cat, &protocol.Arguments{Shell: r.Shell, Placeholder: r.Placeholder}
+		return
+	}
 	if p.Spec.Way = protocol.Each; p.Way == Many {
 		p.Spec.Way = protocol.Many
 	}
 	p.Spec.Arguments = &protocol.Arguments{
 		Format: p.Format.Options(), Columns: p.Columns, Shell: r.Shell, Sources: r.Sources, Colsep: []byte(r.Colsep),
-		Placeholder: r.Placeholder, Tag: r.Tag, DryRun: r.DryRun,
+		Placeholder: r.Placeholder, Tag: r.Tag, DryRun: r.DryRun, Stderr: r.Stderr, Report: r.FollowJobs,
 	}
 }

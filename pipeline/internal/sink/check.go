@@ -30,6 +30,11 @@ func Check(o Options, stdout io.Writer) error {
 			return failure.Cannot("write", failure.Name(path), compression.ErrUnsupported)
 		}
 	}
+	for _, path := range []string{o.Log, o.JUnit} {
+		if compression.ByName(path) != compression.None {
+			return fmt.Errorf("cannot write %s: a log or a report is plain text, so its name must not say compressed", failure.Name(path))
+		}
+	}
 	targets := o.targets(stdout)
 	stderr, _ := os.Stderr.Stat() // if it is closed, it is no file
 	for i, t := range targets {
@@ -65,6 +70,7 @@ func (o *Options) targets(stdout io.Writer) (targets []target) {
 	add(option.Output.String(), o.Output)
 	add(option.Rejects.String(), o.Rejects)
 	add(option.Log.String(), o.Log)
+	add(option.JUnit.String(), o.JUnit)
 	if o.Resume {
 		add("the checkpoint", checkpoint.Path(o.Output))
 	}

@@ -62,7 +62,7 @@ func (d *Delivery) Skipped() bool { return d.Known && len(d.Input.Spans) == 0 }
 // Options say where a command's results go.
 type Options struct {
 	Output, Rejects string // files; without Output, results go to stdout
-	Log             string // written by others, but no output may be the same file
+	Log, JUnit      string // written by others, but no output may be the same file
 	Resume          bool   // the files keep the checksums that a checkpoint needs
 
 	Inputs    map[string]fs.FileInfo // by name; they must not be written over

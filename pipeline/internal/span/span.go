@@ -20,7 +20,11 @@ type Span struct {
 	Lines   int  // that the records take up
 	At      Position
 	Numbers []int64 // the line of each record, if some between them were left out
+	Stderr  bool    // it is part of a job's stderr, which is kept with its result
 }
+
+// IsStderr reports whether s is.
+func (s Span) IsStderr() bool { return s.Stderr }
 
 // New returns the span of piece, which extent measures.
 func New(piece buffer.Piece, extent record.Extent, format *record.Format, at Position) Span {

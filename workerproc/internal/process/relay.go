@@ -1,18 +1,13 @@
 package process
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/gomap/gomap/internal/fdio"
 )
-
-// longestLine is how much of an unfinished line a Relay holds back.
-const longestLine = 1 << 20
 
 // A Relay copies a pipe to a writer, with whole lines in each write.
 type Relay struct {
@@ -20,8 +15,7 @@ type Relay struct {
 	done chan struct{}
 }
 
-// RelayLines starts a Relay, which owns the read end of an os.Pipe. Write
-// errors are ignored: stderr is never a failure.
+// RelayLines starts a Relay, which owns the read end of an os.Pipe.
 func RelayLines(pipe *os.File, w io.Writer) *Relay {
 	r := &Relay{pipe: pipe, done: make(chan struct{})}
 	go r.copy(w)
@@ -38,38 +32,20 @@ func (r *Relay) Finish() {
 func (r *Relay) copy(w io.Writer) {
 	defer close(r.done)
 	defer ClosePipes(r.pipe)
-	var held []byte
-	for room := 512; ; room = min(2*room, fdio.DefaultPipeSize) {
-		held = slices.Grow(held, room)
-		n, err := r.pipe.Read(held[len(held):cap(held)])
-		fresh := len(held)
-		held = held[:fresh+n]
+	lines := Lines{To: w}
+	defer lines.Flush()
+	for buf := make([]byte, 512); ; { // most workers never need more
+		n, err := r.pipe.Read(buf)
+		_, _ = lines.Write(buf[:n])
 		if errors.Is(err, os.ErrDeadlineExceeded) {
 			fd := fdio.Of(r.pipe)
-			rest, _ := io.ReadAll(io.LimitReader(fd, int64(fd.Pending()))) // they are there to be read
-			held = append(held, rest...)
-		}
-		whole := len(held)
-		if err == nil && whole < longestLine {
-			whole = wholeLines(held, fresh)
-		}
-		if whole > 0 {
-			_, _ = w.Write(held[:whole])
-			held = held[:copy(held, held[whole:])]
+			_, _ = io.CopyN(&lines, fd, int64(fd.Pending())) // they are there to be read
 		}
 		if err != nil {
 			return
 		}
-	}
-}
-
-// wholeLines returns the length of the finished lines in text, none of which
-// ends before from. A carriage return finishes the line of a progress meter.
-func wholeLines(text []byte, from int) int {
-	for _, end := range []byte{'\n', '\r'} {
-		if i := bytes.LastIndexByte(text[from:], end); i >= 0 {
-			return from + i + 1
+		if n == len(buf) && n < fdio.DefaultPipeSize {
+			buf = make([]byte, 2*n)
 		}
 	}
-	return 0
 }
