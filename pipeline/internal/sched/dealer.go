@@ -33,6 +33,9 @@ func (d *dealer) permitted() bool {
 
 // oneAtATime reports whether idle workers must stay so, because another is at work.
 func (d *dealer) oneAtATime() bool {
+	if d.RoundRobin && d.Way == Persistent { // that one may need input that comes only after their turn
+		return false
+	}
 	since, _, outage := d.recovery.backoff.Outage()
 	return d.onHold && d.crew.active > 0 || outage && d.crew.busySince(since)
 }
@@ -136,7 +139,7 @@ func (d *dealer) pick(candidates []*worker, takes func(*worker) bool) (best *wor
 // queue returns how many batches should wait at w so that it never idles. Slow
 // batches never wait: another worker may be free sooner.
 func (d *dealer) queue(w *worker) (n int) {
-	if d.Rate > 0 || d.pooled() || !d.sizer.Sure {
+	if d.Rate > 0 || d.pooled() || !d.sizer.Sure || d.store.InUse() > d.in.inputMemory() {
 		return 0
 	}
 	if took := d.sizer.UsualTime(); roundTripRatio*w.node.RoundTrip > took {

@@ -61,7 +61,7 @@ func (f *filter) dealFresh() bool {
 		return false
 	}
 	opens := f.shouldOpen()
-	if f.Undecided && (f.ledger.serial > 0 || !opens && !f.endless()) {
+	if f.Undecided && (f.ledger.dealt.Bytes > 0 || f.ledger.serial > 0 || !opens && !f.endless()) {
 		f.ask()
 		return false
 	}
@@ -87,10 +87,10 @@ func (f *filter) begin(b *batch, w *worker) {
 
 // end says that b has all of its records.
 func (f *filter) end(b *batch) {
-	w := b.worker
+	w, open := b.worker, b == f.ledger.filling
 	f.ledger.stopFilling(b)
 	f.seal(b)
-	if f.crew.closeInput(w); f.early != nil && b == w.batches[0] {
+	if f.crew.closeInput(w); open && f.early != nil {
 		exit := f.early
 		f.early = nil
 		f.ended(w, exit)
@@ -273,13 +273,21 @@ func (f *filter) ended(w *worker, exit *Exit) {
 	if open {
 		f.crew.closeInput(w)
 	}
-	took := f.took(f.crew.retire(w), w, exit)
+	f.judge(b, w, *exit, f.took(f.crew.retire(w), w, exit))
+}
+
+// judge decides whether b, which has left w, succeeded.
+func (f *filter) judge(b *batch, w *worker, exit Exit, took time.Duration) {
+	open := b == f.ledger.filling
+	unread := f.ReadsAll && !f.Whole && b.Records > 0 && (open || exit.Consumed < b.Bytes)
 	switch {
-	case !ok:
+	case exit.Err != nil:
 		failure := exit.failure(w)
 		f.recovery.tried(b, w, exit.Status, failure)
 		f.fail(b, failure, exit.cause())
-	case f.ReadsAll && !f.Whole && b.Records > 0 && (open || exit.Consumed < b.Bytes):
+	case unread && f.Undecided && exit.Consumed > 0: // like head, it may need no more
+		f.await(b, w, exit, took)
+	case unread:
 		failure := &Failure{Kind: Unread, Slot: w.slot, Batch: b.Batch, Through: b.Batch}
 		f.recovery.tried(b, w, exit.Status, failure)
 		f.recovery.halt(b, failure)
@@ -294,6 +302,12 @@ func (f *filter) ended(w *worker, exit *Exit) {
 		f.risk.Passed(b.Records)
 		f.recovery.succeed(b, w, exit.Status)
 	}
+}
+
+// await has b judged once it is known whether the input may be split.
+func (f *filter) await(b *batch, w *worker, exit Exit, took time.Duration) {
+	f.decided = func() { f.judge(b, w, exit, took) }
+	f.ask()
 }
 
 // fail takes a batch that failed. What may be done about it can depend on whether

@@ -160,7 +160,7 @@ func (l *ledger) afterCutoff(b *batch) bool {
 
 // keep adds what w has printed, or so many replies of it, to the result of b.
 func (l *ledger) keep(b *batch, w *worker, size quota.Size) {
-	if b.probe || l.afterCutoff(b) && !l.arguments() {
+	if b.probe {
 		return
 	}
 	b = cmp.Or(b.parent, b)

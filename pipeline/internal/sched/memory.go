@@ -29,7 +29,7 @@ func (m *memory) roomToDeal() bool {
 	case m.crew.active == 0 && len(m.ledger.redo) == 0:
 		return true
 	case held >= m.MaxMemory/2:
-		return held < m.MaxMemory/4*3 && m.overflows()
+		return held < m.MaxMemory/8*9 && m.overflows() // past the budget, only the weight of batches grows
 	}
 	return held < int64(m.sizer.InUse)*sizing.OrdinaryBatch || m.behindSlowBatch()
 }

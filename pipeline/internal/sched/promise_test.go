@@ -1,0 +1,154 @@
+package sched_test
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gomap/gomap/pipeline/internal/quota"
+	"github.com/gomap/gomap/pipeline/internal/sched"
+	"github.com/gomap/gomap/pipeline/internal/sched/sim"
+)
+
+func simulate(t *testing.T, flags string) sim.Result {
+	t.Helper()
+	s, err := sim.Parse(flags)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := sim.Run(s, false)
+	if !r.Ended {
+		t.Fatalf("%s hangs", flags)
+	}
+	return r
+}
+
+// every returns every nth of so many records, for a flag.
+func every(n, records int) string {
+	var list []string
+	for record := n; record <= records; record += n {
+		list = append(list, strconv.Itoa(record))
+	}
+	return strings.Join(list, ",")
+}
+
+func TestRetriesRepeatLittle(t *testing.T) {
+	for _, flags := range []string{"-workers 2 -cost 20us -startup 20ms", "-workers 8 -cost 5ms -startup 20ms -waits", "-way persistent"} {
+		r := simulate(t, flags+" -records 2000 -read-ahead 80 -retries 4 -flaky "+every(50, 2000))
+		if r.Failure != nil || r.Calls > 2600 {
+			t.Errorf("%s: %d calls for 2000 records, and %+v", flags, r.Calls, r.Failure)
+		}
+	}
+}
+
+func TestABadRecordCostsAPersistentCommandFewStarts(t *testing.T) {
+	for _, workers := range []int{1, 2, 8} {
+		flags := "-way persistent -records 5000 -cost 50us -startup 1s -read-ahead 80 -keep-going -workers " + strconv.Itoa(workers)
+		clean, r := simulate(t, flags), simulate(t, flags+" -bad 2500")
+		if !slices.Equal(r.SetAside, []int{2500}) || r.Starts > clean.Starts+3 {
+			t.Errorf("%d workers: %d starts, against %d, to set aside %v", workers, r.Starts, clean.Starts, r.SetAside)
+		}
+	}
+}
+
+func TestAnOutageCostsNoRecord(t *testing.T) {
+	for _, way := range []string{"filter", "persistent", "each", "many", "function"} {
+		r := simulate(t, "-workers 8 -records 300 -outage 20s -retries 4 -retry-delay 5s -keep-going -rejects -way "+way)
+		if len(r.Written) != 300 || r.Took > 2*time.Minute {
+			t.Errorf("%s: %d results after %v", way, len(r.Written), r.Took)
+		}
+	}
+}
+
+func TestOnlyACommandThatFailsOnNothingIsBlamed(t *testing.T) {
+	for _, way := range []string{"filter", "persistent"} {
+		if r := simulate(t, "-records 500 -keep-going -broken -way "+way); r.Failure == nil || r.Failure.Kind != sched.CommandAtFault || len(r.SetAside) > 0 {
+			t.Errorf("%s: a broken command ended with %+v, and cost %d records", way, r.Failure, len(r.SetAside))
+		}
+		if r := simulate(t, "-records 60 -keep-going -way "+way+" -bad "+every(1, 59)); r.Failure != nil || !slices.Equal(r.Written, []int{60}) {
+			t.Errorf("%s: bad records ended with %+v, and %v", way, r.Failure, r.Written)
+		}
+	}
+}
+
+func TestLargeResultsDoNotHoldUpTheirWorkers(t *testing.T) {
+	// The first job is the slow one, and the others print ten times what memory holds.
+	s, _ := sim.Parse("-way each -workers 4 -records 40 -cost 1s -waits -result-size 60000 -max-memory 240000 -timeout 30s -keep-going -stuck 1")
+	if r := sim.Run(s, false); len(r.Written) != 39 || r.Took > 31*time.Second || r.PeakMemory > 2*s.MaxMemory {
+		t.Errorf("%d results after %v, in %d bytes", len(r.Written), r.Took, r.PeakMemory)
+	}
+}
+
+func TestWaitingCommandsGetAllSlots(t *testing.T) {
+	for flags, want := range map[string]int{"-waits -cost 10ms -records 5000": 64, "-cost 1us -records 2000000 -read-ahead 600 -buffer 600": 8} {
+		if got := simulate(t, "-workers 64 "+flags).Progress.InUse; got != want {
+			t.Errorf("%s: %d slots in use, want %d", flags, got, want)
+		}
+	}
+}
+
+// A fixed store has one record for each batch that asks.
+type fixed struct{ sched.Store }
+
+var one = quota.Size{Records: 1, Bytes: 10}
+
+func (fixed) Take(sched.ID, quota.Quota) (_, _ quota.Size, _ error) { return one, quota.Size{}, nil }
+func (fixed) InUse() int64                                          { return 0 }
+
+func (fixed) Divide(_, _ sched.ID, _ int64) (_, _ quota.Size, _ error) { return one, quota.Size{}, nil }
+
+func config(way sched.Way) sched.Config {
+	return sched.Config{Way: way, Nodes: []sched.Node{{Workers: 1}}, CPUs: 1, Batch: 1, MaxMemory: 1 << 20, BlockSize: 1 << 16}
+}
+
+func TestOrdinaryEventsAllocateNothing(t *testing.T) {
+	for _, way := range []sched.Way{sched.Filter, sched.Persistent, sched.Each, sched.Many, sched.Function} {
+		events := []sched.Event{
+			{Kind: sched.Offered, Size: one, N: -1}, {Kind: sched.Sent}, {Kind: sched.Arriving, Size: one}, {Kind: sched.Printed, Size: one},
+			{Kind: sched.Ended, Exit: sched.Exit{Done: 1, Consumed: one.Bytes}}, {Kind: sched.Delivered}, {Kind: sched.Delivered},
+		}
+		if way == sched.Persistent {
+			events = slices.Delete(events, 4, 6)
+		} else if way == sched.Function {
+			events = events[:6]
+		}
+		s, now := sched.New(config(way), fixed{}), time.Duration(0)
+		cycle := func() {
+			for i := range events {
+				now += time.Millisecond
+				s.Step(now, &events[i])
+			}
+		}
+		cycle()
+		s.Step(now, &sched.Event{Kind: sched.Ready})
+		if allocs := testing.AllocsPerRun(100, cycle); allocs > 0 || s.Progress(now).Records != 102 {
+			t.Errorf("way %d: %v allocations for each of %d records", way, allocs, s.Progress(now).Records)
+		}
+	}
+}
+
+func TestAWorkerThatKeepsDyingIsReplacedLaterEachTimeAndThenNot(t *testing.T) {
+	c := config(sched.Function)
+	c.UpFront, c.Pool = true, quota.Records(8)
+	var (
+		s      = sched.New(c, fixed{})
+		now    time.Duration
+		starts []time.Duration
+	)
+	for events := []sched.Event{{Kind: sched.Tick}}; len(events) > 0; events = events[1:] {
+		for _, e := range s.Step(now, &events[0]) {
+			switch e.Kind {
+			case sched.Start:
+				starts = append(starts, now)
+				events = append(events, sched.Event{Kind: sched.Ready}, sched.Event{Kind: sched.Gone, Loss: sched.Died}, sched.Event{Kind: sched.Vacated})
+			case sched.Alarm:
+				now, events = time.Duration(e.N), append(events, sched.Event{Kind: sched.Tick})
+			}
+		}
+	}
+	if len(starts) != 6 || starts[1] != 0 || starts[5]-starts[4] < 4*starts[2] || starts[2] == 0 {
+		t.Errorf("it was started at %v", starts)
+	}
+}
