@@ -52,11 +52,11 @@ func (c *config) warnOfOperator() {
 // suggestArguments gives the line to type to one whose filter has ended, and was
 // evidently meant to get its records as arguments.
 func (c *config) suggestArguments(err error) error {
-	if c.Way != pipeline.Filter || c.DryRun || pipeline.ExitStatus(err) >= pipeline.StatusSomeFailed {
+	if c.Way != pipeline.Filter || c.DryRun || pipeline.ExitStatus(err) >= pipeline.StatusSomeFailed && !errors.Is(err, pipeline.ErrUnread) {
 		return err
 	}
 	suspect := known.IgnoresStdin(c.Command) && !c.Shell || c.flags.has("max-procs") || c.flags.has("no-run-if-empty")
-	if failure, ok := errors.AsType[*pipeline.Error](err); ok && suspect {
+	if failure, ok := errors.AsType[*pipeline.Error](err); ok && (suspect || errors.Is(err, pipeline.ErrUnread)) {
 		failure.Hint = c.asArguments()
 	} else if suspect {
 		c.Notice("the records went to the command's stdin; " + c.asArguments())
