@@ -113,6 +113,7 @@ func (c *config) setValues(f flags) error {
 		f.each("header-prefix", into(&c.HeaderPrefix, parseText)),
 		f.each("colsep", into(&c.Colsep, parseColsep)),
 		f.each("part", func(s string) (err error) { c.Part, c.Parts, err = parsePart(s); return err }),
+		f.each("timings", into(&c.Timings, parseText)),
 
 		f.each("batch", into(&c.Batch, positive)),
 		f.each("block", into(&c.Block, parseSize)),

@@ -53,7 +53,7 @@ type progress struct {
 	fraction          float64 // negative if unknown
 	records, failures int64
 	reused            int64   // records whose results came from the checkpoint or the cache
-	total             int64   // of records; zero if unknown
+	total             int64   // of records; not positive if unknown
 	rate              float64 // records a second
 	elapsed           time.Duration
 	left              time.Duration // zero if unknown
@@ -65,18 +65,22 @@ type meter struct {
 	// resuming is set until a resumed job has done some work of its own. Its speed
 	// is measured from then, since it did not start from nothing.
 	resuming bool
+	exact    bool      // records are counted, not estimated
 	base     float64   // the fraction done by this run, from which speed is measured
 	baseTime time.Time // and when it was reached
 }
 
-func newMeter(began time.Time, resuming bool) *meter {
-	return &meter{began: began, resuming: resuming, baseTime: began}
+func newMeter(began time.Time, resuming, exact bool) *meter {
+	return &meter{began: began, resuming: resuming, exact: exact, baseTime: began}
 }
 
 func (m *meter) read(s pipeline.Snapshot, now time.Time) progress {
 	p := progress{fraction: min(s.Fraction, 1), records: s.Records, failures: s.Failures, reused: s.Resumed + s.Cached, elapsed: now.Sub(m.began)}
 	p.rate = float64(p.records-p.reused) / max(p.elapsed, time.Microsecond).Seconds()
 	own := p.fraction - s.Reused
+	if m.exact {
+		p.total = s.Total
+	}
 	if m.resuming {
 		m.resuming, m.base, m.baseTime = s.BytesIn == 0 || p.fraction < 0, own, now
 	}

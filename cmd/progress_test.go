@@ -46,7 +46,7 @@ func TestBarNeverWraps(t *testing.T) {
 
 func TestTimeLeft(t *testing.T) {
 	began := time.Unix(0, 0)
-	fresh, resumed := newMeter(began, false), newMeter(began, true)
+	fresh, resumed := newMeter(began, false, false), newMeter(began, true, false)
 	for i, step := range []struct {
 		meter           *meter
 		at, bytes, left int64

@@ -59,7 +59,7 @@ func runJob(ctx context.Context, c config, style progressStyle, results io.Write
 		spent    workerTime
 	)
 	ended := make(chan struct{})
-	m := newMeter(began, c.Resume)
+	m := newMeter(began, c.Resume, c.Way != pipeline.Filter)
 	read := func() progress { return m.read(job.Snapshot(), time.Now()) }
 	switch style {
 	case asBar:

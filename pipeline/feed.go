@@ -14,19 +14,21 @@ import (
 	"github.com/gomap/gomap/pipeline/internal/sink"
 	"github.com/gomap/gomap/pipeline/internal/source"
 	"github.com/gomap/gomap/pipeline/internal/span"
+	"github.com/gomap/gomap/pipeline/internal/timings"
 	"github.com/gomap/gomap/workerproc/supervise"
 )
 
 // A feed wires up the run of a command: its plan, its input, its driver and its
 // output. It is the input's source.Consumer, and with Resume its resume.Run.
 type feed struct {
-	c      *Config
-	setup  *setup
-	plan   plan.Plan
-	input  *source.Input
-	survey source.Survey
-	output *sink.Output
-	run    *driver.Driver
+	c       *Config
+	setup   *setup
+	plan    plan.Plan
+	input   *source.Input
+	survey  source.Survey
+	ranking *timings.Ranking // nil without Timings
+	output  *sink.Output
+	run     *driver.Driver
 
 	journal *resume.Journal // nil without Resume
 	reused  reused
@@ -51,6 +53,10 @@ func newFeed(c *Config, input *source.Input, out io.Writer) (f *feed, err error)
 	s.Block, s.Watch, s.Rejects, s.ReadsAll = c.Block, c.Measure, c.Rejects != "", f.plan.ReadsAll
 	s.Numbered, f.statuses = f.plan.Spec.Numbered, f.plan.Statuses
 	s.WholeResults, s.SinkReadsInput, s.OneByOne = c.Resume, c.Resume, c.Resume && c.Way == Each
+	s.OneByOne = s.OneByOne || c.Way == Each && c.OutputHeader != nil // so that each header opens a result
+	if err := f.rank(); err != nil {
+		return nil, err
+	}
 	return f, sink.Check(sinkOptions(c, f.survey), out)
 }
 
@@ -119,13 +125,13 @@ func (f *feed) read() {
 	defer f.run.Pool.Close()
 	if f.journal != nil {
 		replay := f.journal.Replay(f)
-		f.run.Inlet.End(replay.End(f.input.Read(f.run.Pool, f.checker.sample(f.plan, replay))))
+		f.run.Inlet.End(replay.End(f.readInput(f.checker.sample(f.plan, replay))))
 		return
 	}
 	if (f.plan.Way.Streams() || !f.survey.Provisional) && !f.plan.Provisional() { // else the workers need what it shows
 		f.run.Begin(f.setup.schedule, f.plan.Spec) // so that hooks run while the input is awaited
 	}
-	f.run.Inlet.End(f.input.Read(f.run.Pool, f.checker.sample(f.plan, f)))
+	f.run.Inlet.End(f.readInput(f.checker.sample(f.plan, f)))
 }
 
 // Opened completes the plan with what the start of the input shows.
@@ -135,6 +141,9 @@ func (f *feed) Opened(head source.Head) (err error) {
 	}
 	if f.output.Describe(sinkLayout(f.c, f.plan)); f.plan.Whole != "" && f.c.Notice != nil {
 		f.c.Notice(f.plan.Remark())
+	}
+	if advice := f.plan.Advice(planHead(head)); advice != "" && f.c.Notice != nil {
+		f.c.Notice(advice)
 	}
 	if f.journal == nil {
 		f.begin()

@@ -17,6 +17,9 @@ func openInput(c *Config, stdin io.Reader) (*source.Input, error) {
 		Counted:   c.Way != Filter || c.Key != "" || c.Batch > 0 || c.Measure || c.Rate > 0,
 		MaxRecord: int(cmp.Or(c.MaxRecord, DefaultMaxRecord)),
 	}
+	if c.Timings != "" {
+		o.Part, o.Parts = 0, 0 // they decide the parts
+	}
 	switch {
 	case c.Way.TakesArguments():
 		o.Use, o.Names = source.Arguments, columnCounter(c)

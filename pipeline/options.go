@@ -140,6 +140,9 @@ type Config struct {
 	HeaderPrefix string
 	Colsep       string
 	Part, Parts  int // take every Parts-th record, starting with the Part-th
+	// Timings names the Log of an earlier run. The longest jobs then start first,
+	// and the Parts are equal in time.
+	Timings string
 
 	// Output names a file to write in place of the writer.
 	Output       string

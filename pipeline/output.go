@@ -38,5 +38,5 @@ func (c *Config) possibleFiles(yield func(string) bool) {
 
 // sinkLayout says what the records and results of p look like.
 func sinkLayout(c *Config, p plan.Plan) sink.Layout {
-	return sink.Layout{Format: p.Format, ReplyFormat: p.ReplyFormat, InputHeader: p.Header, Declared: c.OutputHeader != nil}
+	return sink.Layout{Format: p.Format, ReplyFormat: p.ReplyFormat, InputHeader: p.Header, PrintsLines: p.Way.TakesArguments(), Declared: c.OutputHeader != nil}
 }

@@ -31,7 +31,6 @@ func (c *Config) settle() (err error) {
 		failure.If(c.Block < 0 || c.Header != nil && *c.Header < 0 || c.OutputHeader != nil && *c.OutputHeader < 0, "%v, %v and %v cannot be negative", option.Block, option.Header, option.OutputHeader),
 		failure.If((c.Part != 0 || c.Parts != 0) && (c.Part < 1 || c.Part > c.Parts), "%v K/N needs K from 1 to N", option.Part),
 		failure.If(c.Tag && c.Way != Each, "%v needs %v, where all of a command's output is about one record", option.Tag, option.Each),
-		failure.If(c.OutputHeader != nil && arguments, "%v is not for %v or %v", option.OutputHeader, option.Each, option.Many),
 		failure.If(c.Recycle > 0 && c.Way != Persistent, "%v needs %v: any other command starts afresh for each batch", option.Recycle, option.Persistent),
 
 		failure.If(keyed && arguments, "%v needs a command that keeps state, which %v and %v do not", option.Key, option.Each, option.Many),

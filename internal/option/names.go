@@ -40,6 +40,7 @@ const (
 	Sources      Name = "Sources"
 	Tag          Name = "Tag"
 	Timeout      Name = "Timeout"
+	Timings      Name = "Timings"
 	Unordered    Name = "Unordered"
 	Workers      Name = "Workers"
 )

@@ -57,6 +57,8 @@ var Groups = []Group{
 			Detail: "TEXT is literal, and may hold escapes such as `\\t`. One that looks like a regular expression is refused."},
 		{Name: "part", Arg: "K/N", Brief: "take every Nth record, starting with the Kth",
 			Detail: "Parts 1/N to N/N cover the input exactly once, for a CI matrix or a job array."},
+		{Name: "timings", Arg: "FILE", Brief: "start the longest jobs first, by an earlier --log",
+			Detail: "For `--each`. The output stays in input order, and `--part` makes parts of equal time, so every part must be given the same FILE. Logs may be joined with cat. A new job counts as average, and a missing FILE is no error. No job starts before the input has ended."},
 	}},
 	{"Batches", []Flag{
 		{Name: "batch", Short: "n", Arg: "N", Common: true, Brief: "exactly N records a batch (default: measured)",
@@ -78,7 +80,7 @@ var Groups = []Group{
 		{Name: "keep-order", Short: "k", Brief: "write results in input order (the default)",
 			Detail: "It is accepted for habit's sake."},
 		{Name: "output-header", Arg: "N", Brief: "each result starts with N lines of header",
-			Detail: "Only the first result keeps them. By default gomap learns the output's header by running the command on the input's header alone."},
+			Detail: "Only the first result keeps them, also of the jobs of `--each` and `--many`. By default gomap learns the output's header by running the command on the input's header alone."},
 		{Name: "tag", Brief: "put the record before each line of output",
 			Detail: "For `--each` and `--many`. It applies to stdout and stderr."},
 		{Name: "line-buffer", Brief: "pass on each job's lines as they come",

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"os"
@@ -136,4 +137,21 @@ func (p *Plan) bindFields(h Head) error {
 		return err
 	}
 	return cmp.Or(t.Unfilled(), p.findCommand())
+}
+
+// Advice returns a remark if the input looks like a list of files that was meant for
+// xargs, and the command would read them if they were its arguments. Otherwise it
+// returns "".
+func (p Plan) Advice(h Head) string {
+	r := p.request
+	if p.Way != Filter || r.Shell || known.IgnoresStdin(r.Command) ||
+		known.RoleOf(slices.Concat(r.Command, []string{"file"}), len(r.Command)) != known.Operand {
+		return ""
+	}
+	const longestPath = 4096
+	first, _, _ := bytes.Cut(h.Start[:min(len(h.Start), longestPath)], h.Format.Delimiter())
+	if info, err := os.Stat(string(first)); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	return fmt.Sprintf("%s reads the names of these files, not their contents (%s passes them as arguments, as xargs does)", p.Name, option.Many)
 }

@@ -158,6 +158,8 @@ func (p Plan) With(h Head) (_ Plan, err error) {
 	}
 	if p.Way.Streams() {
 		p.planHeaders()
+	} else if lines := p.request.OutputHeader; lines != nil && !p.request.DryRun {
+		p.OutputHeader = *lines
 	}
 	return p, err
 }

@@ -53,6 +53,9 @@ type Config struct {
 	Numbered   bool // a command cannot start before it has a batch
 	Recycle    int64
 	Rate       float64
+	// Expected, if set, says how long the job for a record should take, counting
+	// from 0. None starts before the input has ended, and then the longest first.
+	Expected func(record int64) time.Duration
 
 	// Memory and output.
 	MaxMemory, BlockSize int64 // the latter is the unit in which bytes are held

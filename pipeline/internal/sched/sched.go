@@ -78,6 +78,8 @@ func New(c Config, store Store) *Scheduler {
 		way = &keyed{stream: newStream(d), shares: make([]quota.Size, c.Slots())}
 	case c.Way == Persistent:
 		way = newStream(d)
+	case c.Expected != nil:
+		way = &ranked{jobs: &jobs{d}}
 	default:
 		way = &jobs{d}
 	}

@@ -76,6 +76,9 @@ func (o *Output) Detach() { o.Results.detached.Store(true) }
 // Describe says what will be delivered.
 func (o *Output) Describe(l Layout) {
 	o.layout, o.headers.delimiter, o.headers.declared = l, l.Format.Delimiter(), l.Declared
+	if l.PrintsLines {
+		o.headers.delimiter = []byte("\n")
+	}
 }
 
 // Regular reports whether results go to a regular file, which never blocks for long.

@@ -91,6 +91,8 @@ type Layout struct {
 	Format      *record.Format
 	ReplyFormat *record.Format // nil if results are just bytes
 	InputHeader []byte
+	// PrintsLines means that results are lines, however the records end.
+	PrintsLines bool
 	// Declared means that the user gave the number of HeaderLines, so that they
 	// are dropped whatever they hold.
 	Declared bool
