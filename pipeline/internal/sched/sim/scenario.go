@@ -153,3 +153,13 @@ func (s *Scenario) cost(record int) time.Duration {
 	}
 	return s.Cost
 }
+
+// Share returns the part of the workers' time that went into records, and into the
+// one start each that no schedule can avoid.
+func (s *Scenario) Share(r Result) float64 {
+	least := r.Working / time.Duration(s.Workers*max(s.Remotes, 1))
+	if s.Way == sched.Filter || s.Way == sched.Persistent {
+		least += s.Startup
+	}
+	return least.Seconds() / r.Took.Seconds()
+}
