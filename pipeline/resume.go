@@ -66,6 +66,9 @@ func jobDigest(c *Config) string {
 	if c.Sentinel != nil {
 		text = fmt.Appendf(text, " sentinel %q", *c.Sentinel)
 	}
+	if c.Cat {
+		text = append(text, " cat"...)
+	}
 	if c.Placeholder != nil {
 		text = fmt.Appendf(text, " placeholder %q", *c.Placeholder)
 	}

@@ -106,7 +106,7 @@ func TestALineOfStderrFailsOnlyItsOwnBatch(t *testing.T) {
 	}
 }
 
-func TestANULFailsItsBatchHoweverItTravels(t *testing.T) {
+func TestANULIsFoundHoweverItTravels(t *testing.T) {
 	plain := strings.Repeat("text\n", 100_000)
 	binary := plain + "\x00\n"
 	shared, private := file(t, binary), file(t, binary)
@@ -114,9 +114,11 @@ func TestANULFailsItsBatchHoweverItTravels(t *testing.T) {
 		text(binary), text(plain),
 		buffer.Range(shared, 0, len(binary)), buffer.Range(shared, 0, len(plain)),
 		buffer.Range(private, 0, len(binary)), buffer.Range(private, 0, len(plain)))
-	got.wantExits(t, 125, 0, 125, 0, 125, 0)
-	if got.statuses[0].Fault != "binary" {
-		t.Errorf("the fault is %q", got.statuses[0].Fault)
+	got.wantExits(t, 0, 0, 0, 0, 0, 0)
+	for i, status := range got.statuses {
+		if status.NUL != (i%2 == 0) {
+			t.Errorf("batch %d has NUL = %t", i+1, status.NUL)
+		}
 	}
 }
 

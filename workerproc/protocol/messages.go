@@ -75,6 +75,7 @@ type Outcome struct {
 	// succeeded, the next Failed failed, and any others were not tried.
 	Done, Failed int64
 
+	NUL       bool // the batch held one; see Spec.NULFault
 	Blameless bool // the fault is the machine's, and not the records'
 }
 

@@ -44,7 +44,7 @@ type Spec struct {
 	// starts with ErrorPrefix.
 	ErrorPrefix string `json:",omitempty"`
 	ErrorStatus int    `json:",omitempty"`
-	// NULFault, if set, is the fault of a batch that holds a NUL.
+	// NULFault, if set, is the fault of a batch that holds a NUL and is not the last.
 	NULFault string `json:",omitempty"`
 	// Weigh sends the lines of a result through [count.Weigh].
 	Weigh bool `json:",omitempty"`

@@ -22,6 +22,15 @@ func newCat(w *worker) (runner, error) {
 }
 
 func (c cat) run(begin protocol.Begin) error {
+	c.begin(begin)
+	job := template.Job{Records: []string{"/dev/stdin"}, Number: begin.Number, Slot: c.spec.Slot}
+	if begin.Trial { // whose input is its stdin
+		argv, _, err := c.template.Expand(job, c.room)
+		if err != nil {
+			return errors.Join(c.end(failed(err)), c.in.Discard())
+		}
+		return c.try(argv, c.env)
+	}
 	file, err := buffer.UnlinkedFile()
 	if err != nil {
 		return errors.Join(c.end(cannotSave(err)), c.in.Discard())
@@ -39,8 +48,8 @@ func (c cat) run(begin protocol.Begin) error {
 			return errors.Join(c.end(cannotSave(err)), c.in.Discard())
 		}
 	}
-	c.begin(begin)
-	status, _, err := c.runJob(template.Job{Records: []string{pathOf(file)}, Number: begin.Number, Slot: c.spec.Slot})
+	job.Records[0] = pathOf(file)
+	status, _, err := c.runJob(job)
 	if err != nil {
 		return err
 	}

@@ -44,7 +44,7 @@ func (f *feeder) run() error {
 		f.report(f.in.Readable)
 		part, err := f.in.NextPart()
 		if errors.Is(err, protocol.ErrNUL) {
-			f.fault <- &protocol.Fault{Status: protocol.StatusError, Message: f.spec.NULFault}
+			f.fault <- err
 			err = io.EOF
 		}
 		if err != nil {

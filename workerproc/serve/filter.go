@@ -80,7 +80,8 @@ func (f *filter) run(begin protocol.Begin) error {
 		status.Exit = int32(f.spec.ErrorStatus)
 	}
 	status.Took = time.Since(began)
-	if status.Consumed, err = feeder.stop(); err != nil {
+	status.Consumed, err = feeder.stop()
+	if status.NUL = errors.Is(err, protocol.ErrNUL); err != nil && !status.NUL {
 		status = failed(err)
 	}
 	return errors.Join(f.end(status), <-fed)

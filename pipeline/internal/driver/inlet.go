@@ -49,6 +49,8 @@ type Inlet struct {
 	full    bool
 	more    bool // the answer to Settle
 	refused bool
+	ended   bool
+	bytes   int64       // of the records so far
 	counts  atomic.Bool // estimates of the records in a span will not do
 }
 
@@ -149,7 +151,7 @@ func (in *Inlet) Settle() bool {
 }
 
 func (in *Inlet) report(e sched.Event) error {
-	in.full = true
+	in.full, in.bytes = true, in.bytes+e.Bytes
 	for in.d.step(e); !in.d.over && !in.refused; in.room.Wait() {
 		if !in.full {
 			return nil
@@ -168,6 +170,12 @@ func (in *Inlet) End(err error) {
 	case d.sched == nil:
 		d.stop(err)
 	default:
+		in.ended = true
 		d.step(sched.Event{Kind: sched.InputEnded, Err: err})
 	}
+}
+
+// endsWith reports whether it is known that no input follows b.
+func (in *Inlet) endsWith(b sched.Batch) bool {
+	return in.ended && b.Before.Bytes+b.Bytes == in.d.settings.Earlier.Bytes+in.bytes
 }

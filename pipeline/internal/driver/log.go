@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"os"
@@ -112,14 +113,15 @@ func (l *Log) copyTo(file *os.File) error {
 			}
 			lines, l.lines = l.lines, nil
 		})
-		var text []byte
+		var text bytes.Buffer
+		encoder := json.NewEncoder(&text)
+		encoder.SetEscapeHTML(false) // commands are full of < > and &
 		for _, line := range lines {
-			encoded, _ := json.Marshal(line) // it is plain data
-			text = append(append(text, encoded...), '\n')
+			_ = encoder.Encode(line) // it is plain data
 		}
-		if len(text) == 0 {
+		if text.Len() == 0 {
 			return nil
-		} else if _, err := file.Write(text); err != nil {
+		} else if _, err := text.WriteTo(file); err != nil {
 			return err
 		}
 	}

@@ -157,6 +157,9 @@ func (r *receiver) End(status protocol.Status) error {
 	if r.abandoned {
 		return errAbandoned
 	}
+	if b, _ := d.sched.Working(r.slot.index); status.NUL && !d.Inlet.endsWith(b) {
+		status.Exit, status.Fault, status.Blameless = failure.StatusError, d.spec.NULFault, true
+	}
 	signal := syscall.Signal(status.Signal)
 	exit := sched.Exit{
 		Status: int(status.Exit), Blameless: status.Blameless, Signalled: signal != 0, Killed: signal == syscall.SIGKILL || signal == syscall.SIGTERM,

@@ -36,7 +36,7 @@ func (p *Plan) planStream() {
 		}
 	}
 	if p.Way == Filter && part.OnlyText && !r.Sized {
-		p.Spec.NULFault = "the input turns out to be binary, where grep alone would stop printing; grep -a reads it as text"
+		p.Spec.NULFault = "the input turns out to be binary: grep alone would stop printing there; grep -a reads it as text"
 	}
 }
 
