@@ -39,6 +39,8 @@ func TestMain(m *testing.M) {
 
 // install fills binDir, the first time that a test needs it.
 var install = sync.OnceValue(func() error {
+	// The test cache missed the move in TestMain, and would watch the wrong files.
+	_ = os.Chdir(".")
 	// A version manager's shim is slow to start, and needs the real HOME.
 	if python, err := exec.Command("python3", "-c", "import sys; print(sys.executable, end='')").Output(); err == nil {
 		if err := os.Symlink(string(python), filepath.Join(binDir, "python3")); err != nil {
