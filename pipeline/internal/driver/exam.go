@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"math"
 	"sync"
 	"time"
 )
@@ -142,8 +143,9 @@ func (x *Exam) Cost() time.Duration {
 	if t.read > 0 && t.read < t.sent {
 		worked += time.Since(t.since)
 	}
-	if b, ok := d.sched.Working(0); ok && b.Records > 0 {
-		return worked / time.Duration(b.Records)
+	if b, ok := d.sched.Working(0); ok && t.read > 0 {
+		read := math.Ceil(float64(b.Records) * float64(t.read) / float64(t.sent))
+		return worked / time.Duration(max(read, 1))
 	}
 	return 0
 }
