@@ -60,7 +60,7 @@ func (k *checker) examine(p plan.Plan, x *driver.Exam) error {
 	}()
 
 	s := check.Subject{
-		Runner: runner{x, k.c.InitTimeout, k.c.Timeout}, Sample: check.Sample{Header: p.Header, Delimiter: p.Format.Delimiter()},
+		Runner: runner{x, &k.sampler, k.c.InitTimeout, k.c.Timeout}, Sample: check.Sample{Header: p.Header, Delimiter: p.Format.Delimiter()},
 		Name: p.Name, Accepts: p.Statuses.Accepts, OutputHeader: p.OutputHeader, Declared: k.c.OutputHeader != nil,
 		MaxOutput: k.setup.MaxMemory / trialShares, ExpectsFailures: k.c.KeepGoing || k.c.Retries > 0,
 		Sized: k.sized(p), Persistent: p.Way != Filter, Over: x.Over(),
@@ -108,6 +108,7 @@ func (k *checker) runWhole(p plan.Plan, reason string) error {
 // A runner is the check.Runner of a run.
 type runner struct {
 	*driver.Exam
+	sampler              *check.Sampler
 	initTimeout, timeout time.Duration
 }
 
@@ -142,6 +143,8 @@ func (r runner) Run(parent context.Context, request trial.Request) (trial.Result
 	}
 	return trial.Result{Status: int(status.Exit), Stdout: output}, nil
 }
+
+func (r runner) Seen() [][]byte { return r.sampler.Sample().Records }
 
 // Cost leaves out the time that other programs took from the first process.
 func (r runner) Cost() time.Duration { return r.Exam.Cost() / time.Duration(machine.Crowding()) }

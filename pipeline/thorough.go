@@ -158,4 +158,5 @@ func (t *trials) Run(ctx context.Context, r trial.Request) (trial.Result, error)
 	return t.Try(ctx, r)
 }
 func (*trials) Output() ([]byte, bool) { return nil, true }
+func (*trials) Seen() [][]byte         { return nil }
 func (*trials) Cost() time.Duration    { return 0 }

@@ -28,6 +28,8 @@ type Runner interface {
 	// Output returns the start of what the first process has printed, and whether
 	// there will be no more of it.
 	Output() (start []byte, ended bool)
+	// Seen returns the records of the Sample, and any that have been sampled since.
+	Seen() [][]byte
 	// Cost returns the first process's time for a record, or 0 while that is unknown.
 	Cost() time.Duration
 }

@@ -28,6 +28,8 @@ type model struct {
 	sized       bool
 	buffers     bool // the first process shows nothing until the run is over
 
+	later [][]byte // records, once more of the input has been read
+
 	input    string
 	began    time.Time
 	over     chan struct{}
@@ -83,6 +85,8 @@ func (m *model) Output() ([]byte, bool) {
 	}
 	return m.run([]byte(m.input), 1<<30).Stdout, false
 }
+
+func (m *model) Seen() [][]byte { return m.later }
 
 func (m *model) Cost() time.Duration {
 	if time.Since(m.began) < m.start+m.each/2 {
@@ -301,6 +305,16 @@ func TestNeighboursAreCompared(t *testing.T) {
 	}
 }
 
+func TestRecordsFromFurtherOn(t *testing.T) {
+	m := model{filter: func(l []string) []string { return numbered(grep("x")(l)) }}
+	for i, r := range numbers(3000) {
+		m.later = append(m.later, []byte(strings.Repeat("x", i/2900)+r))
+	}
+	if o, _ := m.check(t, "", numbers(100)); !o.answer.Whole {
+		t.Errorf("got %+v", o)
+	}
+}
+
 // Records that the command finds by their content may happen to be of one length in the sample.
 func TestParagraphsAreNoStride(t *testing.T) {
 	paragraphs := func(lines []string) []string {
@@ -321,7 +335,7 @@ func TestPatience(t *testing.T) {
 		inTime      bool
 		wait        time.Duration // at most, for a command that may be split
 	}{
-		"a script":          {30 * ms, 0, 3000, true, 160 * ms},
+		"a script":          {30 * ms, 0, 3000, true, 100 * ms},
 		"a shell loop":      {2 * ms, 10 * ms, 200, true, 1200 * ms},
 		"a slow start":      {time.Second, 0, 3000, false, idlePatience},
 		"a few slow calls":  {20 * ms, 50 * ms, 200, false, 50 * ms},

@@ -94,16 +94,22 @@ func (e *exam) compare(ctx context.Context, w *way, p pair) (f finding, err erro
 	return f, nil
 }
 
-// compareMore is compare, and one more run for a command that looks at the record
-// before: that shows at a cut only if it prints something for the records there.
-func (e *exam) compareMore(ctx context.Context, v Verdict, p pair) (finding, error) {
-	f, err := e.compare(ctx, &way{Verdict: v}, p)
+// compareMany is compare in fewer runs where that will do. It also puts every record
+// next to its repeat, since a command that looks at the record before shows at a cut
+// only if it prints something for the records there.
+func (e *exam) compareMany(ctx context.Context, w *way, p pair) (finding, error) {
+	twice, err := e.try(ctx, w.Prefix, p.twice())
+	f := e.screen(w, twice)
+	if err == nil && (f.kind != agrees || w.Drop > 0) {
+		f, err = e.compare(ctx, w, p)
+	}
 	if err != nil || f.kind != agrees || !f.printed {
 		return f, err
 	}
-	twice, _ := e.try(ctx, v.Prefix, p.twice()) // it has been run
-	doubled, err := e.try(ctx, v.Prefix, p.doubled())
-	if e.lines(doubled.Stdout) != e.lines(twice.Stdout) {
+	thrice, err := e.try(ctx, w.Prefix, p.thrice())
+	_, got := e.cutLines(thrice.Stdout, w.Drop)
+	_, want := e.cutLines(twice.Stdout, w.Drop)
+	if once := want[:len(want)/2]; !bytes.HasPrefix(got, once) || e.lines(got) != 3*e.lines(once) {
 		f.kind = differs
 	}
 	return f, err

@@ -19,8 +19,9 @@ type exam struct {
 	cost     time.Duration           // of a record, as known when the search began
 	invented bool                    // some of the records are
 
-	screened   atomic.Bool // the first trial has ended
-	suspicious atomic.Bool // and it did not look right
+	slowest    atomic.Int64 // the cost that made the run go ahead, if one did
+	screened   atomic.Bool  // the first trial has ended
+	suspicious atomic.Bool  // and it did not look right
 }
 
 // A setback is why the trials cannot go on.
@@ -57,11 +58,11 @@ func (e *exam) run(parent context.Context) (v Verdict, doubtful []byte, err erro
 	watching.Go(func() { e.watch(ctx); cancel() })
 
 	s := search{exam: e, plain: v}
-	for e.cost = e.Cost(); ; e.cost = e.Cost() {
+	for e.cost = e.pace(); ; e.cost = e.pace() {
 		if err = s.run(ctx); !errors.Is(err, errHasty) {
 			break
 		}
-		if e.cost > 0 || e.Cost() == 0 { // or else it is worth trying again, with what is now known
+		if e.cost > 0 || e.pace() == 0 { // or else it is worth trying again, with what is now known
 			e.reply.hurry()
 		}
 	}
@@ -82,7 +83,8 @@ func (e *exam) run(parent context.Context) (v Verdict, doubtful []byte, err erro
 // should end: when the run is over, unless they are about to show that it was wrong.
 func (e *exam) watch(ctx context.Context) {
 	for given := len(e.Records) >= longInput; !given; given, _ = e.reply.state() {
-		if e.Cost() > slowRecord {
+		if cost := e.Cost(); cost > slowRecord {
+			e.slowest.Store(int64(cost))
 			e.reply.hurry()
 		}
 		if !sleep(ctx, pollPeriod) {
@@ -93,12 +95,16 @@ func (e *exam) watch(ctx context.Context) {
 	case <-e.Over:
 	case <-ctx.Done():
 	}
-	for end := time.Now().Add(lastWait); e.suspicious.Load() || !e.screened.Load() && e.Cost() <= slowRecord && time.Now().Before(end); {
+	for end := time.Now().Add(lastWait); e.suspicious.Load() || !e.screened.Load() && e.pace() <= slowRecord && time.Now().Before(end); {
 		if !sleep(ctx, pollPeriod) {
 			return
 		}
 	}
 }
+
+// pace returns the cost of a record. Once the first process has been given its
+// share, and has read that at once, its own figure is too low.
+func (e *exam) pace() time.Duration { return max(e.Cost(), time.Duration(e.slowest.Load())) }
 
 // suspect withdraws the guess: from now on the run waits.
 func (e *exam) suspect() {

@@ -9,8 +9,7 @@ import (
 // A Sample is some of an input. Each record ends with the Delimiter.
 type Sample struct {
 	Header    []byte
-	Records   [][]byte // from the first one on
-	Further   [][]byte // from later in the input, if that can be reached
+	Records   [][]byte // from the first one on, and then some from further on
 	Delimiter []byte   // also of the lines of output
 }
 
@@ -23,18 +22,18 @@ func (s Sample) ended(record []byte) []byte {
 // withVariants returns s with made-up records if its own are too much alike, as the
 // one line of a live input is. They differ from the last in one digit or letter.
 func (s Sample) withVariants() (_ Sample, invented bool) {
-	if len(slices.CompactFunc(slices.Concat(s.Records, s.Further), bytes.Equal)) >= varied {
+	if len(slices.CompactFunc(slices.Clone(s.Records), bytes.Equal)) >= varied {
 		return s, false
 	}
 	last := s.Records[len(s.Records)-1]
 	text := bytes.TrimSuffix(last, s.Delimiter)
 	for _, alphabet := range []string{"1234567890", "abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ"} {
 		if at := bytes.LastIndexAny(text, alphabet); at >= 0 {
-			s.Further = slices.Clip(s.Further)
+			s.Records = slices.Clip(s.Records)
 			for i := range varied {
 				variant := bytes.Clone(last)
 				variant[at] = alphabet[i]
-				s.Further = append(s.Further, variant)
+				s.Records = append(s.Records, variant)
 			}
 			return s, true
 		}
@@ -82,8 +81,9 @@ func newPair(records [][]byte, n, stride int) (p pair) {
 // twice returns ABAB.
 func (p pair) twice() [][]byte { return slices.Concat(p.a, p.b, p.a, p.b) }
 
-// doubled returns the same records, with each next to its repeat.
-func (p pair) doubled() (records [][]byte) {
+// thrice returns AB, and then each of its records twice in a row.
+func (p pair) thrice() [][]byte {
+	records := slices.Concat(p.a, p.b)
 	for _, r := range slices.Concat(p.a, p.b) {
 		records = append(records, r, r)
 	}

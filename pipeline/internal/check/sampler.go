@@ -69,7 +69,7 @@ func (s *Sampler) Sample() Sample {
 	}
 	for _, p := range s.excerpts {
 		records := slices.Collect(s.format.All(contents(p)))
-		sample.Further = append(sample.Further, records[:max(len(records)-1, 0)]...)
+		sample.Records = append(sample.Records, records[:max(len(records)-1, 0)]...)
 	}
 	return sample
 }

@@ -29,7 +29,7 @@ type way struct {
 
 // ways returns those to try, the simplest first.
 func (s *search) ways() []way {
-	all := slices.Concat(s.Records, s.Further)
+	all := s.Records
 	ways := []way{{Verdict: s.plain, records: all}}
 	add := func(prefix []byte, drop, stride int, records [][]byte) {
 		ways = append(ways, way{Verdict: Verdict{Prefix: prefix, Drop: drop, Stride: stride}, records: records})
@@ -117,9 +117,10 @@ func (s *search) test(ctx context.Context, w *way) error {
 			return ctx.Err()
 		}
 	}
-	cost := cmp.Or(s.Cost(), manyTime/(many/8))
-	p = newPair(w.records, max(s.affordable(0, many, manyTime, cost)/stride, n), stride)
-	switch found, err := s.compareMore(ctx, w.Verdict, p); {
+	cost := cmp.Or(s.pace(), manyTime/(many/8))
+	seen := s.Seen()
+	p = newPair(slices.Concat(w.records, seen[min(len(s.Records), len(seen)):]), max(s.affordable(0, many, manyTime, cost)/stride, n), stride)
+	switch found, err := s.compareMany(ctx, &way{Verdict: w.Verdict}, p); {
 	case err != nil:
 		return err
 	case found.kind != hindered && found.kind != fails: // those tell of one record, and not of the way

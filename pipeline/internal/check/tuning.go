@@ -7,7 +7,7 @@ const (
 	// idlePatience is how long a trial may sleep, beyond what its records take, before
 	// the run goes ahead on a guess. Time spent waiting for a CPU does not count, so a
 	// loaded machine makes no guesses.
-	idlePatience = 200 * time.Millisecond
+	idlePatience = 150 * time.Millisecond
 	// busyPatience is the same for a trial that computes, as in importing libraries.
 	// It is longer because that takes a CPU whether or not the run waits.
 	busyPatience = 3 * time.Second
