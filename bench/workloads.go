@@ -18,7 +18,7 @@ const (
 
 // workloads returns every workload, in the order of the report.
 func workloads() []workload {
-	return slices.Concat(filters(), arguments(), latencies(), goAPI(), growth(), persistent(), overheads(), formats(), compressed(), remote(), shapes())
+	return slices.Concat(filters(), arguments(), latencies(), goAPI(), growth(), persistent(), overheads(), checks(), formats(), compressed(), remote(), shapes())
 }
 
 var (

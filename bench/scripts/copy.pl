@@ -1,0 +1,3 @@
+#!/usr/bin/env perl
+# cat, in a script that gomap cannot read.
+print while <STDIN>;
