@@ -124,6 +124,7 @@ func (c *config) setValues(f flags) error {
 		f.each("output-header", into(&c.OutputHeader, optional(natural))),
 
 		f.each("retries", into(&c.Retries, natural)),
+		f.each("retry-delay", into(&c.RetryDelay, parseDuration)),
 		f.each("timeout", into(&c.Timeout, parseDuration)),
 		f.each("init-timeout", into(&c.InitTimeout, parseDuration)),
 		f.each("rejects", into(&c.Rejects, parseText)),

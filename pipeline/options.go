@@ -60,6 +60,8 @@ type Options struct {
 
 	// Retries is how many more times a failed batch is tried.
 	Retries int
+	// RetryDelay is the pause before the first of them, which then doubles. The default is 0.1 s.
+	RetryDelay time.Duration
 	// Timeout is the longest that one record may take. A batch of several that
 	// takes longer is run again in parts, to find the record.
 	Timeout time.Duration

@@ -51,7 +51,7 @@ func newSetup(o Options, way sched.Way) (*setup, error) {
 		AllSlots: len(o.SlotEnv) > 0, UpFront: preparesWorkers(o.Hooks), BatchHooks: o.Hooks.Has(hooks.BeforeBatch),
 		MaxMemory: o.MaxMemory, Unordered: o.Unordered,
 		KeepGoing: o.KeepGoing || o.MaxFailures > 0 || o.MaxFailurePercent > 0, MaxFailures: o.MaxFailures, MaxFailurePercent: o.MaxFailurePercent,
-		Retries: o.Retries, Timeout: o.Timeout, InitTimeout: o.InitTimeout,
+		Retries: o.Retries, RetryDelay: o.RetryDelay, Timeout: o.Timeout, InitTimeout: o.InitTimeout,
 	}}, nil
 }
 

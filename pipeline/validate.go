@@ -59,7 +59,7 @@ func (o *Options) check() error {
 		failure.If(o.Workers < 0 || o.Workers > MaxWorkers, "%v must be from 1 to 4096", option.Workers),
 		failure.If(min(o.Batch, o.Recycle, o.Retries, o.MaxFailures) < 0, "%v, %v, %v and %v cannot be negative", option.Batch, option.Recycle, option.Retries, option.MaxFailures),
 		failure.If(min(o.MaxMemory, o.MaxRecord) < 0, "%v and %v cannot be negative", option.MaxMemory, option.MaxRecord),
-		failure.If(min(o.Timeout, o.InitTimeout) < 0, "%v and %v cannot be negative", option.Timeout, option.InitTimeout),
+		failure.If(min(o.Timeout, o.InitTimeout, o.RetryDelay) < 0, "%v, %v and %v cannot be negative", option.Timeout, option.InitTimeout, option.RetryDelay),
 		failure.If(!(o.Rate >= 0), "%v cannot be negative", option.Rate),
 		failure.If(!(o.MaxFailurePercent >= 0 && o.MaxFailurePercent <= 100), "%v must be from 0%% to 100%%", option.MaxFailures),
 	)

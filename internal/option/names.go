@@ -34,6 +34,7 @@ const (
 	Rejects      Name = "Rejects"
 	Resume       Name = "Resume"
 	Retries      Name = "Retries"
+	RetryDelay   Name = "RetryDelay"
 	RoundRobin   Name = "RoundRobin"
 	Sentinel     Name = "Sentinel"
 	SlotEnv      Name = "SlotEnv"

@@ -93,6 +93,8 @@ var Groups = []Group{
 	{"Failure", []Flag{
 		{Name: "retries", Arg: "N", Common: true, Brief: "try a failed batch N more times",
 			Detail: "It also covers a killed command and a lost worker. Tries are spaced by a growing pause, and each result appears once."},
+		{Name: "retry-delay", Arg: "DURATION", Brief: "the first pause before a retry; 0.1s by default",
+			Detail: "It doubles with each try. When all workers fail at once they pause together, and one record tries for all."},
 		{Name: "timeout", Arg: "DURATION", Common: true, Brief: "the longest one record may take, such as 30s",
 			Detail: "The command and its children get TERM, then KILL. The status is 124. A batch of several records that takes longer is run again in parts, to find the record."},
 		{Name: "init-timeout", Arg: "DURATION", Brief: "the longest a worker may take to be ready",
