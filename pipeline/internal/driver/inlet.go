@@ -134,6 +134,20 @@ func (in *Inlet) Known(known sink.Delivery) error {
 	return in.report(e)
 }
 
+// Repeat takes a record that is like an earlier one. Once all before it have been
+// delivered, recall is called under the lock, and gives its result unless it must run.
+func (in *Inlet) Repeat(rec span.Span, recall func() (result span.Span, status int, known bool)) error {
+	d := in.d
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.over || in.refused {
+		rec.Release()
+		return failure.ErrOver
+	}
+	d.store.repeats = append(d.store.repeats, repeat{rec, recall})
+	return in.report(sched.Event{Kind: sched.Repeated, Size: quota.Size{Records: int64(rec.Records), Bytes: int64(rec.Len())}})
+}
+
 // Break keeps the records so far and those to come in different batches. With
 // empty, the command also runs once on no records here.
 func (in *Inlet) Break(empty bool) error {

@@ -32,6 +32,12 @@ type payload struct {
 	delivered   bool // some of it
 }
 
+// A repeat is a record that may have the result of an earlier one.
+type repeat struct {
+	rec    span.Span
+	recall func() (result span.Span, status int, known bool)
+}
+
 // The store has the bytes of a run. It implements sched.Store.
 type store struct {
 	pool   *buffer.Pool
@@ -40,6 +46,7 @@ type store struct {
 
 	backlog span.Queue
 	known   []payload  // that wait for Recall
+	repeats []repeat   // that wait for Repeat
 	batches []*payload // by id
 
 	spillLimit *int64 // once it has been asked for
@@ -80,6 +87,17 @@ func (s *store) Divide(id, restID sched.ID, records int64) (front, back quota.Si
 	return b.input.Size(), rest.input.Size(), err
 }
 
+func (s *store) Repeat(id sched.ID) (int64, bool) {
+	b, r := s.batch(id), s.repeats[0]
+	s.repeats[0], s.repeats = repeat{}, s.repeats[1:]
+	b.input.Push(r.rec)
+	result, status, known := r.recall()
+	if b.place, b.status, b.known = r.rec.Place(), status, known; known {
+		b.output = []span.Span{result}
+	}
+	return int64(result.Len()), known
+}
+
 func (s *store) InUse() int64 { return s.pool.Used() }
 
 func (s *store) SpillLimit() int64 {
@@ -106,8 +124,10 @@ func (s *store) apply(e *sched.Effect) (err error) {
 	switch b := s.batch(e.Batch.ID); e.Kind {
 	case sched.Recall:
 		*b, s.known[0], s.known = s.known[0], payload{}, s.known[1:]
-		for i := range b.output {
-			err = cmp.Or(err, s.spill(&b.output[i], e.Spill))
+		for _, parts := range [][]span.Span{b.output, b.input.Spans} {
+			for i := range parts {
+				err = cmp.Or(err, s.spill(&parts[i], e.Spill))
+			}
 		}
 	case sched.DropOutput:
 		b.dropOutput()
@@ -127,7 +147,10 @@ func (s *store) clear() {
 	for _, b := range s.batches {
 		b.release()
 	}
-	s.known = nil
+	for _, r := range s.repeats {
+		r.rec.Release()
+	}
+	s.known, s.repeats = nil, nil
 }
 
 func (b *payload) dropFed() {

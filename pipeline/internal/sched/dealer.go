@@ -67,15 +67,40 @@ func (d *dealer) passMark(urgent bool) bool {
 		b := l.add()
 		l.grow(b, m.known)
 		l.numbers += quota.Share(b.Records, max(d.Batch, 1)) - 1 // so that no number is given out twice
-		d.emit(Effect{Kind: Recall, Batch: b.Batch, Spill: spill})
-		l.count(b, m.result, spill)
-		if m.err != nil {
-			b.failure = &Failure{Err: m.err, Batch: b.Batch, Through: b.Batch}
-		} else {
-			d.collector.commandInDoubt = false
+		if b.repeat = m.repeat; b.repeat {
+			l.held.memory += batchWeight + b.Bytes
+			return true
 		}
-		d.collector.counts.Recalled = d.collector.counts.Recalled.Plus(b.Size)
-		d.collector.finish(b)
+		d.emit(Effect{Kind: Recall, Batch: b.Batch, Spill: spill})
+		d.recall(b, m.result, m.err, spill)
+	}
+	return true
+}
+
+// recall finishes b, which has not run, with a result of so many bytes.
+func (d *dealer) recall(b *batch, result int64, err error, spill Spill) {
+	d.ledger.count(b, result, spill)
+	if err != nil {
+		b.failure = &Failure{Err: err, Batch: b.Batch, Through: b.Batch}
+	} else {
+		d.collector.commandInDoubt = false
+	}
+	d.collector.counts.Recalled = d.collector.counts.Recalled.Plus(b.Size)
+	d.collector.finish(b)
+}
+
+// settleRepeat finishes the oldest batch if it is a repeat, or has it run.
+func (d *dealer) settleRepeat() bool {
+	b := d.ledger.head
+	if b == nil || !b.repeat || d.collector.fatal != nil {
+		return false
+	}
+	b.repeat = false
+	d.ledger.held.memory -= batchWeight + b.Bytes
+	if result, known := d.store.Repeat(b.ID); known {
+		d.recall(b, result, nil, InMemory)
+	} else {
+		d.ledger.requeue(b)
 	}
 	return true
 }

@@ -31,9 +31,10 @@ const (
 	Tick EventKind = iota // the Alarm is due
 
 	// From the producer, which then waits for ReadMore.
-	Offered // Size joined the backlog; N bytes are to come, or -1; Flag: its last record has no delimiter
-	Known   // Size comes next in the input, and has a result of N bytes already; Err if it failed
-	Break   // no batch may span this point; Flag: the command runs once more here, on no records
+	Offered  // Size joined the backlog; N bytes are to come, or -1; Flag: its last record has no delimiter
+	Known    // Size comes next in the input, and has a result of N bytes already; Err if it failed
+	Repeated // Size comes next, and probably has the result of an earlier record; see Store.Repeat
+	Break    // no batch may span this point; Flag: the command runs once more here, on no records
 
 	// From the producer too.
 	Drained    // no more will come, unless the input grows; it waits for Settled
@@ -95,6 +96,9 @@ type Store interface {
 	// Route divides the records of b by their keys. It fills in the share of each
 	// slot, and returns the slot of the last record.
 	Route(b ID, shares []quota.Size) (last int)
+	// Repeat gives b the oldest Repeated records, once all before them have been
+	// delivered. It reports whether their result is known by now, and its bytes.
+	Repeat(b ID) (result int64, known bool)
 	// InUse returns the bytes of memory that records and results take.
 	InUse() int64
 	// SpillLimit returns how many bytes of results may wait in a temporary file.

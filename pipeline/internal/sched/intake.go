@@ -38,6 +38,7 @@ type mark struct {
 	known  quota.Size // records that stand here, and need not run
 	result int64      // the bytes of their result
 	err    error      // or why they failed
+	repeat bool       // or that neither is known yet
 }
 
 func (in *intake) handle(e *Event) {
@@ -53,9 +54,9 @@ func (in *intake) handle(e *Event) {
 		in.backlog, in.offered = in.backlog.Plus(e.Size), in.offered+e.Bytes
 		in.eof, in.unread, in.bulk, in.unterminated = false, e.N, e.Bytes >= bulkWrite, e.Flag
 		in.sizer.RecordSize = max(in.backlog.Bytes/in.backlog.Records, 1)
-	case Known:
+	case Known, Repeated:
 		in.eof, in.known = false, in.known+e.Bytes
-		in.mark(mark{known: e.Size, result: e.N, err: e.Err})
+		in.mark(mark{known: e.Size, result: e.N, err: e.Err, repeat: e.Kind == Repeated})
 	case Break:
 		in.mark(mark{empty: e.Flag})
 	case Drained:

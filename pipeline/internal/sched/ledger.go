@@ -18,6 +18,7 @@ type batch struct {
 	blocked   time.Duration // how long its result has waited for room
 	notBefore time.Duration
 	narrowed  bool // it is part of a batch that failed
+	repeat    bool // it waits to be the oldest, to learn whether it must run
 	probe     bool // it has no records and no place: it tests the command itself
 
 	output   amount // that has not been delivered

@@ -71,6 +71,9 @@ func randomJob(seed uint64) sim.Scenario {
 		s.Known = d.some(6, s.Records)
 	}
 	s.Breaks = d.some(6, s.Records)
+	if s.Way == sched.Each || s.Way == sched.Persistent {
+		s.Repeats = d.some(3, s.Records)
+	}
 	return s
 }
 

@@ -130,7 +130,7 @@ func (s *Scheduler) handle(e *Event) {
 	switch w := s.crew.slots[e.Slot]; e.Kind {
 	case Tick:
 		s.alarm, s.armed = 0, 0
-	case Offered, Known, Break, Drained, InputEnded:
+	case Offered, Known, Repeated, Break, Drained, InputEnded:
 		s.in.handle(e)
 	case Ready, Gone, Vacated, Suspended:
 		s.supervisor.handle(w, e)
@@ -186,7 +186,7 @@ func (s *Scheduler) advance() {
 	}
 	s.collector.collect()
 	if !s.supervisor.suspended {
-		for s.way.deal() {
+		for s.settleRepeat() || s.way.deal() {
 		}
 		s.windDown()
 	}

@@ -24,6 +24,7 @@ type Scenario struct {
 	Gap                 time.Duration // between records, if they come one by one
 	Piped               bool          // the size of the input is not known
 	Known, Breaks       List          // records whose results are; records that a Break follows
+	Repeats             List          // records like an earlier one; the even ones must run after all
 	Verdict             time.Duration // how long it takes to decide whether to split
 	Split               bool
 	Stride              int64
@@ -121,6 +122,7 @@ func Parse(line string) (Scenario, error) {
 	})
 	for name, list := range map[string]*List{
 		"bad": &s.Bad, "flaky": &s.Flaky, "stuck": &s.Stuck, "skipped": &s.Skipped, "kills": &s.Kills, "known": &s.Known, "breaks": &s.Breaks,
+		"repeats": &s.Repeats,
 	} {
 		f.Var(list, name, "")
 	}

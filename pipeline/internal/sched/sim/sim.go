@@ -151,12 +151,16 @@ func (w *world) produce() {
 		w.offered, w.store.known = first, append(w.store.known, first)
 		w.report(sched.Event{Kind: sched.Known, Size: w.store.size(1), N: int64(w.ResultSize)})
 		return
+	case slices.Contains(w.Repeats, first):
+		w.offered, w.store.repeats = first, append(w.store.repeats, first)
+		w.report(sched.Event{Kind: sched.Repeated, Size: w.store.size(1)})
+		return
 	}
 	last := min(w.offered+max(int(min(w.BlockSize, 1<<20))/w.RecordSize, 1), w.Records)
 	if w.Gap > 0 {
 		last = first
 	}
-	for _, known := range w.Known {
+	for _, known := range slices.Concat(w.Known, w.Repeats) {
 		if known > first {
 			last = min(last, known-1)
 		}

@@ -14,9 +14,9 @@ const keys = 7
 // record is its number too.
 type store struct {
 	*Scenario
-	backlog, known []int
-	batches        []*payload
-	memory         int64
+	backlog, known, repeats []int
+	batches                 []*payload
+	memory                  int64
 }
 
 type payload struct {
@@ -55,6 +55,17 @@ func (s *store) offer(first, last int) {
 		s.backlog = append(s.backlog, record)
 	}
 	s.memory += s.footprint(last - first + 1)
+}
+
+func (s *store) Repeat(id sched.ID) (result int64, known bool) {
+	record := s.repeats[:1:1]
+	if s.repeats = s.repeats[1:]; record[0]%2 == 1 {
+		s.keep(sched.Effect{Batch: sched.Batch{ID: id}}, record)
+		return int64(s.ResultSize), true
+	}
+	b := s.batch(id)
+	b.records, b.inputMemory, s.memory = record, s.footprint(1), s.memory+s.footprint(1)
+	return 0, false
 }
 
 func (s *store) Take(id sched.ID, q quota.Quota) (taken, backlog quota.Size, err error) {

@@ -1,0 +1,128 @@
+// Package cache stores results under keys, in a folder that several runs share.
+// docs/resuming.md describes the folder.
+//
+// What is stored may be lost or damaged at any time. That costs a miss, and never
+// gives a wrong result.
+package cache
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"time"
+)
+
+const (
+	// MaxResult is the size of the largest result that is stored. Each passes
+	// through memory whole.
+	MaxResult = 64 << 20
+
+	// writeDelay is how long results gather, to share one sync.
+	writeDelay = 150 * time.Millisecond
+	// maxPending is the memory that they may take meanwhile, at entryCost bytes
+	// more than each result.
+	maxPending = 16 << 20
+	entryCost  = 128
+	// maxWrites bounds a transaction, which copies a page for each key.
+	maxWrites = 4096
+	// maxReads and maxReadBytes bound a lookup. Each page that it touches stays
+	// mapped, with its neighbours, until it ends.
+	maxReads     = 256
+	maxReadBytes = 1 << 20
+)
+
+// A Store is one run's use of a cache. It is safe for concurrent use.
+type Store struct {
+	run uint64 // marks what it stores
+
+	dbMu sync.Mutex // held while results are on their way from pending to db
+	db   *database
+
+	mu           sync.Mutex
+	pending      map[Key]value
+	pendingBytes int
+	timer        *time.Timer
+	err          error // of the first write that failed
+}
+
+// Open opens the cache in dir, and creates it if need be.
+func Open(dir string) (*Store, error) {
+	db, err := openDatabase(dir)
+	if err != nil {
+		return nil, err
+	}
+	return &Store{run: rand.Uint64(), db: db, pending: map[Key]value{}}, nil
+}
+
+// Get returns the results of the first few keys, and of one at least. A miss is nil.
+func (s *Store) Get(keys []Key) [][]byte {
+	s.dbMu.Lock()
+	defer s.dbMu.Unlock()
+	results := s.db.get(keys[:min(len(keys), maxReads)])
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i := range results {
+		if v, ok := s.pending[keys[i]]; ok {
+			results[i] = v.result()
+		}
+	}
+	return results
+}
+
+// Put stores a copy of result. Get finds it at once, and other runs in a moment.
+// The error may be that of an earlier Put.
+func (s *Store) Put(key Key, result []byte) error {
+	s.mu.Lock()
+	if len(s.pending) == 0 {
+		s.timer = time.AfterFunc(writeDelay, func() { _ = s.flush() }) // s.err keeps it
+	}
+	s.pending[key] = newValue(key, s.run, result)
+	s.pendingBytes += len(result) + entryCost
+	full, err := s.pendingBytes > maxPending, s.err
+	s.mu.Unlock()
+	if full {
+		return s.flush()
+	}
+	return err
+}
+
+func (s *Store) flush() error {
+	s.dbMu.Lock()
+	defer s.dbMu.Unlock()
+	values := s.takePending()
+	// In order, the keys of one transaction share pages.
+	keys := slices.SortedFunc(maps.Keys(values), func(a, b Key) int { return bytes.Compare(a[:], b[:]) })
+	var err error
+	for some := range slices.Chunk(keys, maxWrites) {
+		err = cmp.Or(err, s.db.put(some, values))
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.err = cmp.Or(s.err, err)
+	return s.err
+}
+
+func (s *Store) takePending() map[Key]value {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.timer != nil {
+		s.timer.Stop()
+	}
+	values := s.pending
+	s.pending, s.pendingBytes = map[Key]value{}, 0
+	return values
+}
+
+// Revoke removes all that s has stored, which has turned out to be wrong.
+func (s *Store) Revoke() error {
+	s.dbMu.Lock()
+	defer s.dbMu.Unlock()
+	s.takePending()
+	return s.db.revoke(s.run)
+}
+
+// Close writes the results that are pending. Put must not be called again.
+func (s *Store) Close() error { return s.flush() }

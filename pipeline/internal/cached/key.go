@@ -1,0 +1,109 @@
+package cached
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gomap/gomap/internal/cache"
+	"github.com/gomap/gomap/internal/record"
+	"github.com/gomap/gomap/internal/template"
+	"github.com/gomap/gomap/pipeline/internal/argfile"
+	"github.com/gomap/gomap/workerproc/protocol"
+)
+
+// A Command is all that a result depends on, but for its record.
+type Command struct {
+	Argv     []string
+	Shell    bool
+	Settings string // that shape a result, in any unambiguous form
+	Header   []byte // of the input
+
+	Format      *record.Format
+	ReplyFormat *record.Format      // if it is persistent
+	Arguments   *protocol.Arguments // if not
+}
+
+// A keyer makes the keys of one run's records. Its recipe is part of the cache's format.
+type keyer struct {
+	base cache.Key // of all but the record
+
+	// If records become arguments:
+	format   *record.Format
+	numbered bool                 // the command is told which record it has
+	words    []*template.Template // of those that depend on the record
+}
+
+func newKeyer(c Command) *keyer {
+	text := fmt.Appendf(nil, "%q %t %q %q", c.Argv, c.Shell, c.Settings, c.Header)
+	words := argfile.Of(c.Argv, c.Shell)
+	for _, word := range words {
+		text = appendContent(text, word.Path)
+	}
+	k := &keyer{base: cache.KeyOf(text)}
+	if c.Arguments == nil {
+		return k
+	}
+	k.format, k.numbered = c.Format, strings.Contains(strings.Join(c.Argv, " "), "{#}")
+	plain := *c.Arguments
+	plain.Shell = false
+	// A word without a placeholder gives itself and the record.
+	for _, word := range append(words, argfile.Word{}) {
+		if t, err := plain.Template([]string{"true", word.Path}, protocol.Each); err == nil && !isFile(word.Path) {
+			k.words = append(k.words, t)
+		}
+	}
+	return k
+}
+
+// of returns the key of a record, which is the number-th.
+func (k *keyer) of(rec []byte, number int64) cache.Key {
+	text := append(make([]byte, 0, 512), k.base[:]...)
+	if k.format == nil {
+		return cache.KeyOf(append(text, rec...))
+	}
+	job := template.Job{Records: []string{string(k.format.Body(rec))}, Number: number}
+	if text = strconv.AppendQuote(text, job.Records[0]); k.numbered {
+		text = strconv.AppendInt(text, number, 10)
+	}
+	var paths []string
+	for _, word := range k.words {
+		if argv, _, err := word.Expand(job, math.MaxInt); err == nil { // or else the job fails too
+			paths = append(paths, argv[1:]...)
+		}
+	}
+	slices.Sort(paths)
+	for _, path := range slices.Compact(paths) {
+		text = appendContent(text, path)
+	}
+	return cache.KeyOf(text)
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+// appendContent adds a digest of the file at path, if there is one.
+func appendContent(text []byte, path string) []byte {
+	if !isFile(path) {
+		return text
+	}
+	sum := sha256.New()
+	file, err := os.Open(path)
+	if err == nil {
+		_, err = io.Copy(sum, file)
+		err = errors.Join(err, file.Close())
+	}
+	if err != nil { // the command may still see its size, or read it elsewhere
+		return fmt.Appendf(text, " %q unknown %d", path, rand.Uint64())
+	}
+	return fmt.Appendf(text, " %q %x", path, sum.Sum(nil))
+}
