@@ -93,7 +93,7 @@ func (c *collector) next() *batch {
 // collect gives the sink what is next, or ends the run.
 func (c *collector) collect() {
 	l := c.ledger
-	if b := c.untold; b != nil && b != l.head && !c.Unordered && !c.commandInDoubt && !c.writing() && c.due(c.untoldAt+failureNotice) {
+	if b := c.untold; b != nil && b != l.head && (b == l.cutoff || !c.Unordered) && !c.writing() && c.due(c.untoldAt+failureNotice) {
 		early := *b.failure
 		early.Advice, c.untold = Waiting, nil
 		c.emit(Effect{Kind: Notice, Failure: &early})

@@ -63,7 +63,7 @@ func New(c Config, store Store) *Scheduler {
 	ledger := &ledger{step: s, stride: 1, dealt: c.Earlier.Size, numbers: quota.Share(c.Earlier.Records, max(c.Batch, 1))}
 	collector := &collector{step: s, in: in, ledger: ledger, crew: crew, delivered: c.Earlier.Records}
 	collector.counts.Records, collector.counts.Failures = c.Earlier.Records, c.Earlier.Failures
-	collector.commandInDoubt = c.streams() && c.Earlier.Records == c.Earlier.Failures && c.MaxFailures == 0 && c.MaxFailurePercent == 0
+	collector.commandInDoubt = c.KeepGoing && c.streams() && c.Earlier.Records == c.Earlier.Failures && c.MaxFailures == 0 && c.MaxFailurePercent == 0
 	d := &dealer{
 		step: s, in: in, ledger: ledger, crew: crew, collector: collector, sizer: sizer,
 		memory:   &memory{step: s, ledger: ledger, crew: crew, collector: collector, sizer: sizer},
