@@ -3,7 +3,6 @@ package pipeline
 import (
 	"context"
 	"io"
-	"os"
 
 	"github.com/gomap/gomap/internal/script"
 	"github.com/gomap/gomap/pipeline/internal/driver"
@@ -37,15 +36,23 @@ type feed struct {
 	statuses script.Statuses // of the batches that have been delivered
 }
 
-// newFeed plans the run, and checks all that can be before anything is opened.
-func newFeed(c *Config, input *source.Input, out io.Writer) (f *feed, err error) {
+// openFeed plans the run of one part of a command, and checks all that can be before
+// anything is opened.
+func openFeed(c *Config, part plan.Part, in io.Reader, out io.Writer) (f *feed, err error) {
+	input, err := openInput(c, part, in)
+	if err != nil {
+		return nil, err
+	}
+	if c.Way == Filter && c.Key == "" && part.TakesAnyLine() {
+		input.CutAtAnyLine()
+	}
 	f = &feed{c: c, input: input, survey: input.Survey()}
 	if f.setup, err = newSetup(c.Options, sched.Way(c.Way)); err != nil {
 		return nil, err
 	}
 	f.checker.c, f.checker.setup = c, f.setup
 	r := planRequest(c, f.setup.Workers, f.survey)
-	if f.plan, err = plan.For(r, plan.Divide(r).Head); err != nil {
+	if f.plan, err = plan.For(r, part); err != nil {
 		return nil, err
 	}
 	s := &f.setup.schedule
@@ -60,12 +67,15 @@ func newFeed(c *Config, input *source.Input, out io.Writer) (f *feed, err error)
 	return f, sink.Check(sinkOptions(c, f.survey), out)
 }
 
-// prepare reaches the nodes, and opens the files. The outputs come last, so that
-// nothing is truncated for a run that cannot start.
+// prepare reaches the nodes, and opens the files. Then either the output is started, or
+// the run abandoned.
 func (f *feed) prepare(ctx context.Context, out io.Writer) (outlet driver.Outlet, err error) {
 	c, local := f.c, len(f.c.Nodes) == 0
-	var shared []*os.File
-	if f.plan.Way.Streams() && local && c.Key == "" && c.Parts <= 1 {
+	shared, err := f.handOver(out)
+	if err != nil {
+		return outlet, err
+	}
+	if shared == nil && f.plan.Way.Streams() && local && c.Key == "" && c.Parts <= 1 {
 		if shared, err = f.input.Share(); err != nil {
 			return outlet, err
 		}
@@ -77,7 +87,7 @@ func (f *feed) prepare(ctx context.Context, out io.Writer) (outlet driver.Outlet
 		f.run.Env = []string{"GOMAP_SENTINEL=" + *c.Sentinel}
 	}
 	if err := f.openOutputs(ctx, out); err != nil {
-		driver.Disconnect(f.run.Nodes)
+		f.abandon(ctx)
 		return outlet, err
 	}
 	// A command that splices leaves pages in its output that may change later. Only
@@ -97,26 +107,26 @@ func (f *feed) prepare(ctx context.Context, out io.Writer) (outlet driver.Outlet
 func (f *feed) openOutputs(ctx context.Context, out io.Writer) (err error) {
 	options := sinkOptions(f.c, f.survey)
 	options.Pool = f.run.Pool
-	var opened interface{ Abandon() }
-	if f.c.Resume {
-		if f.journal, err = resume.Open(resumeOptions(f.c, options, f.run.Stop)); err != nil {
-			return err
-		}
-		opened, f.output = f.journal, f.journal.Output
-	} else {
-		if f.output, err = sink.Open(options, out); err != nil {
-			return err
-		}
-		opened = f.output
+	if !f.c.Resume {
+		f.output, err = sink.Open(options, out)
+	} else if f.journal, err = resume.Open(resumeOptions(f.c, options, f.run.Stop)); err == nil {
+		f.output = f.journal.Output
 	}
-	if f.run.Log, err = driver.OpenLog(ctx, f.c.Log, f.c.Resume, f.run.Stop); err == nil && !f.c.Resume {
-		err = f.output.Start()
-	}
-	if err != nil {
-		opened.Abandon()
-		_ = f.run.Log.Close(ctx) // nothing is in it
+	if err == nil {
+		f.run.Log, err = driver.OpenLog(ctx, f.c.Log, f.c.Resume, f.run.Stop)
 	}
 	return err
+}
+
+// abandon undoes prepare.
+func (f *feed) abandon(ctx context.Context) {
+	driver.Disconnect(f.run.Nodes)
+	if f.journal != nil {
+		f.journal.Abandon()
+	} else if f.output != nil {
+		f.output.Abandon()
+	}
+	_ = f.run.Log.Close(ctx) // nothing is in it
 }
 
 // read is the producer's goroutine. Nobody waits for it, since it may be stuck in

@@ -6,16 +6,21 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gomap/gomap/pipeline/internal/plan"
 	"github.com/gomap/gomap/pipeline/internal/source"
 )
 
-// openInput surveys the input that c describes.
-func openInput(c *Config, stdin io.Reader) (*source.Input, error) {
+// openInput surveys the input that c describes, for a part of its command to read.
+func openInput(c *Config, part plan.Part, stdin io.Reader) (*source.Input, error) {
 	o := source.Options{
 		Paths: c.Inputs, Format: c.Format, Delimiter: c.Delimiter, RecordLines: c.RecordLines, RecordStart: c.RecordStart,
 		Header: c.Header, HeaderPrefix: c.HeaderPrefix, Colsep: c.Colsep, Part: c.Part, Parts: c.Parts,
 		Counted:   c.Way != Filter || c.Key != "" || c.Batch > 0 || c.Measure || c.Rate > 0,
 		MaxRecord: int(cmp.Or(c.MaxRecord, DefaultMaxRecord)),
+	}
+	ownBatches := c.Way != Filter || c.Key != "" || c.Parts > 1 || c.Batch > 0 || c.Block > 0
+	if part.Positional() && (!ownBatches || part.Format != "") {
+		o.Needs = &source.Needs{Header: part.Lead, Lines: part.Stride, Format: part.Format}
 	}
 	if c.Timings != "" {
 		o.Part, o.Parts = 0, 0 // they decide the parts

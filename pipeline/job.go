@@ -3,13 +3,11 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"os"
-	"strings"
 
-	"github.com/gomap/gomap/internal/template"
 	"github.com/gomap/gomap/pipeline/internal/driver"
+	"github.com/gomap/gomap/pipeline/internal/plan"
 	"github.com/gomap/gomap/pipeline/internal/sink"
 )
 
@@ -28,7 +26,8 @@ func Run(ctx context.Context, cfg Config, in io.Reader, out io.Writer) error {
 
 // A Job is a run in progress. Its methods are safe for concurrent use.
 type Job struct {
-	run    *driver.Driver // nil if there was nothing to run
+	run    *driver.Driver // of the part that is split; nil if there was nothing to run
+	chain  chain
 	reused *reused
 	done   chan struct{}
 	err    error
@@ -48,51 +47,43 @@ func Start(ctx context.Context, cfg Config, in io.Reader, out io.Writer) (*Job, 
 		c.JUnit = ""
 		c.Output, c.Rejects, c.Log, c.Resume, c.RedoFailed, c.Hooks, c.Nodes, c.Rate = "", "", "", false, false, nil, nil, 0
 	}
-	input, err := openInput(c, in)
-	if err != nil {
-		return nil, err
+	d := plan.Divide(commandRequest(c))
+	if d.Merge == plan.Count {
+		c.MaxMemory -= c.MaxMemory / 2
 	}
-	f, err := newFeed(c, input, out)
+	head, err := openFeed(c, d.Head, in, out)
 	if err != nil {
 		return nil, err
 	}
 	j := &Job{done: make(chan struct{})}
-	if c.DryRun && f.plan.Way.Streams() {
-		_, j.err = fmt.Fprintln(sink.Direct(out), dryRunLine(c))
+	if c.DryRun && c.Way.Streams() {
+		_, j.err = io.WriteString(sink.Direct(out), d.Explain(head.plan))
 		close(j.done)
 		return j, nil
 	}
 
-	junit, err := openJUnit(c.JUnit, f.plan.Name, f.plan.Spec.OK)
-	if err != nil {
-		input.Close()
+	if j.chain, err = newChain(d, head, out); err != nil {
+		j.chain.close()
 		return nil, err
 	}
-	outlet, err := f.prepare(ctx, out)
+	junit, err := openJUnit(c.JUnit, head.plan.Name, head.plan.Spec.OK)
+	if err == nil {
+		if err = j.chain.prepare(ctx); err != nil {
+			_ = junit.close() // the first error counts
+		}
+	}
 	if err != nil {
-		_ = junit.close() // the first error counts
-		input.Close()
+		j.chain.close()
 		return nil, err
 	}
-	j.run, j.reused = f.run, &f.reused
-	f.watchJobs(junit)
-	go f.read()
+	j.run, j.reused = head.run, &head.reused
+	head.watchJobs(junit)
 	go func() {
 		defer close(j.done)
-		defer input.Close()
-		defer f.output.Detach()
-		if j.err = cmp.Or(f.run.Run(ctx, outlet), junit.close()); j.err == nil {
-			j.err = f.verdict()
-		}
+		err := j.chain.run(ctx)
+		j.err = cmp.Or(junit.close(), err)
 	}()
 	return j, nil
-}
-
-func dryRunLine(c *Config) string {
-	if c.Shell {
-		return template.Quote([]string{"bash", "-c", strings.Join(c.Command, " ")})
-	}
-	return template.Quote(c.Command)
 }
 
 // Wait returns the job's error, once no process is left.
@@ -109,15 +100,15 @@ func (j *Job) Suspend() { j.suspend(true) }
 func (j *Job) Continue() { j.suspend(false) }
 
 func (j *Job) suspend(stopped bool) {
-	if j.run != nil {
-		j.run.Suspend(stopped)
+	for _, l := range j.chain {
+		l.run.Suspend(stopped)
 	}
 }
 
 // Kill ends the job at once. Cancelling its context gives the commands and the
 // after-exit hooks time to clean up; Kill does not.
 func (j *Job) Kill() {
-	if j.run != nil {
-		j.run.Kill()
+	for _, l := range j.chain {
+		l.run.Kill()
 	}
 }

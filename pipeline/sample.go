@@ -8,6 +8,7 @@ import (
 	"github.com/gomap/gomap/internal/record"
 	"github.com/gomap/gomap/pipeline/internal/check"
 	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/pipeline/internal/plan"
 	"github.com/gomap/gomap/pipeline/internal/source"
 	"github.com/gomap/gomap/pipeline/internal/span"
 )
@@ -18,7 +19,7 @@ func (t *trials) readSample(cfg Config, in io.Reader) error {
 	if err := c.settle(); err != nil {
 		return err
 	}
-	input, err := openInput(c, in)
+	input, err := openInput(c, plan.Part{}, in)
 	if err != nil {
 		return err
 	}

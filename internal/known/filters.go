@@ -57,6 +57,9 @@ func iconv(c call) stage.Traits {
 		if !slices.ContainsFunc(families, func(family string) bool { return strings.HasPrefix(plain, family) }) {
 			return stage.With(name)
 		}
+		if strings.Contains(plain, "//IGNORE") && !c.has("-c") { // glibc's then goes on only to the end of its buffer
+			return stage.With("//IGNORE but no -c")
+		}
 	}
 	return stage.Traits{}
 }

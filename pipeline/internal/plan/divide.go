@@ -14,7 +14,7 @@ import (
 type Division struct {
 	Head  Part // runs on each batch, unless it is whole
 	Merge Merge
-	Tail  []Part // each runs once
+	Tail  []Part // each runs once; the last comes after any Merge, if only to copy it
 }
 
 // A Merge is what gomap itself does with the results of a Head.
@@ -35,6 +35,7 @@ type Part struct {
 
 	command  known.Command
 	from, to int
+	weighs   bool          // its workers count equal lines, for a Count
 	reports  script.Remark // what bears on the status of the whole command
 }
 
@@ -45,6 +46,7 @@ func Divide(r Request) Division {
 	if !r.Way.Streams() || r.Cat {
 		return Division{}
 	}
+	r = r.callingFunction()
 	var c known.Command
 	end := "\n" + r.Delimiter
 	if r.Shell {
@@ -78,11 +80,12 @@ func (all Part) divide(n int) (d Division, worthwhile bool) {
 	if n+1 < len(stages) {
 		second = stages[n+1].Merge
 	}
+	standsAlone := all.Kind == stage.PerRecord && !all.Unended && all.Header == 0 // each result is whole lines of data
 	headEnd, cuts := n, []int{n}
 	switch {
 	case next.Merge == stage.Sorts && second == stage.Counts:
 		d.Merge, cuts = Count, []int{n, n + 2}
-	case all.Kind == stage.Unknown || all.Unended || all.Header != 0: // results are not yet whole lines of data
+	case !standsAlone:
 	case next.Merge == stage.Sum:
 		d.Merge, headEnd, cuts = Sum, n+1, []int{n + 1}
 		all.StopsEarly = all.StopsEarly || next.StopsEarly
@@ -93,20 +96,23 @@ func (all Part) divide(n int) (d Division, worthwhile bool) {
 	}
 
 	d.Head = all
-	d.Head.to = headEnd
+	d.Head.to, d.Head.weighs = headEnd, d.Merge == Count && standsAlone
 	last := &d.Head
 	for i, from := range cuts {
 		if from < len(stages) {
 			last.reports = all.command.Reports()
-			part := all
-			part.Traits, part.from, part.to = stage.Because("it runs once"), from, append(cuts, len(stages))[i+1]
-			d.Tail = append(d.Tail, part)
-			last = &d.Tail[i]
 		}
+		part := all
+		part.Traits, part.from, part.to = stage.Because("it runs once"), from, append(cuts, len(stages))[i+1]
+		d.Tail = append(d.Tail, part)
+		last = &d.Tail[i]
 	}
 	works := func(s stage.Stage) bool { return !s.Copies() }
 	return d, d.Merge == Count || slices.ContainsFunc(stages[:headEnd], works)
 }
+
+// TakesAnyLine reports whether p is known not to care where among lines its input is cut.
+func (p Part) TakesAnyLine() bool { return p.Kind == stage.PerRecord && p.Format == "" }
 
 // argv returns the command line that runs p, and how to take its status.
 func (p Part) argv(heed script.Remark) ([]string, script.Statuses) {

@@ -5,8 +5,11 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
+	"github.com/gomap/gomap/internal/known/scan"
 	"github.com/gomap/gomap/internal/known/stage"
+	"github.com/gomap/gomap/internal/option"
 	"github.com/gomap/gomap/internal/record"
 	"github.com/gomap/gomap/internal/script"
 	"github.com/gomap/gomap/internal/template"
@@ -115,6 +118,7 @@ func For(r Request, part Part) (p Plan, err error) {
 	}
 	if p.Way.Streams() && !r.Cat {
 		p.planStream()
+		p.Spec.Weigh = part.weighs
 	} else {
 		p.planCalls()
 	}
@@ -131,6 +135,7 @@ func For(r Request, part Part) (p Plan, err error) {
 		err = p.planReplies()
 	case p.Way == Many:
 		err = p.runWhole(buildsOneFile(r))
+		p.planArguments()
 	}
 	if pipe := namedPipe(r.Command); pipe != "" && p.Whole == "" && (p.Way != Persistent || r.Workers > 1) {
 		err = fmt.Errorf("%s is a pipe, so only the first process would get what is in it; save that to a file", pipe)
@@ -164,6 +169,22 @@ func (p Plan) With(h Head) (_ Plan, err error) {
 	return p, err
 }
 
+// OnFiles returns p with its command reading the first file that the worker shares and, if
+// there are two, writing the second.
+func (p Plan) OnFiles(n int) Plan {
+	if p.Spec.Stdin = 1; n > 1 {
+		p.Spec.Stdout = 2
+	}
+	return p
+}
+
+// LeavesNoProcess reports whether the command is known to have printed all when it exits.
+func (p Plan) LeavesNoProcess() bool {
+	return !slices.ContainsFunc(p.part.command.Stages[p.part.from:p.part.to], func(s stage.Stage) bool {
+		return !s.Listed || scan.Has("xargs parallel perl ruby", script.Program(s.Argv))
+	})
+}
+
 // planReplies says how to tell one reply of a persistent command from the next.
 func (p *Plan) planReplies() (err error) {
 	p.ReplyFormat = p.Format
@@ -185,5 +206,8 @@ func (p *Plan) planArguments() {
 	p.Spec.Arguments = &protocol.Arguments{
 		Format: p.Format.Options(), Columns: p.Columns, Shell: r.Shell, Sources: r.Sources, Colsep: []byte(r.Colsep),
 		Placeholder: r.Placeholder, Tag: r.Tag, DryRun: r.DryRun, Stderr: r.Stderr, Report: r.FollowJobs,
+	}
+	if p.Whole != "" {
+		p.Spec.Arguments.Overflow = fmt.Sprintf("%s, but the records do not fit in one command line (%v runs it several times)", p.Whole, option.Batch)
 	}
 }

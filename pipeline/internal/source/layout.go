@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 
 	"github.com/gomap/gomap/internal/option"
@@ -23,7 +24,9 @@ var headerPrefixes = map[string]string{"sam": "@", "vcf": "#"}
 // newLayout returns what the options and the names of the files say.
 func newLayout(o *Options, files []*file) (l layout, err error) {
 	options := record.Options{Name: o.Format, Delimiter: o.Delimiter, Lines: o.RecordLines, Start: o.RecordStart}
-	if options == (record.Options{}) && len(o.Lists) == 0 {
+	if n := o.Needs; n != nil && len(files) == 1 && options == (record.Options{}) && o.Header == nil && o.HeaderPrefix == "" {
+		o.Header, options = &n.Header, record.Options{Name: cmp.Or(n.Format, "lines"), Lines: n.Lines, Guessed: n.Lines > 0}
+	} else if options == (record.Options{}) && len(o.Lists) == 0 {
 		for i, f := range files {
 			implied := record.Implied(f.path)
 			if i > 0 && implied != options.Name {

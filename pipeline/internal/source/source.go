@@ -30,11 +30,19 @@ type Options struct {
 	Colsep       string
 	Part, Parts  int // take every Parts-th record, starting with the Part-th
 
+	Needs *Needs // they apply to a single input, if the options above say nothing
+
 	Use Use
 	// Names, unless nil, returns how many of columns the command names.
 	Names     func(columns []string) int
 	Counted   bool // every span needs its exact number of records
 	MaxRecord int
+}
+
+// Needs are those of a command that goes by where a line stands in its input.
+type Needs struct {
+	Header, Lines int    // lines before the records, and in each but the last
+	Format        string // if not lines
 }
 
 // A Use is what becomes of the records. It limits what may be guessed about them.
@@ -94,6 +102,7 @@ type Input struct {
 	layout   layout
 	combined *record.Format // of the records that lists are combined into, if they are
 	files    []*file
+	handed   *file // to the command, in place of files
 	sniffs   bool
 	closed   atomic.Bool
 }
@@ -195,7 +204,9 @@ func (in *Input) Check() error {
 // Close ends the reading, and closes the shared files. It does not wait for Read,
 // which takes no more from a file, but may be stuck in some other reader.
 func (in *Input) Close() {
-	in.closed.Store(true)
+	if in.closed.Store(true); in.handed != nil {
+		in.handed.close()
+	}
 	for _, f := range in.files {
 		if f.shared {
 			f.close()
