@@ -3,6 +3,7 @@ package cmd
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -53,7 +54,7 @@ type progress struct {
 	fraction          float64 // negative if unknown
 	records, failures int64
 	reused            int64   // records whose results came from the checkpoint or the cache
-	total             int64   // of records; not positive if unknown
+	total             int64   // of records; zero if unknown
 	rate              float64 // records a second
 	elapsed           time.Duration
 	left              time.Duration // zero if unknown
@@ -78,8 +79,8 @@ func (m *meter) read(s pipeline.Snapshot, now time.Time) progress {
 	p := progress{fraction: min(s.Fraction, 1), records: s.Records, failures: s.Failures, reused: s.Resumed + s.Cached, elapsed: now.Sub(m.began)}
 	p.rate = float64(p.records-p.reused) / max(p.elapsed, time.Microsecond).Seconds()
 	own := p.fraction - s.Reused
-	if m.exact {
-		p.total = s.Total
+	if m.exact && s.Total > 0 { // records then say more than bytes
+		p.total, p.fraction = s.Total, min(float64(s.Records)/float64(s.Total), 1)
 	}
 	if m.resuming {
 		m.resuming, m.base, m.baseTime = s.BytesIn == 0 || p.fraction < 0, own, now
@@ -91,37 +92,30 @@ func (m *meter) read(s pipeline.Snapshot, now time.Time) progress {
 	return p
 }
 
-// figures returns p as text of at most width bytes. The rate is the first to
-// go, then the count if there is a percentage to stand for it.
+// figures returns p as text of at most width bytes. The rate is the first to go.
+// A percentage may stand for a count, but not for "N of M".
 func (p progress) figures(width int) string {
-	count, rate := roughCount(float64(p.records))+" records", roughRate(p.rate)
+	count, rate, clock, failed := roughCount(float64(p.records))+" records", roughRate(p.rate), clockTime(p.elapsed), ""
 	if p.records == 1 {
 		count = "1 record"
 	}
-	if p.total > 0 {
-		count = humanize.Comma(p.records) + " of " + humanize.Comma(p.total)
-	}
-	if p.reused > 0 {
-		count += " (" + roughCount(float64(p.reused)) + " reused)"
-	}
-	var always []string
 	if p.failures > 0 {
-		always = append(always, roughCount(float64(p.failures))+" failed")
+		failed = roughCount(float64(p.failures)) + " failed"
 	}
 	if p.left > 0 {
-		always = append(always, clockTime(max(p.left, time.Second))+" left")
-	} else {
-		always = append(always, clockTime(p.elapsed))
+		clock = clockTime(max(p.left, time.Second)) + " left"
 	}
-	choices := [][]string{{count, rate}, {count}}
-	if p.total > 0 {
-		choices = append(choices, nil)
-	} else if p.fraction >= 0 {
-		choices = [][]string{{count, rate}, {rate}, {}}
+	choices := [][]string{{count, rate, failed, clock}, {count, failed, clock}}
+	switch {
+	case p.total > 0:
+		count = humanize.Comma(p.records) + " of " + humanize.Comma(p.total)
+		choices = [][]string{{count, rate, failed, clock}, {count, failed, clock}, {count, failed}, {failed, clock}}
+	case p.fraction >= 0:
+		choices = [][]string{{count, rate, failed, clock}, {rate, failed, clock}, {failed, clock}}
 	}
 	var text string
-	for _, optional := range choices {
-		if text = strings.Join(append(optional, always...), ", "); len(text) <= width {
+	for _, figures := range choices {
+		if text = strings.Join(slices.DeleteFunc(figures, func(s string) bool { return s == "" }), ", "); len(text) <= width {
 			return text
 		}
 	}

@@ -50,6 +50,24 @@ func TestBar(t *testing.T) {
 	}
 }
 
+func TestBarBelowResults(t *testing.T) {
+	s := newBash(t)
+	s.write("halves", `printf 'result '; until [ -e "go$1" ]; do sleep 0.02; done; echo "$1"`)
+	s.write("gated", gated)
+	s.send("gomap -j1 sh -c 'sh gated {} 2>/dev/null; sh halves {}b' ::: 1 2\n")
+	s.expect(`0 of 2`)
+	s.write("go1", "")
+	s.expect(`result 1\r\n(?s:.*)result `)
+	s.write("go1b", "")
+	s.expect(`1 of 2`)
+	s.write("go2", "")
+	s.write("go2b", "")
+	s.expectStatus("0")
+	if screen := s.screen(); !strings.Contains(screen, "\nresult 1\r\nresult 1b\r\nresult 2\r\nresult 2b\r\n") || strings.Contains(screen, " of ") {
+		t.Errorf("the screen is not clean:\n%s", screen)
+	}
+}
+
 func TestCtrlCStopsAShellLoop(t *testing.T) {
 	s := newBash(t)
 	s.write("gated", gated)

@@ -37,6 +37,9 @@ func (c *config) setWorkers(s string) (err error) {
 		return nil
 	}
 	c.Workers, err = parseWorkers(s, machine.CPUs(), machine.Memory())
+	if s == "0" { // and not the default for each of so many workers; a later --max-memory replaces it
+		c.MaxMemory = min(int64(machine.CPUs())*pipeline.DefaultMemory, machine.Memory()/4)
+	}
 	if err == nil && (c.flags.has("slurm") || c.flags.has("ssh") || c.flags.has("launcher")) {
 		return errors.New("want a plain number on a cluster, or no flag for each node's CPUs")
 	}

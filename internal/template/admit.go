@@ -70,6 +70,7 @@ func codeHazard(argv []string, n int) hazard {
 		h.special = "@" // it would name an array
 		fallthrough
 	case "sed", "gsed":
+		h.wayOut = fmt.Sprintf(`if records are trusted, pass them on yourself: sh -c '%s ... "$1"' _ {}`, program)
 		for _, match := range regexp.MustCompile(`(?:^|[^\pL/])[sy]([/,:@%])|^(/)`).FindAllStringSubmatch(argv[n], -1) {
 			h.special += match[1] + match[2] // it would end the pattern
 		}

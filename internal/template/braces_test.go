@@ -140,3 +140,10 @@ func TestFilesAreNeitherOptionsNorEmptied(t *testing.T) {
 		}
 	}
 }
+
+func TestNamedColumns(t *testing.T) {
+	o := Options{Columns: []string{"Name ", "city", "1", "print"}}
+	if n := NamedColumns([]string{"echo", "{name}", "{NAME/.}", "{city}", "{1}", "{other}", "${print}"}, o); n != 2 {
+		t.Errorf("got %d, want 2", n)
+	}
+}

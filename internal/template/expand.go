@@ -6,6 +6,7 @@ import (
 	"math"
 	"runtime"
 	"slices"
+	"strings"
 )
 
 // ErrUnfit is in every error that says why a record cannot be passed to a command.
@@ -109,8 +110,16 @@ func (t *Template) fit(v *values, records []string, room, scriptRoom int) int {
 		room -= scriptSlack
 	}
 	var args []string
-	for n := range records {
-		if t.admit(v, records[n]) != nil {
+	// The usual command takes each record as it is, which is worth a shortcut.
+	isBare := c.script == nil && len(t.checked) == 0 && len(repeated) == 1 && v.isRecord(repeated[0])
+	for n, record := range records {
+		if isBare && !isLikeOption(record) && len(record) <= maxArgument() && strings.IndexByte(record, 0) < 0 {
+			if room -= len(record) + argumentOverhead; room < 0 {
+				return n
+			}
+			continue
+		}
+		if t.admit(v, record) != nil {
 			return n
 		}
 		args = args[:0]

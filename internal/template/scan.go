@@ -3,6 +3,7 @@ package template
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -47,15 +48,16 @@ func Uses(argv []string, o Options) (uses []Use) {
 	return uses
 }
 
-// Names returns the names by which a command asks for columns, as far as that
-// shows before the columns are known.
-func Names(argv []string, o Options) (names []string) {
+// NamedColumns returns how many of o.Columns the command asks for by name. A number
+// is no name here: it would match a row of data.
+func NamedColumns(argv []string, o Options) int {
+	named := map[string]bool{}
 	for _, p := range holes(o.scan(argv)...) {
-		if p.Kind == Named {
-			names = append(names, p.name)
+		if _, err := strconv.Atoi(p.name); p.isColumn && err != nil {
+			named[strings.ToLower(p.name)] = true
 		}
 	}
-	return names
+	return len(named)
 }
 
 // scan divides each argument into text and placeholders. A script is one argument.

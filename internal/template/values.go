@@ -102,10 +102,15 @@ func (p *placeholder) startsOperand() bool {
 	return p.before == "" && p.Role == Data && (p.N == 0 || p.Argv[p.N-1] != "--")
 }
 
+// isRecord reports whether w stands for the record as it is, and for nothing more.
+func (v *values) isRecord(w word) bool {
+	return len(w) == 1 && w[0].hole != nil && w[0].hole.Kind == Whole && !v.options.hasFields()
+}
+
 // appendWord appends the arguments that w becomes. A placeholder with several
 // values parts the word between them, as "$@" does.
 func (v *values) appendWord(argv []string, w word, records []string) []string {
-	if len(w) == 1 && w[0].hole != nil && w[0].hole.Kind == Whole && !v.options.hasFields() && !slices.ContainsFunc(records, isLikeOption) {
+	if v.isRecord(w) && !slices.ContainsFunc(records, isLikeOption) {
 		return append(argv, records...)
 	}
 	v.repeat(w, records, func() {
