@@ -152,7 +152,7 @@ func (f *feed) Opened(head source.Head) (err error) {
 	if f.output.Describe(sinkLayout(f.c, f.plan)); f.plan.Whole != "" && f.c.Notice != nil {
 		f.c.Notice(f.plan.Remark())
 	}
-	if advice := f.plan.Advice(planHead(head)); advice != "" && f.c.Notice != nil {
+	if advice := f.plan.Advice(planHead(head)); advice != "" && len(f.c.Inputs) == 0 && f.c.Notice != nil {
 		f.c.Notice(advice)
 	}
 	if f.journal == nil {

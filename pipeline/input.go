@@ -3,9 +3,8 @@ package pipeline
 import (
 	"cmp"
 	"io"
-	"strconv"
-	"strings"
 
+	"github.com/gomap/gomap/internal/template"
 	"github.com/gomap/gomap/pipeline/internal/plan"
 	"github.com/gomap/gomap/pipeline/internal/source"
 )
@@ -41,13 +40,7 @@ func openInput(c *Config, part plan.Part, stdin io.Reader) (*source.Input, error
 
 // columnCounter returns a function that says how many columns the command of c names.
 func columnCounter(c *Config) func(columns []string) int {
-	line := strings.Join(c.Command, " ")
-	return func(columns []string) (n int) {
-		for _, name := range columns {
-			if _, err := strconv.Atoi(name); err != nil && name != "" && strings.Contains(line, "{"+name+"}") {
-				n++
-			}
-		}
-		return n
+	return func(columns []string) int {
+		return template.NamedColumns(c.Command, template.Options{Shell: c.Shell, Placeholder: c.Placeholder, Columns: columns})
 	}
 }

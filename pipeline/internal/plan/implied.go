@@ -144,7 +144,7 @@ func (p *Plan) bindFields(h Head) error {
 // returns "".
 func (p Plan) Advice(h Head) string {
 	r := p.request
-	if p.Way != Filter || r.Shell || known.IgnoresStdin(r.Command) ||
+	if p.Way != Filter || r.Shell || r.Cat || known.IgnoresStdin(r.Command) ||
 		known.RoleOf(slices.Concat(r.Command, []string{"file"}), len(r.Command)) != known.Operand {
 		return ""
 	}
