@@ -162,8 +162,8 @@ func (f *filter) readAhead() int64 {
 		return quota.Unlimited
 	case f.endless():
 		return sizing.Message
-	case f.opening.batch != nil && f.Undecided:
-		return enoughMeasured
+	case f.opening.batch != nil: // so that its share is enough to measure
+		return max(int64(s.Slots)*leastBacklog, enoughMeasured)
 	case s.Sure && s.Worth(2*sizing.ShortestBatch)*s.RecordSize > s.Usual:
 		return max(s.Usual, leastBacklog) // batches this quick cannot end very unevenly
 	}

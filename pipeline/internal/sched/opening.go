@@ -26,7 +26,8 @@ type opening struct {
 }
 
 func (f *filter) shouldOpen() bool {
-	worthwhile := f.Undecided || f.in.backlog.Records > 2*int64(f.sizer.InUse)
+	remaining, all := f.in.remaining()
+	worthwhile := f.Undecided || remaining > 2*int64(f.sizer.InUse) || !all && f.in.backlog.Bytes >= leastBacklog
 	return worthwhile && !f.opening.tried && f.automatic() && !f.endless() && f.Rate == 0 &&
 		!slices.ContainsFunc(f.Nodes, func(n Node) bool { return n.RoundTrip > farAway })
 }
@@ -43,7 +44,8 @@ func (f *filter) prepareOthers() {
 	if f.BatchHooks || f.Numbered || f.onHold {
 		return
 	}
-	for _, w := range f.crew.slots[:min(int64(f.sizer.InUse), f.in.backlog.Records/2)] {
+	remaining, _ := f.in.remaining()
+	for _, w := range f.crew.slots[:min(int64(f.sizer.InUse), remaining/2)] {
 		if w.idle() && f.crew.available(w) {
 			f.crew.open(w, 0, f.Timeout > 0 || f.Watch)
 			w.command.primed = true

@@ -66,6 +66,8 @@ func (s *Sizer) ForProcess(o Outlook) quota.Quota {
 		size = blindShare(quota.Share(o.Remaining, o.Idle+int64(s.Slots-s.InUse)))
 	case o.Paused:
 		size = min(size, max(o.eachIdle(), sliver))
+	case o.Idle > 2: // the input may end before it has reached the others
+		size = min(size, max(o.eachIdle(), leastRatio*sliver))
 	}
 	return quota.Quota{Records: size, Bytes: max(2*size*s.RecordSize, leastBound), Fit: quota.Closely}
 }

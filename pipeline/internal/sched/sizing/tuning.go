@@ -45,7 +45,8 @@ const (
 	// OrdinaryBatch is the bytes of a filter's batch, or of its result, unless its
 	// start-up is too costly for so few. Batches of 4 to 24 MiB were no faster.
 	OrdinaryBatch = 16 << 20
-	// leastRatio is the start-ups of work for which a batch may exceed that.
+	// leastRatio is the start-ups of work for which a batch may exceed that, and
+	// that it has even while other workers wait for input.
 	leastRatio = 10
 	// memoryShare is the part of a worker's memory that one batch may fill; the
 	// rest is for the batch being read and the result being written.
