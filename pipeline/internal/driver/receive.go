@@ -10,9 +10,11 @@ import (
 	"syscall"
 
 	"github.com/gomap/gomap/internal/buffer"
+	"github.com/gomap/gomap/internal/machine"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/quota"
 	"github.com/gomap/gomap/pipeline/internal/sched"
+	"github.com/gomap/gomap/pipeline/internal/sched/sizing"
 	"github.com/gomap/gomap/pipeline/internal/span"
 	"github.com/gomap/gomap/workerproc/protocol"
 )
@@ -165,6 +167,9 @@ func (r *receiver) End(status protocol.Status) error {
 		Status: int(status.Exit), Blameless: status.Blameless, Signalled: signal != 0, Killed: signal == syscall.SIGKILL || signal == syscall.SIGTERM,
 		Starts: int64(status.Starts), Consumed: max(status.Consumed-r.out.headers[0], 0), Took: status.Took, CPU: status.CPU,
 		Done: status.Done, Failed: status.Failed,
+	}
+	if d.settings.Way == sched.Filter && !r.slot.node.Remote && status.Took > sizing.ShortestBatch {
+		exit.Crowding = machine.Crowding()
 	}
 	var broken error
 	if status.Fault != "" || !d.command.Accepts(exit.Status) {

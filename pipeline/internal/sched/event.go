@@ -68,6 +68,7 @@ type Exit struct {
 	Starts    int64
 	Consumed  int64 // bytes of records that it read
 	Took, CPU time.Duration
+	Crowding  int // about how many times slower its machine was for all else that ran
 
 	// Where records run one after another, Done of them succeeded, the next
 	// Failed failed, and any others were not tried.

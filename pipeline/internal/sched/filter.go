@@ -296,7 +296,7 @@ func (f *filter) judge(b *batch, w *worker, exit Exit, took time.Duration) {
 			f.in.refuse()
 		}
 		if f.local() && f.Timeout == 0 {
-			took = f.sizer.Weigh(f.now, exit.CPU, took, f.crew.active+1)
+			took = f.sizer.Weigh(f.now, exit.CPU, took, f.crew.active+1, exit.Crowding)
 		}
 		f.sizer.Observe(sizing.Sample{Records: b.Records, Took: took})
 		f.risk.Passed(b.Records)

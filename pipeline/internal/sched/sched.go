@@ -203,7 +203,7 @@ func (s *Scheduler) wakeProducer() {
 	switch {
 	case !in.waits:
 	case in.awaited == ReadMore && s.wantsInput():
-		in.waits = false
+		in.waits, in.latest = false, s.now // until now its silence was our doing
 		s.emit(Effect{Kind: ReadMore})
 	case in.awaited == Settled:
 		// More input would need another process, which only some commands allow.

@@ -3,6 +3,7 @@
 package sim
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"io"
@@ -19,6 +20,7 @@ type Scenario struct {
 	sched.Config
 	Workers, Remotes int // on each node; the nodes, if not this machine alone
 	RoundTrip        time.Duration
+	Cores            int // that the job really gets, if fewer than its CPUs
 
 	Records, RecordSize int
 	Gap                 time.Duration // between records, if they come one by one
@@ -102,7 +104,7 @@ func Parse(line string) (Scenario, error) {
 		return nil
 	})
 	define(f.IntVar, map[string]*int{
-		"workers": &s.Workers, "remotes": &s.Remotes, "cpus": &s.CPUs, "records": &s.Records, "record-size": &s.RecordSize,
+		"workers": &s.Workers, "remotes": &s.Remotes, "cpus": &s.CPUs, "cores": &s.Cores, "records": &s.Records, "record-size": &s.RecordSize,
 		"result-size": &s.ResultSize, "read-ahead": &s.ReadAhead, "buffer": &s.Buffer, "most-workers": &s.MostWorkers,
 		"retries": &s.Retries, "max-failures": &s.MaxFailures,
 	})
@@ -165,3 +167,5 @@ func (s *Scenario) Share(r Result) float64 {
 	}
 	return least.Seconds() / r.Took.Seconds()
 }
+
+func (s *Scenario) cores() int { return cmp.Or(s.Cores, s.CPUs) }

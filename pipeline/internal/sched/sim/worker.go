@@ -86,7 +86,7 @@ func (w *worker) compute(in *input, d time.Duration, then func()) {
 	}
 	in.cpu += d
 	w.computing++
-	d = max(d, d*time.Duration(w.computing)/time.Duration(w.CPUs))
+	d = max(d, d*time.Duration(w.computing)/time.Duration(w.cores()))
 	w.after(d, func() { w.computing-- })
 	w.wait(d, then)
 }
@@ -283,6 +283,7 @@ func (w *worker) printed() {
 func (w *worker) finish(in *input, failed bool) {
 	w.print(in, func() {
 		exit := sched.Exit{Starts: 1, Consumed: w.store.size(in.read).Bytes, Took: w.now - in.began, CPU: in.cpu, Done: int64(in.done)}
+		exit.Crowding = w.computing / (2 * w.cores())
 		if in.exited = true; failed {
 			exit.Err, exit.Status, exit.Failed = errFailed, 1, 1
 			if w.Way == sched.Many {

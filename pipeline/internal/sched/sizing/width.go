@@ -35,10 +35,11 @@ func (w *Width) Patience(now, startup time.Duration) time.Duration {
 
 // Weigh takes the times of a filter's batch, one of so many running on these CPUs.
 // If commands like it leave the CPUs idle, it brings in more slots. If they fight
-// over the CPUs, it returns the time that the batch would have taken alone: batches
+// over the CPUs, with each other or with other programs, it returns the time that the batch would have taken alone: batches
 // that seem slow would shrink, and their start-ups would make the fight worse.
-func (w *Width) Weigh(now, cpu, took time.Duration, running int) time.Duration {
+func (w *Width) Weigh(now, cpu, took time.Duration, running, crowding int) time.Duration {
 	cpus := time.Duration(w.CPUs)
+	took = min(max(cpu, took/time.Duration(max(crowding, 1))), took)
 	if idleRatio*cpu*time.Duration(w.InUse) < took*cpus {
 		if took > ShortestBatch {
 			w.InUse = min(2*w.InUse, w.Slots)
