@@ -31,9 +31,10 @@ lint:
 	GOOS=darwin go vet ./...
 	$(GOLANGCI_LINT) run
 
-# For example: make bench BENCHFLAGS="-quick -run '^S[1-5]$$'"
+# A whole run also updates the table in docs/performance.md, and docs/speed.svg.
+# A partial one: make bench BENCHFLAGS="-quick -run '^S[1-5]$$'"
 bench: build
-	go run ./bench $(value BENCHFLAGS)
+	go run ./bench -docs docs $(value BENCHFLAGS)
 
 soak: build
 	go run ./soak -runs 2000

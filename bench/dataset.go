@@ -22,9 +22,13 @@ func (d dataset) fixed() dataset {
 }
 
 var (
-	large   = jsonLines(8_000_000) // 1.1 GB
-	medium  = jsonLines(1_000_000) // 136 MB
-	gzipped = dataset{name: "events.jsonl.gz", records: 400_000, record: appendEvent}
+	large  = jsonLines(8_000_000) // 1.1 GB
+	medium = jsonLines(1_000_000) // 136 MB
+	small  = jsonLines(400_000)   // 54 MB
+
+	oneGzip    = dataset{name: "events.jsonl.gz", records: 2_000_000, record: appendEvent} // 272 MB, decompressed
+	bgzfBlocks = dataset{name: "events.jsonl.bgz", records: 2_000_000, record: appendEvent}
+	gzipShards = dataset{name: "events.jsonl.gz", records: 60_000, record: appendEvent, shards: 64}
 
 	table = dataset{name: "table.csv", records: 1_700_000, header: "id,user,score,comment\n", record: appendRow} // 200 MB
 	reads = dataset{name: "reads.fastq", records: 900_000, record: appendRead}                                   // 200 MB
@@ -37,9 +41,9 @@ var (
 		return append(b, "0.2\n"...)
 	}}
 
-	// costs holds loop counts. One record in twenty costs a hundred times the rest.
+	// costs holds loop counts. One record in 16, as in the simulator, costs a hundred times the rest.
 	costs = dataset{name: "costs.txt", records: 8000, record: func(b []byte, _ int, r *rand.Rand) []byte {
-		if r.IntN(20) == 0 {
+		if r.IntN(16) == 0 {
 			return append(b, "150000\n"...)
 		}
 		return append(b, "1500\n"...)

@@ -12,15 +12,14 @@ import (
 	"time"
 )
 
-// A group owns the processes of one run, and the pipe that they write to.
+// A group owns the processes of one run, and the pipes that they write to.
 // They are killed, with all they started, when its time is up or it is closed.
 type group struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	running []*exec.Cmd
-
-	stdout, reader *os.File // the two ends of the output pipe
-	stderr         *os.File
+	outputs []*os.File // the read end of each command's own pipe
+	stderr  *os.File
 }
 
 func newGroup(ctx context.Context, patience time.Duration) (*group, error) {
@@ -29,10 +28,6 @@ func newGroup(ctx context.Context, patience time.Duration) (*group, error) {
 		return nil, err
 	}
 	g := &group{stderr: stderr}
-	if g.reader, g.stdout, err = blockingPipe(); err != nil {
-		stderr.Close()
-		return nil, err
-	}
 	g.ctx, g.cancel = context.WithTimeout(ctx, patience)
 	return g, nil
 }
@@ -47,10 +42,16 @@ func (g *group) start(argv []string, stdin, stdout *os.File) (*exec.Cmd, error) 
 	return cmd, nil
 }
 
-// output returns what the commands print. Call it once all have been started.
-func (g *group) output() *os.File {
-	g.stdout.Close()
-	return g.reader
+// startPiped starts a command, closes stdin, and adds what it prints to g.outputs.
+func (g *group) startPiped(argv []string, stdin *os.File) (*exec.Cmd, error) {
+	defer stdin.Close()
+	r, w, err := blockingPipe()
+	if err != nil {
+		return nil, err
+	}
+	defer w.Close()
+	g.outputs = append(g.outputs, r)
+	return g.start(argv, stdin, w)
 }
 
 func (g *group) wait(cmd *exec.Cmd) error {
@@ -80,8 +81,9 @@ func (g *group) close() {
 	for _, cmd := range g.running {
 		_ = cmd.Wait() // a feeder, or just killed
 	}
-	g.stdout.Close()
-	g.reader.Close()
+	for _, output := range g.outputs {
+		output.Close()
+	}
 	g.stderr.Close()
 }
 

@@ -60,7 +60,7 @@ func (l *lab) furnish(ctx context.Context, picked []workload) error {
 	if err := errors.Join(os.MkdirAll(data, 0o755), os.Mkdir(bin, 0o755)); err != nil {
 		return err
 	}
-	if err := l.installPrograms(ctx, bin, picked); err != nil {
+	if err := l.installPrograms(ctx, bin); err != nil {
 		return err
 	}
 	if err := l.installScripts(ctx); err != nil {
@@ -74,13 +74,14 @@ func (l *lab) furnish(ctx context.Context, picked []workload) error {
 		os.Setenv("LC_ALL", "C"), // forkrun forces it, and it speeds up grep and sed
 		os.Setenv("PARALLEL_HOME", l.dir),
 		os.Unsetenv("PARALLEL"),
+		os.Unsetenv("GOMAP_CPUS"),
 		os.Unsetenv("PYTHONUNBUFFERED"),
 	); err != nil {
 		return err
 	}
 
 	remote := slices.ContainsFunc(picked, func(w workload) bool { return slices.Contains(w.needs, "sshd") })
-	if !remote || missing(sshPrograms...) != "" {
+	if !remote || installed(sshPrograms...) != nil {
 		return nil
 	}
 	stop, err := startSSHD(ctx, l.dir, bin)
@@ -91,31 +92,31 @@ func (l *lab) furnish(ctx context.Context, picked []workload) error {
 	return nil
 }
 
-// installPrograms puts gomap, this program and the library's user in bin.
-func (l *lab) installPrograms(ctx context.Context, bin string, picked []workload) error {
-	gomap, err := filepath.Abs(l.gomap)
-	if err != nil {
-		return err
-	}
-	if _, err := exec.LookPath(gomap); err != nil {
-		return fmt.Errorf("%w (make build makes it, or give -gomap)", err)
-	}
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
-
-	usesLibrary := func(w workload) bool {
-		return slices.ContainsFunc(w.contenders, func(c contender) bool { return strings.HasPrefix(c.line, "library ") })
-	}
-	if slices.ContainsFunc(picked, usesLibrary) {
-		build := exec.CommandContext(ctx, "go", "build", "-o", bin, "github.com/gomap/gomap/bench/library")
-		build.Env = append(os.Environ(), "CGO_ENABLED=0")
-		if said, err := build.CombinedOutput(); err != nil {
-			log.Printf("going on without bench/library: %v\n%s", err, said)
+// installPrograms puts in bin the gomaps, the user of the Go API, and the simulator.
+func (l *lab) installPrograms(ctx context.Context, bin string) error {
+	for name, path := range map[string]string{"gomap": l.gomap, oldGomap: l.against} {
+		if path == "" {
+			continue
+		}
+		path, err := filepath.Abs(path)
+		if err != nil {
+			return err
+		}
+		if _, err := exec.LookPath(path); err != nil {
+			return fmt.Errorf("%w (make build makes a gomap)", err)
+		}
+		if err := os.Symlink(path, filepath.Join(bin, name)); err != nil {
+			return err
 		}
 	}
-	return errors.Join(os.Symlink(gomap, filepath.Join(bin, "gomap")), os.Symlink(self, filepath.Join(bin, "bench")))
+
+	const module = "github.com/gomap/gomap/"
+	build := exec.CommandContext(ctx, "go", "build", "-o", bin, module+"bench/library", module+"pipeline/internal/sched/simulate")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if said, err := build.CombinedOutput(); err != nil {
+		log.Printf("going on without the Go API and the simulator: %v\n%s", err, said)
+	}
+	return nil
 }
 
 // installScripts writes out the scripts. Python's name the real interpreter,
@@ -172,12 +173,12 @@ func splitLine(line, input string) ([]string, error) {
 	return shell.Fields(line, func(name string) string { return vars[name] })
 }
 
-// missing returns the first of the programs that is not installed, if any.
-func missing(programs ...string) string {
+// installed returns an error that names the first of the programs that is not.
+func installed(programs ...string) error {
 	for _, name := range programs {
 		if _, err := exec.LookPath(name); err != nil {
-			return name
+			return fmt.Errorf("%s is not installed", name)
 		}
 	}
-	return ""
+	return nil
 }

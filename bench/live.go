@@ -29,13 +29,12 @@ func (t *trial) timeLines(ctx context.Context) (sample, error) {
 		return sample{}, err
 	}
 	defer feed.Close()
-	cmd, err := g.start(t.argv, stdin, g.stdout)
-	stdin.Close()
+	cmd, err := g.startPiped(t.argv, stdin)
 	if err != nil {
 		return sample{}, err
 	}
 
-	replies := bufio.NewReader(g.output())
+	replies := bufio.NewReader(g.outputs[0])
 	var times []time.Duration
 	for i := range 1 + liveLines {
 		line := fmt.Sprintf("line %d\n", i)
@@ -51,7 +50,7 @@ func (t *trial) timeLines(ctx context.Context) (sample, error) {
 		case !g.expired():
 			return sample{}, g.explain(fmt.Errorf("answered %q with %q", line, reply))
 		case i == 0:
-			return sample{time: livePatience}, fmt.Errorf("%w with no reply", errCutOff)
+			return sample{}, cutOff(livePatience)
 		default:
 			return sample{}, fmt.Errorf("answered only %d lines in %v", i, livePatience)
 		}

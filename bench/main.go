@@ -1,10 +1,10 @@
 // Bench checks gomap's claims about speed and memory. It runs gomap, its peers
 // and the limit in turns on generated data, checks what each one prints, and
-// writes two Markdown tables: the times, and each figure against its target.
+// lists the times, each figure against its target, and a summary, in Markdown.
 //
 // The limit is the input split beforehand into one piece per core, with that
-// many copies of the command running at once, unordered. Absolute times drift,
-// so every ratio compares medians from the same run.
+// many copies of the command running at once, each with a reader of its own.
+// Absolute times drift, so every ratio compares medians from the same run.
 //
 // The exit status is 1 if gomap failed or printed the wrong bytes. A missed
 // target, and a peer that is missing or fails, are only reported.
@@ -18,6 +18,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
@@ -29,49 +30,53 @@ import (
 var cores = runtime.GOMAXPROCS(0)
 
 type options struct {
-	pick   *regexp.Regexp
-	rounds int
-	scale  float64
-	cutoff time.Duration
-	gomap  string
-	data   string
-	quick  bool
-	list   bool
+	pick           *regexp.Regexp
+	rounds         int
+	budget, cutoff time.Duration
+	scale          float64
+	gomap, against string
+	data, docs     string
+	quick, list    bool
 }
 
 func main() {
 	log.SetFlags(0)
 	log.SetPrefix("bench: ")
-	var err error
-	if len(os.Args) > 1 && os.Args[1] == "relay" {
-		err = relay(os.Args[2:])
-	} else {
-		err = run(parseFlags())
-	}
-	if err != nil {
+	if err := run(parseFlags()); err != nil {
 		log.Fatal(err)
 	}
 }
 
 func parseFlags() options {
 	opts := options{pick: regexp.MustCompile("")}
-	flag.Func("run", "run only the workloads whose name matches `regexp`", func(s string) (err error) {
+	flag.Func("run", "run only the workloads whose name matches `regexp`; ^S gives all of the summary", func(s string) (err error) {
 		opts.pick, err = regexp.Compile(s)
 		return err
 	})
-	flag.IntVar(&opts.rounds, "rounds", 3, "timed runs of each contender; millisecond workloads get many times more")
+	flag.IntVar(&opts.rounds, "rounds", 3, "the fewest timed runs of a contender that a target needs")
+	flag.DurationVar(&opts.budget, "budget", 6*time.Second, "add rounds until those contenders have run this long together")
+	flag.DurationVar(&opts.cutoff, "cutoff", 5*time.Second, "stop a peer after this long, unless a target needs it")
 	flag.Float64Var(&opts.scale, "scale", 1, "multiply the size of the data by `factor`; the targets are set for 1")
-	flag.DurationVar(&opts.cutoff, "cutoff", 10*time.Second, "stop a peer after this long, or three times that if a target needs it")
 	flag.StringVar(&opts.gomap, "gomap", "./gomap", "`path` of the binary to measure")
+	flag.StringVar(&opts.against, "against", "", "compare with the gomap at `path`, and not with the peers")
 	flag.StringVar(&opts.data, "data", "", "keep and reuse the generated data in `folder` (default: a temporary one)")
+	flag.StringVar(&opts.docs, "docs", "", "after a run of all of the summary at scale 1, update its table and the chart in `folder`")
 	flag.BoolVar(&opts.quick, "quick", false, "run only the contenders that the targets need")
 	flag.BoolVar(&opts.list, "list", false, "list the workloads and exit")
 	flag.Parse()
 	return opts
 }
 
+func (o options) picks(w workload) bool { return o.pick.MatchString(w.name) }
+
+// publishes reports whether the run is complete enough to replace the figures in the docs.
+func (o options) publishes() bool {
+	leftOut := func(w workload) bool { return w.summarized() && !o.picks(w) }
+	return o.docs != "" && o.scale == 1 && !o.quick && !slices.ContainsFunc(workloads(), leftOut)
+}
+
 func run(opts options) error {
-	picked := slices.DeleteFunc(workloads(), func(w workload) bool { return !opts.pick.MatchString(w.name) })
+	picked := slices.DeleteFunc(workloads(), func(w workload) bool { return !opts.picks(w) })
 	switch {
 	case flag.NArg() > 0:
 		return fmt.Errorf("unexpected argument %q (-run picks workloads)", flag.Arg(0))
@@ -85,6 +90,10 @@ func run(opts options) error {
 		}
 		return nil
 	}
+	docs, err := filepath.Abs(opts.docs) // the lab is another directory
+	if err != nil {
+		return err
+	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	defer stop()
@@ -94,17 +103,16 @@ func run(opts options) error {
 	}
 	defer l.close()
 
-	r := startReport(os.Stdout, opts, versions(ctx))
-	for _, w := range picked {
-		if name := missing(w.needs...); name != "" {
-			r.skip(w, name)
-			continue
-		}
-		results, err := l.race(ctx, w)
-		if err != nil {
-			return fmt.Errorf("%s: %w", w.name, err)
-		}
-		r.add(w, results)
+	fmt.Printf("%s, data at scale %g; %s.\n", platform(), opts.scale, versions(ctx))
+	if opts.against != "" {
+		return l.compare(ctx, os.Stdout, picked)
 	}
-	return r.finish()
+	outcomes, err := l.measure(ctx, os.Stdout, picked)
+	if err != nil || !opts.publishes() {
+		return err
+	}
+	return errors.Join(
+		updateSummary(filepath.Join(docs, "performance.md"), outcomes),
+		os.WriteFile(filepath.Join(docs, "speed.svg"), chart(outcomes), 0o644),
+	)
 }

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"compress/gzip"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
@@ -25,29 +25,28 @@ func (d *digest) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// addFile adds a file's contents, decompressed if its name ends in .gz.
-func (d *digest) addFile(name string) error {
-	file, err := os.Open(name)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	var r io.Reader = file
-	if filepath.Ext(name) == ".gz" {
-		if r, err = gzip.NewReader(file); err != nil {
+// addFiles adds the contents of the files that match pattern.
+func (d *digest) addFiles(pattern string) error {
+	names, err := filepath.Glob(pattern)
+	for _, name := range names {
+		file, err := os.Open(name)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(drain(d, file), file.Close()); err != nil {
 			return err
 		}
 	}
-	return drain(d, r)
+	return err
 }
 
-// compare returns how d differs from want. Unordered writers may interleave
-// anywhere, even inside a line, so only their size is known.
-func (d *digest) compare(want digest, unordered bool) error {
+// compare returns how d differs from want.
+func (d *digest) compare(want digest, how check) error {
 	switch {
+	case how == unchecked:
 	case d.size != want.size:
 		return fmt.Errorf("wrong output: %d bytes, want %d", d.size, want.size)
-	case !d.skipSum && !unordered && d.sum != want.sum:
+	case how == byChecksum && !d.skipSum && d.sum != want.sum:
 		return fmt.Errorf("wrong output: checksum %08x, want %08x", d.sum, want.sum)
 	}
 	return nil

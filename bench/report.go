@@ -14,105 +14,108 @@ import (
 	"time"
 )
 
-// A report prints the table of times as results come, and the table of targets
-// at the end.
-type report struct {
-	w        io.Writer
-	start    time.Time
-	targets  [][]string
-	verdicts map[verdict]int
-	failures []error // gomap's own
+// An outcome is all that is known of one workload.
+type outcome struct {
+	workload
+	results []*result
+	figures []figure
 }
 
-func startReport(w io.Writer, opts options, versions []string) *report {
-	r := &report{w: w, start: time.Now(), verdicts: make(map[verdict]int)}
-	fmt.Fprintf(w, "%s/%s, %d cores, data at scale %g; %s.\n", runtime.GOOS, runtime.GOARCH, cores, opts.scale, strings.Join(versions, ", "))
-	r.heading("Workload", "Contender", "Median", "Relative", "Range", "Runs", "Command")
-	return r
+// measure races the workloads, and lists their times as they come, then every
+// figure, then the summary. Its error includes gomap's own failures.
+func (l *lab) measure(ctx context.Context, out io.Writer, picked []workload) ([]outcome, error) {
+	var (
+		start    = time.Now()
+		outcomes []outcome
+		failed   error
+	)
+	fmt.Fprint(out, "\n", heading("Workload", "Contender", "Median", "Relative", "Range", "Runs", "Command"))
+	for _, w := range picked {
+		results, err := l.race(ctx, w)
+		if err != nil {
+			return nil, err
+		}
+		o := outcome{workload: w, results: results}
+		for _, t := range w.targets {
+			o.figures = append(o.figures, t.judge(results))
+		}
+		o.listTimes(out)
+		outcomes, failed = append(outcomes, o), errors.Join(failed, failures(w, results))
+	}
+	listFigures(out, outcomes)
+	fmt.Fprintf(out, "\n%s\nThe run took %v.\n", summary(outcomes), time.Since(start).Round(time.Second))
+	return outcomes, failed
 }
 
-func (r *report) add(w workload, results []*result) {
-	title := w.name + ": " + w.about
-	for _, res := range results {
-		r.row(slices.Concat([]string{title, res.name}, figures(res, results[0]), []string{describe(w, res.contender)})...)
-		title = ""
-		if res.ours && res.problem != nil {
-			r.failures = append(r.failures, fmt.Errorf("%s: %s: %w", w.name, res.name, res.problem))
+// failures returns those of gomap itself, in a workload that could run.
+func failures(w workload, results []*result) (err error) {
+	for _, r := range results {
+		if r.ours && r.problem != nil && installed(w.needs...) == nil {
+			err = errors.Join(err, fmt.Errorf("%s: %s: %w", w.name, r.name, r.problem))
 		}
 	}
-	for _, t := range w.targets {
-		figure, v := t.check(results)
-		r.addTarget(w, t, figure, v)
+	return err
+}
+
+func (o outcome) listTimes(out io.Writer) {
+	title, first := o.name+": "+o.about, o.results[0]
+	for _, r := range o.results {
+		var relative, runs string
+		if r.problem == nil && first.problem == nil {
+			relative, runs = times.format(ratio(r.time(), first.time())), strconv.Itoa(len(r.times))
+		}
+		fmt.Fprint(out, tableRow(title, r.name, r.String(), relative, r.spread(), runs, o.describe(r.contender)))
+		title = ""
 	}
 }
 
-// skip notes that w cannot run without a program.
-func (r *report) skip(w workload, program string) {
-	r.row(w.name+": "+w.about, "", fmt.Sprintf("%s is %v", program, errMissing), "", "", "", "")
-	for _, t := range w.targets {
-		r.addTarget(w, t, "", unmeasured)
+func listFigures(out io.Writer, outcomes []outcome) {
+	fmt.Fprint(out, "\n", heading("Workload", "Figure", "Measured", "Target"))
+	for _, o := range outcomes {
+		for _, f := range o.figures {
+			measured := f.String()
+			if f.problem != nil {
+				measured += ": " + f.problem.Error()
+			}
+			fmt.Fprint(out, tableRow(o.name, f.what, measured, f.goal()))
+		}
 	}
 }
 
-func (r *report) addTarget(w workload, t target, figure string, v verdict) {
-	r.targets = append(r.targets, []string{w.name, t.what, figure, t.goal, string(v)})
-	r.verdicts[v]++
-}
-
-// finish prints the targets, and returns gomap's failures.
-func (r *report) finish() error {
-	r.heading("Workload", "Figure", "Measured", "Target", "Verdict")
-	for _, cells := range r.targets {
-		r.row(cells...)
+// String returns r's median time, or why it has none.
+func (r *result) String() string {
+	if r.problem != nil {
+		return r.problem.Error()
 	}
-	fmt.Fprintf(r.w, "\nTargets: %d met, %d missed, %d not measured, in %v.\n",
-		r.verdicts[met], r.verdicts[missed], r.verdicts[unmeasured], time.Since(r.start).Round(time.Second))
-	return errors.Join(r.failures...)
+	return formatTime(r.time())
 }
 
-func (r *report) heading(names ...string) {
-	fmt.Fprintln(r.w)
-	r.row(names...)
-	fmt.Fprintln(r.w, strings.Repeat("|---", len(names))+"|")
+func (r *result) spread() string {
+	if len(r.times) < 2 {
+		return ""
+	}
+	return formatTime(slices.Min(r.times)) + " – " + formatTime(slices.Max(r.times))
+}
+
+func (o outcome) describe(c contender) string {
+	text := "`" + strings.ReplaceAll(o.lineOf(c), "$N", strconv.Itoa(cores)) + "`"
+	if c.copies > 1 {
+		text += fmt.Sprintf(", %d copies", c.copies)
+	}
+	return text + map[check]string{bySize: ", checked by size", unchecked: ", not checked"}[c.check]
+}
+
+func heading(names ...string) string {
+	return tableRow(names...) + strings.Repeat("|---", len(names)) + "|\n"
 }
 
 var escapeCell = strings.NewReplacer("|", `\|`, "\n", " ")
 
-func (r *report) row(cells ...string) {
+func tableRow(cells ...string) (line string) {
 	for _, cell := range cells {
-		fmt.Fprintf(r.w, "| %s ", escapeCell.Replace(cell))
+		line += "| " + escapeCell.Replace(cell) + " "
 	}
-	fmt.Fprintln(r.w, "|")
-}
-
-// figures returns the cells for res's median, its ratio to first's, its range
-// and its number of runs.
-func figures(res, first *result) []string {
-	if res.problem != nil {
-		return []string{res.problem.Error(), "", "", ""}
-	}
-	var over, relative, spread string
-	if res.cutOff {
-		over = ">"
-	}
-	if first.problem == nil {
-		relative = fmt.Sprintf("%s%.2f×", over, ratio(res.time(), first.time()))
-	}
-	if len(res.times) > 1 {
-		spread = formatTime(slices.Min(res.times)) + " – " + formatTime(slices.Max(res.times))
-	}
-	return []string{over + formatTime(res.time()), relative, spread, strconv.Itoa(len(res.times))}
-}
-
-func describe(w workload, c contender) string {
-	text := "`" + strings.ReplaceAll(w.lineOf(c), "$N", strconv.Itoa(cores)) + "`"
-	if c.copies > 1 {
-		text += fmt.Sprintf(", %d copies", c.copies)
-	}
-	if c.unordered {
-		text += ", checked by size"
-	}
-	return text
+	return line + "|\n"
 }
 
 // formatTime gives d to three significant digits.
@@ -127,21 +130,25 @@ func formatTime(d time.Duration) string {
 	}
 }
 
+func platform() string {
+	return fmt.Sprintf("%s/%s, %d cores", runtime.GOOS, runtime.GOARCH, cores)
+}
+
 var versionNumber = regexp.MustCompile(`\b[a-f][0-9a-f]{6}\b|\d[\w.+-]*`)
 
 // versions names each program that is compared, with its version or its absence.
-func versions(ctx context.Context) []string {
+func versions(ctx context.Context) string {
 	var list []string
 	for _, argv := range [][]string{
 		{"gomap", "--version"}, {"parallel", "--version"}, {"frun", "-V"}, {"xargs", "--version"},
-		{"rush", "--help"}, {"paexec", "-V"}, {"jq", "--version"}, {"python3", "--version"},
+		{"rush", "--help"}, {"jq", "--version"}, {"python3", "--version"},
 	} {
 		version := "missing"
-		if missing(argv[0]) == "" {
+		if installed(argv[0]) == nil {
 			said, _ := exec.CommandContext(ctx, argv[0], argv[1:]...).Output()
 			version = versionNumber.FindString(string(said))
 		}
 		list = append(list, words(argv[0], version))
 	}
-	return list
+	return strings.Join(list, ", ")
 }

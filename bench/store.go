@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -19,12 +20,17 @@ type store struct {
 	scale float64
 }
 
+// records returns how many records d's file has.
+func (s store) records(d dataset) int {
+	if d.unscaled {
+		return d.records
+	}
+	return max(int(float64(d.records)*s.scale), 1)
+}
+
 // file returns the path of d's file.
 func (s store) file(ctx context.Context, d dataset) (string, error) {
-	records := d.records
-	if !d.unscaled {
-		records = max(int(float64(records)*s.scale), 1)
-	}
+	records := s.records(d)
 	path := filepath.Join(s.dir, fmt.Sprintf("%d-%s", records, d.name))
 	err := createOnce(path, func(w io.Writer) error {
 		var z io.WriteCloser = compression.NewWriter(compression.ByName(path), w, cores)
@@ -37,6 +43,16 @@ func (s store) file(ctx context.Context, d dataset) (string, error) {
 		return "", err
 	}
 	return path, linkShards(path, d.shards)
+}
+
+// linkShards makes so many more names for the file at path, beside it.
+func linkShards(path string, n int) error {
+	for i := range n {
+		if err := os.Link(path, fmt.Sprintf("%s.%02d.gz", path, i)); err != nil && !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+	return nil
 }
 
 func generate(ctx context.Context, w io.Writer, d dataset, records int) error {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -12,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // A trial is a contender's run on a workload, with everything resolved.
@@ -27,14 +28,20 @@ type trial struct {
 
 // A sample is what one run measured.
 type sample struct {
-	time   time.Duration
-	cpu    time.Duration
-	hasCPU bool
-	memory int64
+	time      time.Duration
+	allCPU    time.Duration // of the commands, and all that they waited for
+	ownCPU    time.Duration // of the first process alone
+	hasOwnCPU bool
+	memory    int64
 }
 
+// A cutOff is the error of a run that was stopped after so long.
+type cutOff time.Duration
+
+func (c cutOff) Error() string { return "over " + formatTime(time.Duration(c)) }
+
 // run runs t once. Every run's output is checked by size, and by checksum too
-// if thorough is set. With errCutOff, the sample's time is how long it was given.
+// if thorough is set.
 func (t *trial) run(ctx context.Context, thorough bool) (sample, error) {
 	removeOutputs()
 	defer removeOutputs()
@@ -43,12 +50,16 @@ func (t *trial) run(ctx context.Context, thorough bool) (sample, error) {
 	}
 
 	var (
-		got     = digest{skipSum: !thorough}
+		got     = make([]digest, max(len(t.inputs), 1))
+		readers = make([]io.Writer, len(got))
 		printed bytes.Buffer
-		sink    = throttle(&got, t.workload.readRate)
 	)
+	for i := range got {
+		got[i].skipSum = !thorough || t.contender.check != byChecksum
+		readers[i] = throttle(&got[i], t.workload.readRate/float64(len(got)))
+	}
 	if t.workload.clock == selfTimed {
-		sink = &printed
+		readers[0] = &printed
 	}
 	g, err := newGroup(ctx, t.patience)
 	if err != nil {
@@ -56,42 +67,41 @@ func (t *trial) run(ctx context.Context, thorough bool) (sample, error) {
 	}
 	defer g.close()
 
-	s, exit, err := t.timeRun(g, sink, thorough && t.weigh)
+	s, exit, err := t.timeRun(g, readers, thorough && t.weigh)
 	switch {
 	case err != nil:
 		return s, err
 	case g.expired():
-		return sample{time: t.patience}, fmt.Errorf("%w after %v", errCutOff, t.patience)
+		return s, cutOff(t.patience)
 	case exit != nil && t.contender.ours: // peers pass on grep's "no match" as a failure
 		return s, g.explain(exit)
 	case t.workload.clock == selfTimed:
 		s.time, err = time.ParseDuration(strings.TrimSpace(printed.String()))
 		return s, err
 	}
-	if name := t.contender.output; name != "" {
-		if err := got.addFile(name); err != nil {
-			return s, g.explain(err)
-		}
+	all := got[0]
+	for _, d := range got[1:] {
+		all.size += d.size
 	}
-	return s, g.explain(got.compare(t.want, t.contender.unordered))
+	if err := all.addFiles(t.contender.output); err != nil {
+		return s, err
+	}
+	return s, g.explain(all.compare(t.want, t.contender.check))
 }
 
-// timeRun starts every copy of the command and reads their output into sink.
-// It returns the commands' own failure apart from its failure to run them.
-func (t *trial) timeRun(g *group, sink io.Writer, weigh bool) (s sample, exit, err error) {
+// timeRun starts a copy of the command for each reader, and gives it that copy's
+// output. It returns the commands' own failure apart from its failure to run them.
+func (t *trial) timeRun(g *group, readers []io.Writer, weigh bool) (s sample, exit, err error) {
 	start := time.Now()
-	var cmds []*exec.Cmd
-	for i := range max(len(t.inputs), 1) {
+	cmds := make([]*exec.Cmd, len(readers))
+	for i := range cmds {
 		stdin, err := t.openInput(g, i)
 		if err != nil {
 			return s, nil, err
 		}
-		cmd, err := g.start(t.argv, stdin, g.stdout)
-		stdin.Close()
-		if err != nil {
+		if cmds[i], err = g.startPiped(t.argv, stdin); err != nil {
 			return s, nil, err
 		}
-		cmds = append(cmds, cmd)
 	}
 	pid := cmds[0].Process.Pid
 	peak := func() int64 { return 0 }
@@ -99,10 +109,15 @@ func (t *trial) timeRun(g *group, sink io.Writer, weigh bool) (s sample, exit, e
 		peak = watchMemory(pid)
 	}
 
-	err = drain(sink, g.output())
-	s.cpu, s.hasCPU = ownCPU(pid)
+	var others errgroup.Group
+	for i := 1; i < len(readers); i++ {
+		others.Go(func() error { return drain(readers[i], g.outputs[i]) })
+	}
+	err = errors.Join(drain(readers[0], g.outputs[0]), others.Wait())
+	s.ownCPU, s.hasOwnCPU = ownCPU(pid)
 	for _, cmd := range cmds {
 		exit = errors.Join(exit, g.wait(cmd))
+		s.allCPU += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	}
 	s.time = time.Since(start)
 	s.memory = peak()
@@ -119,21 +134,11 @@ func (t *trial) openInput(g *group, i int) (*os.File, error) {
 	if err != nil || !t.workload.piped {
 		return file, err
 	}
+	defer file.Close()
 	r, w, err := blockingPipe()
 	if err != nil {
-		file.Close()
 		return nil, err
 	}
-	if rate := t.workload.writeRate; rate > 0 {
-		go func() {
-			defer file.Close()
-			defer w.Close()
-			_ = drain(throttle(w, rate/float64(len(t.inputs))), file) // a short input shows in the output
-		}()
-		return r, nil
-	}
-
-	defer file.Close()
 	defer w.Close()
 	files := slices.Repeat(t.inputs[i:i+1], max(t.contender.repeat, 1))
 	if _, err := g.start(append([]string{"cat"}, files...), file, w); err != nil {

@@ -1,80 +1,120 @@
 package main
 
 import (
+	"fmt"
 	"slices"
 	"time"
 )
 
 const (
-	grep = `grep -F '"level":"error"'` // keeps one line in ten
-	jq   = "jq -c .text"
+	cut        = "cut -d, -f2"
+	grep       = `grep -F '"level":"error"'` // keeps one line in ten
+	sparseGrep = "grep -F '777,'"            // keeps two in a thousand
+	jq         = "jq -c .text"
 
 	// The peers' best settings for a fast filter on a stream.
 	bigBlocks  = "--block 64M"
 	bigBatches = "-j $N -l 65536"
 
-	memoryCeiling = 100 * mebibyte
+	memoryCeiling = 100 // MiB
 )
 
-// workloads returns every workload, in the order of the report.
+// workloads returns every workload, in the order of the report. Those that the
+// summary shows have names that start with S.
 func workloads() []workload {
-	return slices.Concat(filters(), arguments(), latencies(), goAPI(), growth(), persistent(), overheads(), checks(), formats(), compressed(), remote(), shapes())
+	return slices.Concat(fastFilters(), slowFilters(), arguments(), latencies(), files(), pipelines(), extras(), shapes(), features())
 }
 
-var (
-	s1 = workload{name: "S1", about: "`cat`, large file", command: "cat", input: large}
-	s2 = workload{name: "S2", about: "`cat`, large, piped", command: "cat", input: large, piped: true}
-	s3 = workload{name: "S3", about: "`grep`, large file", command: grep, input: large}
-	s4 = workload{name: "S4", about: "`grep`, large, piped", command: grep, input: large, piped: true}
-	s5 = workload{name: "S5", about: "`jq`, medium, piped", command: jq, input: medium, piped: true, needs: []string{"jq"}}
-)
+// lean claims that gomap's memory is bounded.
+var lean = memoryUnder(plainGomap, memoryCeiling).in("Memory", "")
 
-// between returns w with its contenders and targets.
-func (w workload) between(contenders []contender, targets ...target) workload {
-	w.contenders, w.targets = contenders, targets
-	return w
-}
-
-// variant returns w under a longer name, for another question about the same job.
-func (w workload) variant(suffix, about string) workload {
-	w.name += "-" + suffix
-	w.about += ": " + about
-	return w
-}
-
-func filters() []workload {
-	onFile := []contender{gomap(""), limit(cores), pipepart(), forkrun(""), forkrun(bigBatches)}
-	onPipe := []contender{gomap(""), limit(cores), parallel(""), parallel(bigBlocks), forkrun(""), forkrun(bigBatches)}
-	lean := memoryUnder(plainGomap, memoryCeiling)
+// fastFilters are commands that do so little that the tool is the cost.
+func fastFilters() []workload {
+	cpus16, cpus64, jobs64 := believing(16), believing(64), gomap("-j 64")
+	onFile := []contender{gomap(""), cpus64, limit(cores), pipepart(), forkrun(bigBatches)}
+	onPipe := []contender{gomap(""), cpus64, limit(cores), parallel(bigBlocks), forkrun(bigBatches)}
+	// always adds what is claimed of them all.
+	always := func(from string, secondsPerGB float64, targets ...target) []target {
+		return append(targets, lean,
+			memoryPerWorker(cpus64.name, 64, 4).in("Memory", "each further worker"),
+			coordinatorUnder(plainGomap, secondsPerGB).in("CPU", from),
+			coordinatorUnder(cpus64.name, secondsPerGB).in("CPU", from))
+	}
+	s3 := func(name, about, command string) workload {
+		return workload{
+			name: "S3-" + name, about: about, command: command, input: large,
+			contenders: slices.Concat(onFile, []contender{plain(), cpus16, jobs64}),
+			targets: always("file", 0.05,
+				within(plainGomap, 1.05, theLimit).in("S3", "`"+name+"`"),
+				cpuWithin(cpus16.name, 1.2, plainGomap).in("S13", "16 CPUs"),
+				cpuWithin(cpus64.name, 1.5, plainGomap).in("S13", "64 CPUs"),
+				within(jobs64.name, 1.2, plainGomap).in("S14", "")),
+		}
+	}
 	return []workload{
-		s1.between(onFile, faster(plainGomap, 2, parallelTuned), lean, cpuUnder(plainGomap, 0.15)),
-		s2.between(onPipe, faster(plainGomap, 3, parallelTuned), faster(plainGomap, 2, forkrunDefault), lean, cpuUnder(plainGomap, 0.5)),
-		s3.between(onFile, within(plainGomap, 1.10, theLimit), lean, cpuUnder(plainGomap, 0.15)),
-		s4.between(onPipe, within(plainGomap, 1.25, theLimit), lean, cpuUnder(plainGomap, 0.5)),
-		s5.between(
-			[]contender{gomap(""), limit(cores), parallel(""), parallel("--block 16M"), forkrun(""), forkrun(bigBatches)},
-			within(plainGomap, 1.10, theLimit), lean),
+		{
+			name: "S1", about: "`cat`, large file", command: "cat", input: large,
+			contenders: slices.Concat(onFile, []contender{forkrun("")}),
+			targets:    always("file", 0.05, faster(plainGomap, 3, parallelTuned, forkrunTuned).in("S1", "")),
+		},
+		{
+			name: "S2", about: "`cat`, large, piped", command: "cat", input: large, piped: true,
+			contenders: slices.Concat(onPipe, []contender{parallel(""), forkrun("")}),
+			targets:    always("pipe", 0.35, faster(plainGomap, 2.5, parallelTuned, forkrunTuned).in("S2", "")),
+		},
+		s3("cut", "`cut`, large file", cut),
+		s3("grep", "a `grep` that prints little, large file", sparseGrep),
+		{
+			name: "S4", about: "`grep`, large, piped", command: grep, input: large, piped: true,
+			contenders: onPipe,
+			targets:    always("pipe", 0.35, within(plainGomap, 1.25, theLimit).in("S4", "")),
+		},
+	}
+}
+
+// slowFilters are commands that are the cost themselves.
+func slowFilters() []workload {
+	const (
+		jqBuffers     = " -read-ahead 1 -buffer 30"
+		pythonBuffers = " -read-ahead 1 -buffer 4"
+	)
+	return []workload{
+		{
+			name: "S5-file", about: "`jq`, medium file", command: jq, input: medium, needs: []string{"jq"},
+			contenders: []contender{gomap(""), limit(cores), startUp(), pipepart(), forkrun(bigBatches)},
+			targets: model{subject: plainGomap, flags: "-file" + jqBuffers, group: 100}.and(
+				within(plainGomap, 1.05, theLimit).in("S5", "file"), lean),
+		},
+		{
+			name: "S5-piped", about: "`jq`, medium, piped", command: jq, input: medium, piped: true, needs: []string{"jq"},
+			contenders: []contender{gomap(""), limit(cores), startUp(), plain(), parallel("--block 16M"), forkrun(bigBatches)},
+			targets: model{subject: plainGomap, flags: "-piped" + jqBuffers, group: 100}.and(
+				within(plainGomap, 1.05, theLimit).in("S5", "piped"), lean),
+		},
 		{
 			name: "S6", about: "Python with 1 s of start-up, medium, piped",
-			command: "./slow_start.py", input: medium, piped: true, needs: []string{"python3"},
-			contenders: []contender{
-				gomap(""), gomap("-p"), limit(cores),
-				parallel(""), parallel("--block 70M"), // on 2 cores, one block each
-				peer("parallel, round robin", "parallel --pipe --round-robin $CMD").inAnyOrder(),
-				forkrun(""),
-			},
-			targets: []target{within(plainGomap, 1.25, theLimit), within("gomap -p", 1.05, theLimit)},
+			command: "./count_words.py 1", expect: "./count_words.py 0", input: medium, piped: true, needs: []string{"python3"},
+			contenders: []contender{gomap(""), gomap("-p"), limit(cores), startUp(), parallel("--block 70M"), forkrun("")}, // on 2 cores, a block each
+			targets: slices.Concat(
+				model{subject: plainGomap, flags: "-piped" + pythonBuffers, group: 100}.and(within(plainGomap, 1.10, theLimit).in("S6", "")),
+				model{subject: "gomap -p", flags: "-piped -way persistent" + pythonBuffers, group: 100}.and(within("gomap -p", 1.05, theLimit).in("S6", "with `-p`"))),
 		},
 		{
 			name: "S7", about: "200 lines at 50 ms each, 8 workers",
 			command: "./slow_lines.py", expect: "cat", input: short(200).fixed(), piped: true, needs: []string{"python3"},
-			contenders: []contender{
-				gomap("-j 8"), limit(8),
-				parallel("-j 8").named(parallelDefault), parallel("-j 8 -N 25"),
-				// forkrun loses output when it is given more than two workers a core.
-				forkrun("-j $((2*$N))").named(forkrunDefault), forkrun("-j $((2*$N)) -l 10"),
+			// forkrun loses output when it is given more than two workers a core.
+			contenders: []contender{gomap("-j 8"), gomap("-j 8 --no-check"), limit(8), startUp(), parallel("-j 8 -N 25"), forkrun("-j $((2*$N)) -l 10")},
+			targets: []target{
+				within("gomap -j 8", 1.10, theLimit).in("S7", ""),
+				within("gomap -j 8", 1.05, "gomap -j 8 --no-check").in("Options", "the check"),
+				model{subject: "gomap -j 8", flags: "-piped -waits -read-ahead 1000 -buffer 1000", workers: 8}.predicts(),
 			},
-			targets: []target{within("gomap -j 8", 1.15, theLimit)},
+		},
+		{
+			name: "S15-skewed", about: "costs that vary a hundredfold, piped",
+			command: "gawk -f spin.awk", expect: "cat", input: costs, piped: true, needs: []string{"gawk"},
+			contenders: []contender{gomap(""), limit(cores), startUp(), parallel("--block 4k"), forkrun("-j $N -l 256")},
+			targets:    model{subject: plainGomap, flags: "-piped -read-ahead 800 -buffer 800", skew: 100}.and(within(plainGomap, 1.10, theLimit)),
 		},
 	}
 }
@@ -85,39 +125,19 @@ func arguments() []workload {
 			name: "S8", about: "`/bin/echo` once for each of 5,000 records",
 			command: "/bin/echo", expect: "cat", input: numbers(5000),
 			contenders: []contender{
-				gomap("-x"),
-				peer("xargs", "xargs -P $N -n 1 $CMD").inAnyOrder(),
-				peer(parallelDefault, "parallel -k $CMD"),
-				peer("rush", "rush -k '$CMD {}'"),
-				peer(forkrunDefault, "frun -k -X -l 1 $CMD"),
+				gomap("-x"), peer("xargs", "xargs -P $N -n 1 $CMD").checked(bySize), startUp(),
+				peer(parallelDefault, "parallel -k $CMD"), peer("rush", "rush -k '$CMD {}'"), peer(forkrunDefault, "frun -k -X -l 1 $CMD"),
 			},
-			targets: []target{faster("gomap -x", 1.3, "xargs")},
+			targets: model{subject: "gomap -x", flags: "-file -way each", jobs: true}.and(faster("gomap -x", 1.4, "xargs").in("S8", "")),
 		},
 		{
 			// Each contender breaks its lines elsewhere, so only the sizes can agree.
 			name: "S9", about: "`/bin/echo` on 5 million records, as many as fit",
 			command: "/bin/echo", expect: "cat", input: numbers(5_000_000),
 			contenders: []contender{
-				gomap("-X").inAnyOrder(),
-				peer("xargs", "xargs -P $N $CMD").inAnyOrder(),
-				peer(forkrunDefault, "frun -k -X $CMD").inAnyOrder(),
+				gomap("-X").checked(bySize), peer("xargs", "xargs -P $N $CMD").checked(bySize), peer(forkrunDefault, "frun -k -X $CMD").checked(bySize),
 			},
-			targets: []target{faster("gomap -X", 1.5, "xargs")},
-		},
-		{
-			name: "sleepers", about: "2,000 jobs of `sleep 0.2`, 500 at once",
-			command: "sleep", expect: "true", input: naps,
-			contenders: []contender{
-				gomap("-x -j 500"),
-				peer("xargs", "xargs -P 500 -n 1 $CMD"),
-				peer(parallelDefault, "parallel -j 500 $CMD"),
-				peer("rush", "rush -j 500 '$CMD {}'"),
-			},
-			targets: []target{
-				faster("gomap -x -j 500", 1, parallelDefault),
-				within("gomap -x -j 500", 1.5, "xargs"),
-				memoryOf("gomap -x -j 500"),
-			},
+			targets: []target{faster("gomap -X", 2, "xargs").in("S9", "")},
 		},
 	}
 }
@@ -125,151 +145,120 @@ func arguments() []workload {
 func latencies() []workload {
 	return []workload{
 		{
-			name: "S10", about: "three lines, start to exit",
-			command: "cat", input: numbers(3).fixed(), brief: true,
-			contenders: []contender{gomap(""), peer("xargs", "xargs -P $N /bin/echo").inAnyOrder(), parallel(""), forkrun("")},
-			targets:    []target{within(plainGomap, 2.5, "xargs")},
+			name: "S10", about: "three lines, start to exit", command: "cat", input: numbers(3).fixed(),
+			contenders: []contender{gomap(""), peer("xargs", "xargs -P $N /bin/echo").checked(bySize), parallel(""), forkrun("")},
+			targets:    []target{within(plainGomap, 3, "xargs").in("S10", "")},
 		},
 		{
-			name: "S11", about: "one live line, in to out",
-			command: "cat", clock: lineToReply,
-			contenders: []contender{gomap(""), gomap("-p"), limit(1), parallel(""), forkrun("")},
-			targets:    []target{timeUnder(plainGomap, 5*time.Millisecond), timeUnder("gomap -p", time.Millisecond)},
+			name: "S11", about: "one live line, in to out", command: "cat", clock: lineToReply,
+			contenders: []contender{gomap(""), gomap("-p"), plain(), parallel(""), forkrun("")},
+			targets:    []target{timeUnder(plainGomap, 5*time.Millisecond).in("S11", ""), timeUnder("gomap -p", time.Millisecond)},
+		},
+		{
+			name: "S12", about: "Go library, 5 million short records", expect: "tr a-z A-Z", input: short(5_000_000),
+			contenders: []contender{library("Map", "map"), peer("Pool.imap, tuned", "./imap.py $N 20000", "python3")},
+			targets:    []target{faster("Map", 6, "Pool.imap, tuned").in("S12", "")},
 		},
 	}
 }
 
-func goAPI() []workload {
+// files are the workloads in which gomap opens the input or the output.
+func files() []workload {
+	const gunzip = "gzip -dc | " + grep
+	// The command has quotes of both kinds, so a shell gets it as arguments.
+	through := func(name, flags string) contender {
+		return peer(name, fmt.Sprintf(`bash -c '%s %s "$0" | "$@"' $IN $CMD`, name, flags), name)
+	}
+	ownFiles := limit(cores).writing("out.*")
+	ownFiles.line = `sh -c 'exec "$@" >out.$$' sh $CMD`
 	return []workload{
 		{
-			name: "S12", about: "Go library, 5 million short records",
-			expect: "tr a-z A-Z", input: short(5_000_000),
-			contenders: []contender{
-				library("Map", "map"),
-				{name: "Pool.imap, tuned", line: "./imap.py $N 20000", needs: []string{"python3"}},
-			},
-			targets: []target{faster("Map", 5, "Pool.imap, tuned")},
+			name: "S16", about: "`cut`, large, file to file", command: cut, input: large,
+			contenders: []contender{gomap("-o out").named(plainGomap).writing("out"), ownFiles},
+			targets:    []target{within(plainGomap, 1.15, theLimit).in("S16", "")},
 		},
 		{
-			name: "pool", about: "Go library, one record through an idle Pool",
-			clock:      selfTimed,
-			contenders: []contender{library("Pool", "pool")},
-			targets:    []target{timeUnder("Pool", 100*time.Microsecond)},
+			name: "S17-gzip", about: "`grep` on one .gz", command: grep, expect: gunzip, input: oneGzip,
+			contenders: []contender{gomap("-i $IN").named(plainGomap), through("pigz", "-dc")},
+			targets:    []target{within(plainGomap, 1, "pigz").in("S17", ".gz")},
 		},
-		s1.variant("library", "through the Go API").between(
-			[]contender{gomap(""), library("Run", "run $CMD")},
-			within("Run", 1.10, plainGomap)),
-	}
-}
-
-// growth checks that neither more input nor more workers cost more than their share.
-func growth() []workload {
-	tenfold := gomap("").named("gomap, 10× input")
-	tenfold.repeat = 10
-
-	var all []workload
-	for _, w := range []workload{s2, s4, s5} {
-		all = append(all, w.variant("x10", "ten times the input").between(
-			[]contender{gomap(""), tenfold},
-			within(tenfold.name, 11, plainGomap), memoryUnder(tenfold.name, memoryCeiling)))
-	}
-	for _, w := range []workload{s3, s5} {
-		all = append(all, w.variant("workers", "far more workers than cores").between(
-			[]contender{gomap(""), gomap("-j 64"), gomap("-j 512")},
-			within("gomap -j 64", 1.25, plainGomap), within("gomap -j 512", 1.25, plainGomap), memoryOf("gomap -j 512")))
-	}
-	return all
-}
-
-func persistent() []workload {
-	var all []workload
-	for _, w := range []workload{s1, s2} {
-		all = append(all, w.variant("persistent", "one process for each worker").between(
-			[]contender{gomap(""), gomap("-p")},
-			within("gomap -p", 1.25, plainGomap)))
-	}
-	// paexec needs each reply flushed and closed by an empty line; gomap -p needs neither.
-	return append(all, workload{
-		name: "paexec", about: "200,000 short records through a persistent awk",
-		command: "gawk -f upper.awk", input: short(200_000), needs: []string{"gawk"},
-		contenders: []contender{
-			gomap("-p"),
-			{name: "gomap --sentinel", line: "gomap --sentinel '' gawk -f upper_flushed.awk", ours: true},
-			peer("paexec", "paexec -n +$N -c 'gawk -f upper_flushed.awk'").inAnyOrder(),
+		{
+			name: "S17-bgzf", about: "`grep` on BGZF", command: grep, expect: gunzip, input: bgzfBlocks,
+			contenders: []contender{gomap("-i $IN").named(plainGomap), through("bgzip", fmt.Sprintf("-@%d -dc", cores))},
+			targets:    []target{within(plainGomap, 1.2, "bgzip").in("S17", "BGZF")},
 		},
-		targets: []target{faster("gomap -p", 20, "paexec")},
-	})
+		{
+			name: "S18", about: "`grep` on 64 .gz files", command: grep, input: gzipShards,
+			expect: gunzip + ` >out; for _ in $(seq 64); do cat out; done; rm out`,
+			contenders: []contender{
+				gomap(`-i "$IN.*.gz"`).named(plainGomap),
+				peer("xargs", `bash -c 'printf "%s\n" "$1".*.gz | xargs -P $0 -I{} bash -c "zcat \$0 | \"\$@\"" {} "${@:2}"' $N $IN $CMD`).checked(bySize),
+			},
+			targets: []target{faster(plainGomap, 1.3, "xargs").in("S18", "")},
+		},
+	}
 }
 
-// overheads prices the options that should cost little when nothing goes wrong.
-func overheads() []workload {
-	var all []workload
-	for _, w := range []workload{s3, s5} {
-		all = append(all, w.variant("safety", "ready to retry or resume").between(
-			[]contender{gomap(""), gomap("--retries 2"), gomap("-o out").writing("out"), gomap("-o out --resume").writing("out")},
-			within("gomap --retries 2", 1.10, plainGomap), within("gomap -o out --resume", 1.10, "gomap -o out")))
-	}
-	for _, w := range []workload{s1, s5} {
-		all = append(all, w.variant("watched", "with progress or a log").between(
-			[]contender{gomap(""), gomap("--progress"), gomap("--log out.log")},
-			within("gomap --progress", 1.03, plainGomap), within("gomap --log out.log", 1.03, plainGomap)))
-	}
-	return all
-}
-
-func formats() []workload {
-	throughCat := func(format string, input dataset) workload {
-		formatted := gomap("--format " + format)
+// pipelines are commands that cannot simply be split.
+func pipelines() []workload {
+	// The limit's copies each give their own answer, which nothing merges. So
+	// gomap's share of the limit's gain is its speed over the limit.
+	s20 := func(name, about, command string, input dataset, needs ...string) workload {
 		return workload{
-			name: format, about: "`cat`, cut as " + format + ", piped", command: "cat", input: input, piped: true,
-			contenders: []contender{formatted, gomap(""), parallel("-L 4 --block 32M")},
-			targets:    []target{within(formatted.name, 1.5, plainGomap), faster(formatted.name, 2, parallelTuned)},
+			name: "S20-" + name, about: about, command: command, input: input, needs: needs,
+			contenders: []contender{gomap(""), limit(cores).checked(unchecked), plain()},
+			targets:    []target{faster(plainGomap, 0.9, theLimit).in("S20", about)},
+		}
+	}
+	s21 := func(name string, piped bool) workload {
+		return workload{
+			name: "S21-" + name, about: "`cat -n`, large, " + name, command: "cat -n", input: large, piped: piped,
+			contenders: []contender{gomap(""), plain()},
+			targets:    []target{within(plainGomap, 1.03, plainCommand).in("S21", name)},
 		}
 	}
 	return []workload{
-		throughCat("csv", table),
-		throughCat("fastq", reads),
 		{
-			name: "gz", about: "`jq` from one gzip file to another",
-			command: jq, expect: "gzip -dc | " + jq, input: gzipped, needs: []string{"jq"},
-			contenders: []contender{
-				gomap("-i $IN -o out.gz").named(plainGomap).writing("out.gz"),
-				script(parallelDefault, "pigz -dc | parallel --pipe -k $CMD | pigz >out.gz", "pigz", "parallel").writing("out.gz"),
-				script(parallelTuned, "pigz -dc | parallel --pipe -k --block 8M $CMD | pigz >out.gz", "pigz", "parallel").writing("out.gz"),
-			},
-			targets: []target{faster(plainGomap, 1, parallelDefault)},
+			name: "S19", about: "`cut | sort | uniq -c | sort -rn | head`, large",
+			command: "sh -c 'cut -d, -f4 | sort | uniq -c | sort -rn | head'", input: large,
+			contenders: []contender{gomap(""), plain()},
+			targets:    []target{faster(plainGomap, 5, plainCommand).in("S19", "")},
 		},
+		s20("sort", "`jq | sort`", "sh -c 'jq -r .user | sort'", small, "jq"),
+		s20("awk", "`./script | awk END`", "sh -c './count_words.py 0 | awk -f total.awk'", small, "python3"),
+		s20("count", "`grep -cE`", "grep -cE '[a-f]{3}[xyz]'", medium),
+		s21("file", false),
+		s21("piped", true),
 	}
 }
 
-func remote() []workload {
-	const login = "--sshlogin $N/" + sshHost
-	near := gomap("--launcher 'bench relay 0s'").named("no delay")
-	far := gomap("--launcher 'bench relay 50ms'").named("50 ms each way")
-	nearStart := near.named(near.name + ", three lines").reading(jsonLines(3).fixed())
-	farStart := far.named(far.name + ", three lines").reading(jsonLines(3).fixed())
+// extras price more input, and the options that should cost little when nothing goes wrong.
+func extras() []workload {
+	tenfold := gomap("").named("gomap, 10× input")
+	tenfold.repeat = 10
+	cheap := func(with, without, label string) target { return within(with, 1.05, without).in("Options", label) }
 	return []workload{
 		{
-			name: "ssh-blocks", about: "`grep`, medium, piped, over ssh",
-			command: grep, input: medium, piped: true, needs: sshPrograms,
-			contenders: []contender{
-				gomap("--ssh " + sshHost).named(plainGomap),
-				parallel(login).named(parallelDefault), parallel(login + " --block 64M"),
-			},
-			targets: []target{faster(plainGomap, 2, parallelDefault)},
+			name: "S4-tenfold", about: "`grep`, ten times large, piped", command: grep, input: large, piped: true,
+			contenders: []contender{tenfold},
+			targets:    []target{memoryUnder(tenfold.name, memoryCeiling).in("Memory", "S4 with 10× the input")},
 		},
 		{
-			name: "ssh-jobs", about: "`/bin/echo` once for each of 200 records, over ssh",
-			command: "/bin/echo", expect: "cat", input: numbers(200), needs: sshPrograms,
+			name: "S3-options", about: "`grep`, large file, with options", command: grep, input: large,
 			contenders: []contender{
-				gomap("-x --ssh " + sshHost).named(plainGomap),
-				peer(parallelDefault, "parallel -k "+login+" $CMD"),
-				peer(parallelTuned, "parallel -k --controlmaster "+login+" $CMD"),
+				gomap(""), gomap("--retries 2"), gomap("--progress"), gomap("--log out.log"),
+				gomap("-o out").writing("out"), gomap("-o out --resume").writing("out"),
 			},
-			targets: []target{faster(plainGomap, 20, parallelDefault)},
+			targets: []target{
+				cheap("gomap --retries 2", plainGomap, "`--retries`"), cheap("gomap -o out --resume", "gomap -o out", "`--resume`"),
+				cheap("gomap --progress", plainGomap, "`--progress`"), cheap("gomap --log out.log", plainGomap, "`--log`"),
+			},
 		},
-		s5.variant("delay", "through a launcher with a slow link").between(
-			[]contender{near, far, nearStart, farStart},
-			withinAfterStart(far.name, farStart.name, 1.10, near.name, nearStart.name)),
+		{
+			name: "S6-check", about: "a Python script that must be checked, small file",
+			command: "./count_words.py 0", input: small, needs: []string{"python3"},
+			contenders: []contender{gomap(""), gomap("--no-check")},
+			targets:    []target{cheap(plainGomap, "gomap --no-check", "the check")},
+		},
 	}
 }

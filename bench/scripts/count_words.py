@@ -1,10 +1,10 @@
 #!/usr/bin/env python3
-"""A one-for-one JSON filter that takes a second to load, as a model would."""
+"""count_words.py SECONDS: a one-for-one JSON filter that takes so long to load, as a model would."""
 import json
 import sys
 import time
 
-time.sleep(1)
+time.sleep(float(sys.argv[1]))
 for line in sys.stdin:
     event = json.loads(line)
     event["words"] = len(event["text"].split())

@@ -1,0 +1,2 @@
+{ total += NF }
+END { print total }

@@ -1,1 +1,0 @@
-{ print toupper($0) }
