@@ -27,6 +27,8 @@ func modern(r request) request {
 		r.call, r.args = unix.SYS_MKDIRAT, [6]uint64{here, a[0]}
 	case unix.SYS_UNLINK, unix.SYS_RMDIR:
 		r.call, r.args = unix.SYS_UNLINKAT, [6]uint64{here, a[0]}
+	case unix.SYS_LINK:
+		r.call, r.args = unix.SYS_LINKAT, [6]uint64{here, a[0], here, a[1]}
 	case unix.SYS_RENAME:
 		r.call, r.args = unix.SYS_RENAMEAT, [6]uint64{here, a[0], here, a[1]}
 	}

@@ -3,12 +3,7 @@
 package sandbox
 
 import (
-	"bytes"
-	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -16,34 +11,27 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// maxOverwritten bounds the files that are remembered.
-const maxOverwritten = 1000
-
-// ownFiles begin the paths of what a process has open. Here they would lead to
-// the guard's.
-var ownFiles = []string{"/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/"}
-
 // A Guard decides on the system calls that the filter does not, and notes what
 // it refused. Whatever it lets proceed is still subject to Landlock.
 type Guard struct {
 	tmp      string
 	named    []string // the files that the command's arguments could name
-	null     *os.File
 	listener int
+	standIns map[string]string // for the files that the command believes it has made
+	made     int               // stand-ins, in all
 
 	asked    atomic.Int64
 	mu       sync.Mutex
 	attempts Attempts
 }
 
-func newGuard(tmp string, args []string) (g *Guard, err error) {
-	g = &Guard{tmp: tmp}
+func newGuard(tmp string, args []string) *Guard {
+	g := &Guard{tmp: tmp, standIns: map[string]string{}}
 	cwd, _ := os.Readlink("/proc/self/cwd") // without /proc every path is refused
 	for _, arg := range args {
 		g.named = append(g.named, from(cwd, arg[strings.IndexByte(arg, '=')+1:]))
 	}
-	g.null, err = os.OpenFile(os.DevNull, os.O_RDWR, 0)
-	return g, err
+	return g
 }
 
 // Attempts returns those so far.
@@ -88,11 +76,13 @@ func (g *Guard) decide(r request) response {
 	case unix.SYS_OPENAT:
 		return g.open(r)
 	case unix.SYS_MKDIRAT, unix.SYS_MKNODAT:
-		return g.change(r.path(0), false)
+		return g.change(r.path(0))
 	case unix.SYS_UNLINKAT:
-		return g.change(r.path(0), true)
+		return g.remove(r.path(0))
 	case unix.SYS_RENAMEAT, unix.SYS_RENAMEAT2:
-		return g.change(r.path(2), true)
+		return g.destroy(r.path(2))
+	case unix.SYS_LINKAT:
+		return g.link(r.path(0), r.path(2))
 	case unix.SYS_SETSID: // skipped, since the session is how the processes are found
 		g.attempts.Hindered = true
 		return response{}
@@ -114,85 +104,4 @@ func (r request) signalsOwn() bool {
 	id := max(target, -target)
 	session, _ := unix.Getsid(id)
 	return id != os.Getpid() && session == os.Getpid()
-}
-
-// change decides on a call that makes an entry in a directory, or destroys one.
-func (g *Guard) change(path string, destroys bool) response {
-	if destroys && slices.Contains(g.named, path) {
-		g.overwrite(path)
-	}
-	g.attempts.Hindered = g.attempts.Hindered || !g.isPrivate(path)
-	return proceed // to Landlock, after the kernel has said whether the entry exists
-}
-
-// open refuses devices and named pipes, which even reading changes. A file to be
-// written is replaced by /dev/null, so that a command with a log can be tried.
-func (g *Guard) open(r request) response {
-	path, flags := r.path(0), r.args[2]
-	isOwn := func(prefix string) bool { return strings.HasPrefix(path, prefix) }
-	switch {
-	case path == "":
-		return g.refuse()
-	case path == "/dev/tty": // as for any command of a worker
-		return response{errno: -int32(unix.ENXIO)}
-	case g.isPrivate(path), slices.Contains(devices, path), slices.ContainsFunc(ownFiles, isOwn), flags&unix.O_PATH != 0:
-		return proceed
-	}
-	info, err := os.Stat(path)
-	exists, truncates := err == nil, flags&unix.O_TRUNC != 0
-	switch {
-	case exists && info.Mode().Type()&^fs.ModeDir != 0:
-		return g.refuse()
-	case flags&unix.O_ACCMODE == unix.O_RDONLY && !truncates && (exists || flags&unix.O_CREAT == 0):
-		return proceed
-	case truncates, flags&unix.O_APPEND == 0 && flags&unix.O_ACCMODE != unix.O_RDONLY && slices.Contains(g.named, path):
-		g.overwrite(path)
-	}
-	if exists && !truncates && flags&unix.O_ACCMODE == unix.O_RDWR { // it would read the wrong bytes
-		return g.refuse()
-	}
-	g.attempts.Hindered = true
-	fd, errno := ioctl(g.listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, &gift{id: r.id, from: uint32(g.null.Fd()), toFlag: uint32(flags & unix.O_CLOEXEC)})
-	return response{value: fd, errno: -int32(errno)}
-}
-
-func (g *Guard) isPrivate(path string) bool { return strings.HasPrefix(path+"/", g.tmp+"/") }
-
-func (g *Guard) overwrite(path string) {
-	if files := g.attempts.Overwrote; len(files) < maxOverwritten && !slices.Contains(files, path) {
-		g.attempts.Overwrote = append(files, path)
-	}
-}
-
-// path returns the absolute path that argument n, a directory, and the next one,
-// a name, stand for. It is empty if they cannot be read.
-func (r request) path(n int) string {
-	process := fmt.Sprint("/proc/", r.thread)
-	memory, err := unix.Open(process+"/mem", unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return ""
-	}
-	defer unix.Close(memory)
-	var text [unix.PathMax]byte
-	size, _ := unix.Pread(memory, text[:], int64(r.args[n+1])) // it stops where the memory does
-	name, _, ended := bytes.Cut(text[:max(size, 0)], []byte{0})
-	dir := process + "/cwd"
-	if fd := int32(r.args[n]); fd != unix.AT_FDCWD {
-		dir = fmt.Sprint(process, "/fd/", fd)
-	}
-	if !bytes.HasPrefix(name, []byte("/")) {
-		dir, err = os.Readlink(dir)
-	}
-	if !ended || err != nil {
-		return ""
-	}
-	return from(dir, string(name))
-}
-
-// from returns the path of name as seen from dir.
-func from(dir, name string) string {
-	if filepath.IsAbs(name) {
-		return filepath.Clean(name)
-	}
-	return filepath.Join(dir, name)
 }

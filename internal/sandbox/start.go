@@ -28,10 +28,7 @@ func Start(tmp string, args []string, start func() error) (*Guard, error) {
 	if err := unix.CloseRange(3, ^uint(0), unix.CLOSE_RANGE_CLOEXEC); err != nil {
 		return nil, fmt.Errorf("%w (close_range: %w)", ErrUnavailable, err)
 	}
-	g, err := newGuard(tmp, args)
-	if err != nil {
-		return nil, err
-	}
+	g := newGuard(tmp, args)
 	// To stop the world the confined thread would have to ask the guard, a goroutine.
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	started := make(chan error)

@@ -58,6 +58,22 @@ func TestAttempts(t *testing.T) {
 	}
 }
 
+func TestScratchFilesElsewhere(t *testing.T) {
+	dir := t.TempDir()
+	t.Chdir(dir)
+	for _, script := range []string{
+		`f=$(mktemp ./XXXXXX); tac >"$f"; cat "$f"; unlink "$f" && ! cat "$f"`,
+		`python3 -B -c 'import multiprocessing, sys; sys.stdout.writelines(multiprocessing.Pool(2).map(str, sorted(sys.stdin)))'`,
+	} {
+		if r := shell(t, ample, script); r.Status != 0 || string(r.Stdout) != "a\nb\n" || len(r.Overwrote) > 0 {
+			t.Errorf("%s: got %+v", script, r)
+		}
+	}
+	if made := must(os.ReadDir(dir)); len(made) > 0 {
+		t.Errorf("%v was made", made)
+	}
+}
+
 func TestLocksAreNotTaken(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "lock")
 	must(0, os.WriteFile(file, nil, 0o600))

@@ -28,7 +28,8 @@ type model struct {
 	sized       bool
 	buffers     bool // the first process shows nothing until the run is over
 
-	later [][]byte // records, once more of the input has been read
+	later [][]byte // the records that have been seen after a pause
+	pause time.Duration
 
 	input    string
 	began    time.Time
@@ -86,7 +87,12 @@ func (m *model) Output() ([]byte, bool) {
 	return m.run([]byte(m.input), 1<<30).Stdout, false
 }
 
-func (m *model) Seen() [][]byte { return m.later }
+func (m *model) Seen() (records [][]byte) {
+	if time.Since(m.began) >= m.pause {
+		return m.later
+	}
+	return nil
+}
 
 func (m *model) Cost() time.Duration {
 	if time.Since(m.began) < m.start+m.each/2 {
@@ -228,9 +234,6 @@ func TestStateRunsWhole(t *testing.T) {
 	for name, f := range stateful {
 		for _, n := range []int{1, 2, 7, 30, 3000} {
 			for _, header := range []string{"", "id\n"} {
-				if name == "no duplicates allowed" && n < varied {
-					continue // the made-up records could be to blame
-				}
 				if o, _ := (model{filter: f}).check(t, header, numbers(n)); !o.answer.Whole || o.err != nil {
 					t.Errorf("%s on %q and %d records: got %+v", name, header, n, o)
 				}
@@ -258,7 +261,7 @@ func TestWays(t *testing.T) {
 		"a lazy header":     {model{filter: lazy}, "id\n", `prefix "id\n", drop 1, stride 0, checked true`, 0},
 		"pairs":             {model{filter: joined(2)}, "", `prefix "", drop 0, stride 2, checked true`, 0},
 		"fours":             {model{filter: joined(4)}, "", `prefix "", drop 0, stride 4, checked true`, 0},
-		"sevens":            {model{filter: joined(7)}, "", `prefix "", drop 0, stride 7, checked true`, 0},
+		"fives":             {model{filter: joined(5)}, "", `prefix "", drop 0, stride 5, checked true`, 0},
 
 		"hundreds":               {model{filter: joined(100)}, "", "whole", 0},
 		"a first line and a log": {model{filter: labelled, attempts: logs}, "", "whole", 0},
@@ -311,6 +314,17 @@ func TestRecordsFromFurtherOn(t *testing.T) {
 		m.later = append(m.later, []byte(strings.Repeat("x", i/2900)+r))
 	}
 	if o, _ := m.check(t, "", numbers(100)); !o.answer.Whole {
+		t.Errorf("got %+v", o)
+	}
+	m.pause = time.Second
+	if o, _ := m.check(t, "", numbers(3)); o.waited > 0 || o.err == nil {
+		t.Errorf("live: got %+v, want an answer at once, and later an error", o)
+	}
+}
+
+func TestRareRecords(t *testing.T) {
+	rare := func(l []string) []string { return numbered(grep("7777")(l)) }
+	if o, _ := (model{filter: rare}).check(t, "", numbers(10000)); !o.answer.Whole {
 		t.Errorf("got %+v", o)
 	}
 }

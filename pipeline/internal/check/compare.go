@@ -28,6 +28,7 @@ type finding struct {
 	file     string // that is overwritten
 	printed  bool   // more than a header
 	hindered bool
+	steady   bool // a second run gave the same bytes
 }
 
 // screen judges w by the run of ABAB alone. It can only agree, or else differ.
@@ -82,11 +83,12 @@ func (e *exam) compare(ctx context.Context, w *way, p pair) (f finding, err erro
 		e.results[key] = again
 	}
 	againHead, againBody := e.cutLines(again.Stdout, w.Drop)
-	switch steady := bytes.Equal(againBody, want); {
+	f.steady = bytes.Equal(again.Stdout, unsplit.Stdout)
+	switch sameBody := bytes.Equal(againBody, want); {
 	case !sameHeads && bytes.Equal(againHead, wantHead):
 		f.kind = differs
-	case steady && bytes.Equal(got, want):
-	case steady, e.lines(againBody) == e.lines(want) && e.lines(got) != e.lines(want):
+	case sameBody && bytes.Equal(got, want):
+	case sameBody, e.lines(againBody) == e.lines(want) && e.lines(got) != e.lines(want):
 		f.kind = differs
 	default:
 		f.kind = varies

@@ -14,10 +14,9 @@ import (
 // An exam is the trials of one check, and how long each may take.
 type exam struct {
 	Subject
-	reply    *reply
-	results  map[string]trial.Result // by input
-	cost     time.Duration           // of a record, as known when the search began
-	invented bool                    // some of the records are
+	reply   *reply
+	results map[string]trial.Result // by input
+	cost    time.Duration           // of a record, as known when the search began
 
 	slowest    atomic.Int64 // the cost that made the run go ahead, if one did
 	screened   atomic.Bool  // the first trial has ended
@@ -48,7 +47,7 @@ func (e *exam) run(parent context.Context) (v Verdict, doubtful []byte, err erro
 		e.reply.setGuess(&guess)
 	}
 	if !e.Unconfined {
-		e.Sample, e.invented = e.withVariants()
+		e.Sample = e.withVariants()
 	}
 
 	var watching sync.WaitGroup

@@ -21,9 +21,9 @@ func (s Sample) ended(record []byte) []byte {
 
 // withVariants returns s with made-up records if its own are too much alike, as the
 // one line of a live input is. They differ from the last in one digit or letter.
-func (s Sample) withVariants() (_ Sample, invented bool) {
+func (s Sample) withVariants() Sample {
 	if len(slices.CompactFunc(slices.Clone(s.Records), bytes.Equal)) >= varied {
-		return s, false
+		return s
 	}
 	last := s.Records[len(s.Records)-1]
 	text := bytes.TrimSuffix(last, s.Delimiter)
@@ -35,10 +35,10 @@ func (s Sample) withVariants() (_ Sample, invented bool) {
 				variant[at] = alphabet[i]
 				s.Records = append(s.Records, variant)
 			}
-			return s, true
+			return s
 		}
 	}
-	return s, false
+	return s
 }
 
 // affordable returns how many records, from least to most, take no longer than

@@ -1,12 +1,12 @@
 package check
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
+
+	"github.com/gomap/gomap/workerproc/trial"
 )
 
 // A search looks for a way to split the input under which the output is the same.
@@ -46,7 +46,7 @@ func (s *search) ways() []way {
 	if len(all) > 1 {
 		add(slices.Concat(s.Header, all[0]), drop, 0, all[1:])
 	}
-	for stride := 2; stride <= maxStride; stride++ {
+	for _, stride := range []int{2, 3, 4, 5, 6, 8} {
 		add(s.Header, drop, stride, all)
 	}
 	return ways
@@ -55,8 +55,10 @@ func (s *search) ways() []way {
 func (s *search) run(ctx context.Context) error {
 	began := time.Now()
 	for i, w := range s.ways() {
-		if w.Stride > 0 && time.Since(began) > searchTime {
-			break
+		if w.Stride > 0 {
+			if possible, err := s.mayStride(ctx, w); err != nil || !possible || time.Since(began) > searchTime {
+				return err
+			}
 		}
 		if err := s.test(ctx, &w); err != nil || w.last.kind <= varies {
 			return err
@@ -72,32 +74,35 @@ func (s *search) run(ctx context.Context) error {
 	return nil
 }
 
+// mayStride rules out all strides in one run, for most commands that have none.
+func (s *search) mayStride(ctx context.Context, w way) (bool, error) {
+	if s.pace()*2*fewest*commonStride > fewTime {
+		return true, nil
+	}
+	r, err := s.try(ctx, w.Prefix, newPair(w.records, fewest, commonStride).twice())
+	if err == nil {
+		err = s.findHead(ctx, &w, r)
+	}
+	return s.screen(&w, r).kind == agrees, err
+}
+
 // test tries w on a few records, in one run if that looks right, and then on many.
 func (s *search) test(ctx context.Context, w *way) error {
 	stride := max(w.Stride, 1)
 	n := s.affordable(fewest, few, fewTime, s.cost*time.Duration(stride))
 	p := newPair(w.records, n, stride)
 	first, err := s.try(ctx, w.Prefix, p.twice())
+	if err == nil {
+		err = s.findHead(ctx, w, first)
+	}
 	if err != nil {
 		return err
 	}
-	if w.Drop == Unknown {
-		alone, err := s.try(ctx, w.Prefix, nil)
-		if err != nil {
-			return err
-		}
-		if s.Accepts(alone.Status) { // one that fails without records has no header
-			w.head = alone.Stdout
-		}
-		w.Drop = s.lines(w.head)
-		if s.Sized {
-			s.shared = s.sharedLines(w.head, first.Stdout)
-		}
-	} else {
-		w.head, _ = s.cutLines(first.Stdout, w.Drop)
+	if s.Sized && s.against.kind == untried {
+		s.shared = s.sharedLines(w.head, first.Stdout)
 	}
 	if w.last = s.screen(w, first); w.last.kind != agrees {
-		if s.suspect(); w.Stride > 0 {
+		if s.suspect(); w.Stride > 0 || s.against.steady { // else the cause may be a clock
 			return nil
 		}
 		if w.last, err = s.compare(ctx, w, p); err != nil || w.last.kind > varies {
@@ -117,14 +122,52 @@ func (s *search) test(ctx context.Context, w *way) error {
 			return ctx.Err()
 		}
 	}
-	cost := cmp.Or(s.pace(), manyTime/(many/8))
-	seen := s.Seen()
-	p = newPair(slices.Concat(w.records, seen[min(len(s.Records), len(seen)):]), max(s.affordable(0, many, manyTime, cost)/stride, n), stride)
-	switch found, err := s.compareMany(ctx, &way{Verdict: w.Verdict}, p); {
-	case err != nil:
+	if err := s.testMany(ctx, w, n); err != nil || w.last.kind != agrees || w.last.hindered {
 		return err
-	case found.kind != hindered && found.kind != fails: // those tell of one record, and not of the way
-		w.last = found
+	}
+	if len(s.Seen()) < few && s.Over != nil && !s.Sized { // of live input, so more may come
+		s.trust(w.Verdict)
+		for s.reply.hurry(); len(s.Seen()) < few*few; {
+			if !sleep(ctx, idlePatience) {
+				return ctx.Err()
+			}
+		}
+		return s.testMany(ctx, w, n)
+	}
+	return nil
+}
+
+// findHead fills in the lines that w drops, given its run of ABAB.
+func (s *search) findHead(ctx context.Context, w *way, twice trial.Result) error {
+	if w.Drop != Unknown {
+		w.head, _ = s.cutLines(twice.Stdout, w.Drop)
+		return nil
+	}
+	alone, err := s.try(ctx, w.Prefix, nil)
+	if s.Accepts(alone.Status) { // one that fails without records has no header
+		w.head = alone.Stdout
+	}
+	w.Drop = s.lines(w.head)
+	return err
+}
+
+// testMany tries w on as many records as is cheap, and at least n strides of them.
+// If it prints nothing for those, it is worth trying on all that there are.
+func (s *search) testMany(ctx context.Context, w *way, n int) error {
+	seen, stride, cost := s.Seen(), max(w.Stride, 1), cmp.Or(s.pace(), manyTime/(many/8))
+	records := slices.Concat(w.records, seen[min(len(s.Records), len(seen)):])
+	for _, size := range []int{s.affordable(0, many, manyTime, cost), min(len(records), int(fewTime/cost))} {
+		n = max(n, size/stride)
+		found, err := s.compareMany(ctx, &way{Verdict: w.Verdict}, newPair(records, n, stride))
+		if err != nil {
+			return err
+		}
+		if found.kind != hindered && found.kind != fails { // those tell of one record, and not of the way
+			w.last = found
+		}
+		if found.kind != agrees || found.printed || found.hindered {
+			break
+		}
 	}
 	if s.best = w; w.last.kind <= varies && !s.isProven(w) {
 		w.last.kind = differs
@@ -139,63 +182,4 @@ func (s *search) isProven(w *way) bool {
 	}
 	// Lines with nothing after them could be a total that happened to be 0.
 	return w.last.printed || s.against.kind == untried && (len(w.head) == 0 || s.namesColumns(w.head))
-}
-
-// verdict concludes a search that ended, perhaps by a setback. If the output's
-// header may be another outside the sandbox, it returns that too.
-func (s *search) verdict(why setback) (v Verdict, doubtful []byte) {
-	if w := s.best; w != nil {
-		if v = w.Verdict; w.last.hindered && v.Drop > 0 {
-			doubtful = w.head
-		}
-		switch {
-		case w.last.kind == varies:
-			v.Reason = "its output changes from run to run"
-		case !w.last.printed && len(w.head) == 0:
-			v, v.Reason = s.plain, "it printed nothing for the sample"
-		default:
-			v.Checked, v.Reason = true, s.Name+" "+s.describe(v)
-		}
-		return v, doubtful
-	}
-	switch v, v.Reason = s.plain, string(why); s.against.kind {
-	case differs:
-		v = whole(s.Name + " gives another output when its input is split")
-	case overwrites:
-		v = whole(fmt.Sprintf("each process of %s would overwrite %q", s.Name, s.against.file))
-	case hindered:
-		v.Reason = "it fails in the sandbox"
-	case fails:
-		if v.Reason = "it fails on the sample"; !s.ExpectsFailures && !s.invented {
-			v = whole(s.Name + " fails on a part of its input")
-		}
-	}
-	if v.Whole && s.Sized {
-		v = Verdict{Prefix: s.Header, Drop: s.shared, Reason: v.Reason}
-	}
-	return v, nil
-}
-
-// sharedLines returns how many lines of alone open output too, and have more after them.
-func (s *search) sharedLines(alone, output []byte) (n int) {
-	for ; n < s.lines(alone); n++ {
-		head, _ := s.cutLines(alone, n+1)
-		if len(output) <= len(head) || !bytes.HasPrefix(output, head) {
-			break
-		}
-	}
-	return n
-}
-
-// describe says what a command that is split in the way of v does.
-func (s *search) describe(v Verdict) string {
-	switch {
-	case v.Stride > 0:
-		return fmt.Sprintf("takes %d records at a time", v.Stride)
-	case len(v.Prefix) > len(s.Header):
-		return "needs the input's first record as a header"
-	case v.Drop > 0:
-		return "prints a header"
-	}
-	return "gives the same output whole and split"
 }

@@ -29,8 +29,8 @@ const (
 	// costlyTrial is so much CPU time that further trials are put off, until the run
 	// has lasted deferral times as long.
 	costlyTrial, deferral = 250 * time.Millisecond, 100
-	// maxStride is the most lines in a record that are looked for.
-	maxStride = 8
+	// commonStride is a multiple of each stride that is looked for.
+	commonStride = 120
 )
 
 // The sizes of AB, in records. The first trial is small because the cost of a record
