@@ -138,8 +138,8 @@ func (r *reply) conclude(v Verdict) error {
 		return nil
 	}
 	return &failure.Error{
-		Status: failure.StatusError,
-		What:   v.Reason + ", which showed only after the input had been split: the output cannot be trusted",
-		Hint:   fmt.Sprintf("run it without gomap; %s splits it anyway", option.NoCheck),
+		Status: failure.StatusError, Err: failure.ErrUntrusted,
+		What: v.Reason + ", which showed only after the input had been split: the output cannot be trusted",
+		Hint: fmt.Sprintf("run it without gomap; %s splits it anyway", option.NoCheck),
 	}
 }
