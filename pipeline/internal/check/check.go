@@ -114,11 +114,11 @@ func (r *reply) setGuess(v *Verdict) {
 	r.guess = v
 }
 
-// state reports whether the run has its answer, and whether there is a guess.
-func (r *reply) state() (given, guessed bool) {
+// isGiven reports whether the run has its answer.
+func (r *reply) isGiven() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.given != nil, r.guess != nil
+	return r.given != nil
 }
 
 // hurry answers with the guess, if there is one.

@@ -95,7 +95,7 @@ func (m *model) Seen() (records [][]byte) {
 }
 
 func (m *model) Cost() time.Duration {
-	if time.Since(m.began) < m.start+m.each/2 {
+	if time.Since(m.began) < m.start+min(m.each/2, slowRecord) {
 		return 0
 	}
 	return max(m.each, time.Microsecond)
@@ -364,6 +364,18 @@ func TestPatience(t *testing.T) {
 		if late := o.err != nil && failure.ExitStatus(o.err) == failure.StatusError; o.answer.Whole != tt.inTime || late == tt.inTime {
 			t.Errorf("%s, with state: got %+v", name, o)
 		}
+	}
+}
+
+func TestPatienceWithAHeader(t *testing.T) {
+	for name, m := range map[string]model{"slow records": {each: time.Second}, "a slow start": {start: time.Second}} {
+		m.filter = cat
+		if o, realRuns := m.check(t, "id\n", numbers(100)); o.err != nil || o.answer.Drop != 1 || o.waited > idlePatience || realRuns != 1 {
+			t.Errorf("%s: got %+v after %d real runs", name, o, realRuns)
+		}
+	}
+	if o, _ := (model{filter: numbered, start: time.Second}).check(t, "id\n", numbers(100)); o.err == nil {
+		t.Errorf("with state: got %+v", o)
 	}
 }
 

@@ -57,14 +57,7 @@ func (e *exam) run(parent context.Context) (v Verdict, doubtful []byte, err erro
 	watching.Go(func() { e.watch(ctx); cancel() })
 
 	s := search{exam: e, plain: v}
-	for e.cost = e.pace(); ; e.cost = e.pace() {
-		if err = s.run(ctx); !errors.Is(err, errHasty) {
-			break
-		}
-		if e.cost > 0 || e.pace() == 0 { // or else it is worth trying again, with what is now known
-			e.reply.hurry()
-		}
-	}
+	err = s.runInTime(ctx)
 	why, ok := errors.AsType[setback](err)
 	switch {
 	case parent.Err() != nil:
@@ -74,14 +67,48 @@ func (e *exam) run(parent context.Context) (v Verdict, doubtful []byte, err erro
 	case err != nil && !ok:
 		return v, nil, err
 	}
-	v, doubtful = s.verdict(why)
+	if v, doubtful = s.verdict(why); !v.Checked && s.guessed != nil {
+		doubtful = s.guessed
+	}
 	return v, doubtful, nil
+}
+
+// runInTime runs the search. If a trial outlasts the run's patience, it lets the run
+// go ahead, and starts again.
+func (s *search) runInTime(ctx context.Context) error {
+	for {
+		s.cost = s.pace()
+		if err := s.run(ctx); !errors.Is(err, errHasty) {
+			return err
+		}
+		switch pace := s.pace(); {
+		case s.slowest.Load() > 0, pace == 0: // its records are slow, or its start is
+		case pace > 2*s.cost && 2*few*pace > idlePatience/2: // its records explain it, so it gets their time
+			continue
+		default:
+			s.slowest.Store(int64(max(pace, 2*slowRecord)))
+		}
+		if s.Sized && s.best == nil {
+			return tooSlow
+		}
+		if s.plain.Drop == Unknown && s.best == nil {
+			v, head, err := s.guessHeader(ctx)
+			if err != nil {
+				return err
+			} else if v.Whole {
+				return tooLarge
+			}
+			s.plain.Drop, s.guessed = v.Drop, head
+			s.reply.setGuess(&v)
+		}
+		s.reply.hurry()
+	}
 }
 
 // watch answers at once for a short run of slow records. It returns when the trials
 // should end: when the run is over, unless they are about to show that it was wrong.
 func (e *exam) watch(ctx context.Context) {
-	for given := len(e.Records) >= longInput; !given; given, _ = e.reply.state() {
+	for len(e.Records) < longInput && !e.reply.isGiven() {
 		if cost := e.Cost(); cost > slowRecord {
 			e.slowest.Store(int64(cost))
 			e.reply.hurry()
@@ -132,8 +159,7 @@ func (e *exam) try(ctx context.Context, prefix []byte, records [][]byte) (trial.
 
 func (e *exam) tryAgain(ctx context.Context, input []byte) (trial.Result, error) {
 	limits := trial.Limits{Time: trialTime, Idle: trialTime, Output: e.MaxOutput}
-	given, guessed := e.reply.state()
-	hasty := guessed && !given
+	hasty := !e.reply.isGiven() && !e.suspicious.Load()
 	if hasty {
 		work := 2 * e.cost * time.Duration(e.lines(input))
 		limits.Time, limits.Idle = min(busyPatience+work, trialTime), idlePatience+work

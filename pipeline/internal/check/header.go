@@ -16,18 +16,28 @@ import (
 // byHeader takes what a real run prints for the input's header alone as the
 // output's header, if the first process bears that out.
 func (s Subject) byHeader(ctx context.Context, reason string, r *reply) (Verdict, error) {
-	alone, err := s.Run(ctx, trial.Request{Input: s.Header, Limits: trial.Limits{Output: s.MaxOutput}})
+	v, head, err := s.guessHeader(ctx)
 	if err != nil {
-		return Verdict{}, err
+		return v, err
 	}
-	v := whole(cmp.Or(alone.Why, s.Name+" prints too much for the input's header alone"))
-	if alone.End == trial.Exited {
-		if !s.Accepts(alone.Status) { // one that fails without records has no header
-			alone.Stdout = nil
-		}
-		v = s.confirm(ctx, Verdict{Prefix: s.Header, Drop: s.lines(alone.Stdout), Reason: reason}, alone.Stdout, r)
+	if !v.Whole {
+		v.Reason = reason
+		v = s.confirm(ctx, v, head, r)
 	}
 	return v, r.conclude(v)
+}
+
+// guessHeader runs the command on the input's header alone. It returns how to split
+// if what that prints is the output's header, which is never nil.
+func (s Subject) guessHeader(ctx context.Context) (_ Verdict, head []byte, _ error) {
+	alone, err := s.Run(ctx, trial.Request{Input: s.Header, Limits: trial.Limits{Output: s.MaxOutput}})
+	if alone.End != trial.Exited {
+		return whole(cmp.Or(alone.Why, s.Name+" prints too much for the input's header alone")), nil, err
+	}
+	if head = []byte{}; s.Accepts(alone.Status) { // one that fails without records has no header
+		head = append(head, alone.Stdout...)
+	}
+	return Verdict{Prefix: s.Header, Drop: s.lines(head)}, head, err
 }
 
 // confirm returns v if the first process prints head and no other header. One that

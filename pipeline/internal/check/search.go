@@ -12,7 +12,8 @@ import (
 // A search looks for a way to split the input under which the output is the same.
 type search struct {
 	*exam
-	plain Verdict // the way to split that is taken without evidence
+	plain   Verdict // the way to split that is taken without evidence
+	guessed []byte  // the header that it rests on, if that took a real run
 
 	best    *way    // the one that agrees so far
 	against finding // the weightiest against the others
@@ -67,7 +68,7 @@ func (s *search) run(ctx context.Context) error {
 		if s.best = nil; i == 0 || w.last.kind == overwrites {
 			s.against = w.last
 		}
-		if given, _ := s.reply.state(); given || w.last.kind == overwrites || w.last.kind == hindered {
+		if s.reply.isGiven() || w.last.kind == overwrites || w.last.kind == hindered {
 			break // no other way can help
 		}
 	}

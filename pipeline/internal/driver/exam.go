@@ -134,7 +134,7 @@ func (x *Exam) Output() (start []byte, ended bool) {
 	return x.first.output.Bytes(), x.first.ended || x.first.output.Len() >= mostSeen
 }
 
-// Cost returns at least how long the first process takes for a record, or 0.
+// Cost returns at least how long the first process takes for a record, or 0 until it has read.
 func (x *Exam) Cost() time.Duration {
 	d, t := x.d, &x.first
 	d.mu.Lock()
@@ -145,7 +145,7 @@ func (x *Exam) Cost() time.Duration {
 	}
 	if b, ok := d.sched.Working(0); ok && t.read > 0 {
 		read := math.Ceil(float64(b.Records) * float64(t.read) / float64(t.sent))
-		return worked / time.Duration(max(read, 1))
+		return max(worked/time.Duration(max(read, 1)), 1)
 	}
 	return 0
 }
