@@ -55,6 +55,7 @@ type progress struct {
 	records, failures int64
 	reused            int64   // records whose results came from the checkpoint or the cache
 	total             int64   // of records; zero if unknown
+	files             string  // how many outputs are whole, if there are many
 	rate              float64 // records a second
 	elapsed           time.Duration
 	left              time.Duration // zero if unknown
@@ -78,6 +79,11 @@ func newMeter(began time.Time, resuming, exact bool) *meter {
 func (m *meter) read(s pipeline.Snapshot, now time.Time) progress {
 	p := progress{fraction: min(s.Fraction, 1), records: s.Records, failures: s.Failures, reused: s.Resumed + s.Cached, elapsed: now.Sub(m.began)}
 	p.rate = float64(p.records-p.reused) / max(p.elapsed, time.Microsecond).Seconds()
+	if s.TotalFiles > 0 {
+		p.files = humanize.Comma(s.Files) + " of " + plural(s.TotalFiles, "file", "files")
+	} else if s.Files > 0 {
+		p.files = plural(s.Files, "file", "files")
+	}
 	own := p.fraction - s.Reused
 	if m.exact && s.Total > 0 { // records then say more than bytes
 		p.total, p.fraction = s.Total, min(float64(s.Records)/float64(s.Total), 1)
@@ -112,6 +118,9 @@ func (p progress) figures(width int) string {
 		choices = [][]string{{count, rate, failed, clock}, {count, failed, clock}, {count, failed}, {failed, clock}}
 	case p.fraction >= 0:
 		choices = [][]string{{count, rate, failed, clock}, {rate, failed, clock}, {failed, clock}}
+	}
+	if p.files != "" {
+		choices = append([][]string{{p.files, count, rate, failed, clock}, {p.files, failed, clock}}, choices...)
 	}
 	var text string
 	for _, figures := range choices {

@@ -90,8 +90,8 @@ func (ch chain) prepare(ctx context.Context) (err error) {
 		ready++
 	}
 	for _, l := range ch {
-		if l.journal == nil && err == nil {
-			err = l.output.Start()
+		if err == nil {
+			err = l.startOutput()
 		}
 	}
 	return err

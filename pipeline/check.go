@@ -19,9 +19,10 @@ import (
 
 // A checker wires the check of a command to its run.
 type checker struct {
-	c       *Config
-	setup   *setup
-	sampler check.Sampler
+	c         *Config
+	setup     *setup
+	sampler   check.Sampler
+	continues bool // one of many outputs, from its middle
 }
 
 // sized reports whether the user has said what a batch is.
@@ -41,7 +42,7 @@ func (k *checker) sample(p plan.Plan, next source.Consumer) source.Consumer {
 
 // examiner returns the driver's Examine, or nil if the plan leaves nothing open.
 func (k *checker) examiner(p plan.Plan) func(*driver.Exam) error {
-	if p.OutputHeader != plan.Uncounted && (!p.Unknown || !k.mayTry(p) || k.sized(p)) {
+	if p.Whole != "" || p.OutputHeader != plan.Uncounted && (!p.Unknown || !k.mayTry(p) || k.sized(p)) {
 		return nil
 	}
 	return func(x *driver.Exam) error { return k.examine(p, x) }
@@ -71,6 +72,9 @@ func (k *checker) examine(p plan.Plan, x *driver.Exam) error {
 	}
 	var refusal error
 	v, err := find(ctx, s, func(v check.Verdict) {
+		if k.c.pattern() != nil {
+			v = forEachFile(v, p)
+		}
 		if v.Whole {
 			if refusal = k.runWhole(p, v.Reason); refusal != nil {
 				return
@@ -95,7 +99,7 @@ func (k *checker) runWhole(p plan.Plan, reason string) error {
 	switch {
 	case p.Way != Filter || k.sized(p):
 		return &Error{Status: StatusError, What: reason, Hint: fmt.Sprintf("%v says how many lines of its output are a header", option.OutputHeader)}
-	case k.setup.schedule.Earlier.Bytes > 0:
+	case k.setup.schedule.Earlier.Bytes > 0 || k.continues:
 		return &Error{Status: StatusError, What: reason + ", so it cannot go on where an earlier run ended", Hint: "remove the output to start again"}
 	}
 	p, err := p.Unsplit(reason)

@@ -34,7 +34,7 @@ func (f *feed) handOver(out io.Writer) ([]*os.File, error) {
 // watchesRecords reports whether c needs to count, keep or send the records of one batch.
 func (c *Config) watchesRecords() bool {
 	return c.Measure || c.Log != "" || c.Resume || c.Retries > 0 || c.Timeout > 0 || c.KeepGoing || c.Parts > 1 ||
-		len(c.Nodes) > 0 || c.Hooks.Has(hooks.BeforeBatch)
+		c.pattern() != nil || len(c.Nodes) > 0 || c.Hooks.Has(hooks.BeforeBatch)
 }
 
 // canInherit reports whether a command can use file as it is: it is no terminal, which

@@ -1,10 +1,12 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"io"
 
 	"github.com/gomap/gomap/internal/script"
+	"github.com/gomap/gomap/pipeline/internal/dataset"
 	"github.com/gomap/gomap/pipeline/internal/driver"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/plan"
@@ -29,7 +31,9 @@ type feed struct {
 	output  *sink.Output
 	run     *driver.Driver
 
-	journal *resume.Journal // nil without Resume
+	set     *dataset.Set    // nil unless Output has placeholders
+	shards  *dataset.Output // likewise; output then has only the rejects
+	journal *resume.Journal // nil with those, or without Resume
 	reused  reused
 	checker checker
 
@@ -64,7 +68,12 @@ func openFeed(c *Config, part plan.Part, in io.Reader, out io.Writer) (f *feed, 
 	if err := f.rank(); err != nil {
 		return nil, err
 	}
-	return f, sink.Check(sinkOptions(c, f.survey), out)
+	options := sinkOptions(c, f.survey)
+	if c.pattern() != nil {
+		options.Output, options.Resume = "", false
+		return f, cmp.Or(sink.Check(options, out), f.planOutputs(options, part))
+	}
+	return f, sink.Check(options, out)
 }
 
 // prepare reaches the nodes, and opens the files. Then either the output is started, or
@@ -100,6 +109,8 @@ func (f *feed) prepare(ctx context.Context, out io.Writer) (outlet driver.Outlet
 	}
 	if f.journal != nil {
 		outlet.Sink = f.journal
+	} else if f.shards != nil {
+		outlet.Sink, outlet.Prompt = f.shards, true
 	}
 	return outlet, nil
 }
@@ -107,7 +118,11 @@ func (f *feed) prepare(ctx context.Context, out io.Writer) (outlet driver.Outlet
 func (f *feed) openOutputs(ctx context.Context, out io.Writer) (err error) {
 	options := sinkOptions(f.c, f.survey)
 	options.Pool = f.run.Pool
-	if !f.c.Resume {
+	if f.set != nil {
+		if f.shards, err = f.set.Open(f.run.Pool, f.run.Stop); err == nil {
+			f.output = f.shards.Failures
+		}
+	} else if !f.c.Resume {
 		f.output, err = sink.Open(options, out)
 	} else if f.journal, err = resume.Open(resumeOptions(f.c, options, f.run.Stop)); err == nil {
 		f.output = f.journal.Output
@@ -116,6 +131,17 @@ func (f *feed) openOutputs(ctx context.Context, out io.Writer) (err error) {
 		f.run.Log, err = driver.OpenLog(ctx, f.c.Log, f.c.Resume, f.run.Stop)
 	}
 	return err
+}
+
+// startOutput empties what the run replaces. A journal waits for the input to match.
+func (f *feed) startOutput() error {
+	switch {
+	case f.shards != nil:
+		return f.shards.Start()
+	case f.journal != nil:
+		return nil
+	}
+	return f.output.Start()
 }
 
 // abandon undoes prepare.
@@ -133,6 +159,10 @@ func (f *feed) abandon(ctx context.Context) {
 // a read.
 func (f *feed) read() {
 	defer f.run.Pool.Close()
+	if f.shards != nil {
+		f.run.Inlet.End(f.shards.Read(f, f.checker.sample(f.plan, f)))
+		return
+	}
 	if f.journal != nil {
 		replay := f.journal.Replay(f)
 		f.run.Inlet.End(replay.End(f.readInput(f.checker.sample(f.plan, replay))))
@@ -147,6 +177,9 @@ func (f *feed) read() {
 // Opened completes the plan with what the start of the input shows.
 func (f *feed) Opened(head source.Head) (err error) {
 	if f.plan, err = f.plan.With(planHead(head)); err != nil {
+		return err
+	}
+	if err := f.allowFor(head); err != nil {
 		return err
 	}
 	if f.output.Describe(sinkLayout(f.c, f.plan)); f.plan.Whole != "" && f.c.Notice != nil {

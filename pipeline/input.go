@@ -15,6 +15,7 @@ func openInput(c *Config, part plan.Part, stdin io.Reader) (*source.Input, error
 		Paths: c.Inputs, Format: c.Format, Delimiter: c.Delimiter, RecordLines: c.RecordLines, RecordStart: c.RecordStart,
 		Header: c.Header, HeaderPrefix: c.HeaderPrefix, Colsep: c.Colsep, Part: c.Part, Parts: c.Parts,
 		Counted:   c.Way != Filter || c.Key != "" || c.Batch > 0 || c.Measure || c.Rate > 0,
+		Apart:     c.perFile(),
 		MaxRecord: int(cmp.Or(c.MaxRecord, DefaultMaxRecord)),
 	}
 	ownBatches := c.Way != Filter || c.Key != "" || c.Parts > 1 || c.Batch > 0 || c.Block > 0
@@ -38,9 +39,12 @@ func openInput(c *Config, part plan.Part, stdin io.Reader) (*source.Input, error
 	return source.Open(o, stdin)
 }
 
-// columnCounter returns a function that says how many columns the command of c names.
+// columnCounter returns a function that says how many columns the command or the output of c names.
 func columnCounter(c *Config) func(columns []string) int {
 	return func(columns []string) int {
-		return template.NamedColumns(c.Command, template.Options{Shell: c.Shell, Placeholder: c.Placeholder, Columns: columns})
+		o := template.Options{Placeholder: c.Placeholder, Columns: columns}
+		inOutput := template.NamedColumns([]string{"echo", c.Output}, o)
+		o.Shell = c.Shell
+		return inOutput + template.NamedColumns(c.Command, o)
 	}
 }

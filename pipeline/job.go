@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/gomap/gomap/pipeline/internal/dataset"
 	"github.com/gomap/gomap/pipeline/internal/driver"
 	"github.com/gomap/gomap/pipeline/internal/plan"
 	"github.com/gomap/gomap/pipeline/internal/sink"
@@ -29,6 +30,7 @@ type Job struct {
 	run    *driver.Driver // of the part that is split; nil if there was nothing to run
 	chain  chain
 	reused *reused
+	set    *dataset.Set // nil unless there are many outputs
 	done   chan struct{}
 	err    error
 }
@@ -76,7 +78,7 @@ func Start(ctx context.Context, cfg Config, in io.Reader, out io.Writer) (*Job, 
 		j.chain.close()
 		return nil, err
 	}
-	j.run, j.reused = head.run, &head.reused
+	j.run, j.reused, j.set = head.run, &head.reused, head.set
 	head.watchJobs(junit)
 	go func() {
 		defer close(j.done)

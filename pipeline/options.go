@@ -134,7 +134,7 @@ type Config struct {
 	// Sources give the records of Each or Many in place of the reader. Several
 	// make a product.
 	Sources      []Source
-	Format       string // lines, csv, tsv, fasta or fastq
+	Format       string // lines, csv, tsv, fasta, fastq, sam or vcf
 	Delimiter    string
 	RecordLines  int
 	RecordStart  string
@@ -146,7 +146,7 @@ type Config struct {
 	// and the Parts are equal in time.
 	Timings string
 
-	// Output names a file to write in place of the writer.
+	// Output names a file to write in place of the writer or, with placeholders, many.
 	Output       string
 	OutputHeader *int // lines; nil learns it from the command
 	Rejects      string

@@ -18,6 +18,9 @@ type Snapshot struct {
 	Reused          float64
 	// Total is the records of the whole input. It is -1 until all have been read.
 	Total int64
+	// With placeholders in Output, Files are whole, of TotalFiles if that is known.
+	// Both are 0 otherwise.
+	Files, TotalFiles int64
 	// Batches and Starts count those that have ended.
 	BytesIn, BytesOut, Batches, Starts, Retries, Failures int64
 
@@ -60,6 +63,9 @@ func (j *Job) Snapshot() Snapshot {
 	recalled, skippedBytes := min(j.reused.resumed.Load(), p.Recalled.Records), j.reused.skippedBytes.Load()
 	s.Resumed, s.Cached = min(j.reused.skipped.Load(), p.Records)+recalled, p.Recalled.Records-recalled
 	s.Reused = max(p.Fraction, 0) * float64(skippedBytes+p.Recalled.Bytes) / float64(max(skippedBytes+p.BytesIn, 1))
+	if j.set != nil {
+		s.Files, s.TotalFiles = j.set.Progress()
+	}
 	s.Check = j.run.Verdict()
 	for i, n := range j.run.Nodes {
 		if n.Remote {

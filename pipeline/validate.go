@@ -23,7 +23,7 @@ func (c *Config) settle() (err error) {
 	return cmp.Or(
 		failure.If(len(c.Command) == 0, "no command was given"),
 		failure.If(c.Way < Filter || c.Way > Many, "unknown way to run"),
-		c.settleJobs(),
+		c.settleJobs(), c.settleOutputs(),
 		failure.If(c.Sentinel != nil && arguments, "%v is for persistent commands, not for %v or %v", option.Sentinel, option.Each, option.Many),
 		failure.If(len(c.Sources) > 0 && !arguments, "%v gives arguments, so it needs %v or %v", option.Sources, option.Each, option.Many),
 		failure.If(len(c.Sources) > 0 && len(c.Inputs) > 0, "%v cannot be combined with %v", option.Inputs, option.Sources),

@@ -1,6 +1,9 @@
 package compression
 
-import "bytes"
+import (
+	"bytes"
+	"sync"
+)
 
 // blockSize is large enough that starting each member afresh costs little in
 // ratio, and small enough to keep one for every CPU.
@@ -16,7 +19,13 @@ type block struct {
 	done   chan error
 }
 
+// spareBlocks spares each of many small files the making of an encoder.
+var spareBlocks [len(formats)]sync.Pool
+
 func newBlock(k Kind) *block {
+	if b, ok := spareBlocks[k].Get().(*block); ok {
+		return b
+	}
 	return &block{kind: k, plain: make([]byte, 0, blockSize), done: make(chan error, 1)}
 }
 

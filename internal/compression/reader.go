@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 
 	"github.com/klauspost/compress/zstd"
@@ -103,3 +104,28 @@ func explain(k Kind, err error) error {
 	}
 	return fmt.Errorf("decompressing %v data: %w", k, err)
 }
+
+// OpenFront returns the contents of the first size bytes of a file, which end where
+// a member does.
+func OpenFront(path string, size int64) (io.ReadCloser, error) {
+	if size == 0 {
+		return io.NopCloser(strings.NewReader("")), nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	plain, err := newReader(ByName(path), io.LimitReader(file, size), true)
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return opened{plain, file}, nil
+}
+
+// opened is the contents of a file, which it closes too.
+type opened struct {
+	io.ReadCloser
+	file *os.File
+}
+
+func (o opened) Close() error { return errors.Join(o.ReadCloser.Close(), o.file.Close()) }

@@ -77,6 +77,9 @@ func (w *Writer) Close() error {
 	if w.kind == BGZF {
 		_, err = io.WriteString(w.dst, bgzfEnd)
 	}
+	for _, b := range w.idle {
+		spareBlocks[w.kind].Put(b)
+	}
 	w.idle, w.err = nil, fs.ErrClosed
 	return err
 }

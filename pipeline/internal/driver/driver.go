@@ -160,7 +160,7 @@ func (d *Driver) apply(e *sched.Effect) error {
 		d.collector.drop(b.output...)
 		b.output = nil
 		fallthrough
-	case sched.Recall, sched.DropOutput, sched.DropInput:
+	case sched.Empty, sched.Recall, sched.DropOutput, sched.DropInput:
 		return d.store.apply(e)
 	case sched.DropBacklog:
 		d.store.backlog.Clear()

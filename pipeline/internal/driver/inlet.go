@@ -148,11 +148,12 @@ func (in *Inlet) Repeat(rec span.Span, recall func() (result span.Span, status i
 	return in.report(sched.Event{Kind: sched.Repeated, Size: quota.Size{Records: int64(rec.Records), Bytes: int64(rec.Len())}})
 }
 
-// Break keeps the records so far and those to come in different batches. With
-// empty, the command also runs once on no records here.
-func (in *Inlet) Break(empty bool) error {
+// Break starts a section of the input. With empty, it has no records, and the
+// command runs once on none.
+func (in *Inlet) Break(s Section, empty bool) error {
 	in.d.mu.Lock()
 	defer in.d.mu.Unlock()
+	in.d.store.sections.add(s, in.d.store.backlog.Bytes, empty)
 	return in.report(sched.Event{Kind: sched.Break, Flag: empty})
 }
 
@@ -161,7 +162,11 @@ func (in *Inlet) Break(empty bool) error {
 func (in *Inlet) Settle() bool {
 	in.d.mu.Lock()
 	defer in.d.mu.Unlock()
-	return in.d.sched != nil && in.report(sched.Event{Kind: sched.Drained}) == nil && in.more
+	more := in.d.sched != nil && in.report(sched.Event{Kind: sched.Drained}) == nil && in.more
+	if in.d.settings.Breaks {
+		in.d.collector.header = nil // the next section's may differ
+	}
+	return more
 }
 
 func (in *Inlet) report(e sched.Event) error {

@@ -51,10 +51,14 @@ func (s *sender) apply(e *sched.Effect) error {
 // feed posts the records of a batch.
 func (s *sender) feed(e *sched.Effect) (err error) {
 	d, b := s.d, s.d.store.batch(e.Batch.ID)
-	if e.Batch.Before.Bytes == 0 {
+	switch prefix := d.command.Split.Prefix; {
+	case b.section != nil && (b.leads || len(prefix) > 0):
+		s.giveHeader(b.section.Header)
+	case b.section == nil && e.Batch.Before.Bytes == 0:
 		s.giveHeader(d.command.Header)
+	default:
+		s.giveHeader(prefix)
 	}
-	s.giveHeader(d.command.Split.Prefix)
 	if r := b.routed; r != nil {
 		s.post(message{kind: sched.Feed, piece: r.shares[e.Slot]})
 		if r.shares[e.Slot] = (buffer.Piece{}); d.store.keyless >= misspelt {

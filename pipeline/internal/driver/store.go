@@ -26,6 +26,9 @@ type payload struct {
 	output []span.Span
 	routed *routed // with a key, in place of output
 
+	section *Section // nil if the input has none
+	leads   bool     // it has the first records of that
+
 	status      int
 	headerLines int  // if it is known
 	known       bool // its result came with the input
@@ -44,10 +47,11 @@ type store struct {
 	format *record.Format
 	keyOf  func(rec []byte) []byte
 
-	backlog span.Queue
-	known   []payload  // that wait for Recall
-	repeats []repeat   // that wait for Repeat
-	batches []*payload // by id
+	backlog  span.Queue
+	known    []payload  // that wait for Recall
+	repeats  []repeat   // that wait for Repeat
+	batches  []*payload // by id
+	sections sections
 
 	spillLimit *int64 // once it has been asked for
 	keyless    int64  // records before the first that had a key; -1 after it
@@ -64,6 +68,7 @@ func (s *store) Take(id sched.ID, q quota.Quota) (taken, backlog quota.Size, err
 	records, err := s.backlog.Take(q, s.pool, s.format)
 	if len(records.Spans) > 0 {
 		b, place := s.batch(id), records.Place()
+		s.sections.take(b, records.Bytes)
 		b.place = span.Place{First: cmp.Or(b.place.First, place.First), Last: place.Last}
 		for _, part := range records.Spans {
 			b.input.Push(part)
@@ -78,7 +83,7 @@ func (s *store) Divide(id, restID sched.ID, records int64) (front, back quota.Si
 		return b.input.Size(), back, nil
 	}
 	first, err := b.input.Take(quota.Records(records), s.pool, s.format)
-	b.input, rest.input = first, b.input
+	b.input, rest.input, rest.section = first, b.input, b.section
 	for _, p := range []*payload{b, rest} {
 		if p.fed = len(p.input.Spans); p.fed > 0 {
 			p.place = p.input.Place()
@@ -122,6 +127,8 @@ func (s *store) spill(part *span.Span, how sched.Spill) (err error) {
 
 func (s *store) apply(e *sched.Effect) (err error) {
 	switch b := s.batch(e.Batch.ID); e.Kind {
+	case sched.Empty:
+		s.sections.takeEmpty(b)
 	case sched.Recall:
 		*b, s.known[0], s.known = s.known[0], payload{}, s.known[1:]
 		for _, parts := range [][]span.Span{b.output, b.input.Spans} {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"strings"
 
 	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/internal/checkpoint"
@@ -65,26 +64,8 @@ func (f files) verifyFile(path, name string, mark *checkpoint.Mark, s *checkpoin
 
 // openOutput returns the output up to a mark, without compression.
 func (f files) openOutput(to checkpoint.Mark) (io.ReadCloser, error) {
-	if to.Bytes == 0 {
-		return io.NopCloser(strings.NewReader("")), nil
-	}
-	file, err := os.Open(f.output)
-	if err != nil {
-		return nil, err
-	}
-	plain, err := compression.NewReader(compression.ByName(f.output), io.LimitReader(file, to.Bytes))
-	if err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return decompressed{plain, file}, nil
+	return compression.OpenFront(f.output, to.Bytes)
 }
-
-type decompressed struct {
-	io.ReadCloser
-	file *os.File
-}
-
-func (d decompressed) Close() error { return errors.Join(d.ReadCloser.Close(), d.file.Close()) }
 
 // A matcher checks stretches of the input against their checksums as it passes.
 type matcher struct {

@@ -61,6 +61,7 @@ func (d *dealer) passMark(urgent bool) bool {
 	d.in.marks = d.in.marks[1:]
 	if m.empty {
 		b := l.add()
+		d.emit(Effect{Kind: Empty, Batch: b.Batch})
 		d.recovery.isolate(b)
 		l.requeue(b)
 	} else if m.known.Records > 0 {

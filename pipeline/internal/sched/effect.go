@@ -35,6 +35,7 @@ const (
 
 	// About Batch.
 	Keep       // N of the replies that Slot Printed, or all it did if N is 0, as Spill says. What is not kept is dropped.
+	Empty      // it is the one without records that a Break, or an empty input, calls for
 	Recall     // give it the oldest Known result, as Spill says
 	Tried      // on Slot, with status N, and with Failure if it failed
 	Done       // its result is final, or it is set aside with Failure, though its turn may not have come

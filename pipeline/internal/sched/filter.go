@@ -197,7 +197,11 @@ func (f *filter) fill() {
 
 // fed reports whether the open batch of w has all the input that it should have waiting.
 func (f *filter) fed(w *worker) bool {
-	return f.in.backlog.Records > 0 && w.unsent > f.BlockSize && (f.endless() || !f.automatic() && f.store.InUse() > f.in.inputMemory())
+	if f.in.backlog.Records == 0 || w.unsent <= f.BlockSize || f.automatic() && !f.endless() {
+		return false
+	}
+	// Behind a Break there is work for others, which is worth memory.
+	return f.endless() && !f.Breaks || f.store.InUse() > f.in.inputMemory()
 }
 
 // keepsUp reports whether b is being written as fast as its input comes. Only

@@ -236,3 +236,6 @@ func Direct(stdout io.Writer) io.Writer {
 	}
 	return cmp.Or(stdout, io.Discard)
 }
+
+// Layout returns what has been described.
+func (o *Output) Layout() Layout { return o.layout }

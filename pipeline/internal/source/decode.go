@@ -35,7 +35,7 @@ func decompressAhead(files []*file, pool *buffer.Pool) *compression.Ahead {
 
 // contents opens f, and returns its bytes, decompressed if its name says so.
 func (r *reader) contents(f *file) (io.ReadCloser, error) {
-	if f.regular() && !f.plain() {
+	if f.regular() && !f.plain() && r.ahead != nil {
 		plain := r.ahead.Next()
 		return readCloser{readFunc(func(p []byte) (int, error) {
 			n, err := plain.Read(p)

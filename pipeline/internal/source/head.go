@@ -69,6 +69,9 @@ func (r *reader) begin(f *file, header, records []byte, followed bool) error {
 		same := sameHeader(r.head.Header, header) || r.Use == Arguments && slices.Equal(r.head.Columns, r.columns(header))
 		return failure.If(!same && r.hasHeader(), "the header of %s differs from that of %s (%v 0 treats headers as records)", f.Name, r.first, option.Header)
 	}
+	if r.Apart {
+		f.Format = r.format
+	}
 	start := records
 	if len(header) > 0 {
 		if start = header; followed && !bytes.HasSuffix(header, r.format.Delimiter()) {

@@ -24,12 +24,13 @@ var headerPrefixes = map[string]string{"sam": "@", "vcf": "#"}
 // newLayout returns what the options and the names of the files say.
 func newLayout(o *Options, files []*file) (l layout, err error) {
 	options := record.Options{Name: o.Format, Delimiter: o.Delimiter, Lines: o.RecordLines, Start: o.RecordStart}
-	if n := o.Needs; n != nil && len(files) == 1 && options == (record.Options{}) && o.Header == nil && o.HeaderPrefix == "" {
-		o.Header, options = &n.Header, record.Options{Name: cmp.Or(n.Format, "lines"), Lines: n.Lines, Guessed: n.Lines > 0}
+	header := o.Header
+	if n := o.Needs; n != nil && (len(files) == 1 || o.Apart) && options == (record.Options{}) && o.Header == nil && o.HeaderPrefix == "" {
+		header, options = &n.Header, record.Options{Name: cmp.Or(n.Format, "lines"), Lines: n.Lines, Guessed: n.Lines > 0}
 	} else if options == (record.Options{}) && len(o.Lists) == 0 {
 		for i, f := range files {
 			implied := record.Implied(f.path)
-			if i > 0 && implied != options.Name {
+			if i > 0 && implied != options.Name && (!o.Apart || o.Use != Streamed) {
 				return l, fmt.Errorf("the names of %s and %s imply different formats (%v settles it)", files[0].Name, f.Name, option.Format)
 			}
 			options.Name = implied
@@ -39,8 +40,8 @@ func newLayout(o *Options, files []*file) (l layout, err error) {
 		options.Comma = o.Colsep[0]
 	}
 	l = layout{Options: o, headerPrefix: o.HeaderPrefix}
-	if o.Header != nil {
-		l.headerLines = *o.Header
+	if header != nil {
+		l.headerLines = *header
 	} else if o.HeaderPrefix == "" {
 		l.headerPrefix = headerPrefixes[options.Name]
 		if l.table = options.Name == "csv" || options.Name == "tsv"; l.table {

@@ -28,31 +28,36 @@ type reader struct {
 	done, size int64  // bytes in the files before it, and in all (-1 if not known)
 }
 
-// readAll reads the files one after another.
-func (r *reader) readAll(files []*file) error {
+// readAll calls read for one file after another, and decompresses ahead of it.
+func (r *reader) readAll(files []*file, read func(i int, f *file) error) error {
 	for _, f := range files {
-		if f.size() < 0 || r.size < 0 {
+		if !f.regular() || r.size < 0 {
 			r.size = -1
 		} else {
-			r.size += f.size()
+			r.size += max(f.size(), 0)
 		}
 	}
 	if r.ahead = decompressAhead(files, r.pool); r.ahead != nil {
 		defer r.ahead.Close()
 	}
 	for i, f := range files {
-		err := r.read(f, i < len(files)-1)
-		if r.done += f.size(); !f.shared {
+		err := read(i, f)
+		if r.done += max(f.size(), 0); !f.shared {
 			f.close()
 		}
 		if err != nil {
 			return err
 		}
 	}
-	if r.head == nil {
-		return r.to.Opened(Head{Format: r.format})
-	}
 	return nil
+}
+
+// openIfEmpty announces an input that has had no bytes.
+func (r *reader) openIfEmpty() error {
+	if r.head != nil {
+		return nil
+	}
+	return r.to.Opened(Head{Format: r.format})
 }
 
 // read reads one file, which others may follow.

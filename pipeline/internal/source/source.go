@@ -33,6 +33,8 @@ type Options struct {
 	Needs *Needs // they apply to a single input, if the options above say nothing
 
 	Use Use
+	// Apart makes each file an input of its own, to be read with ReadEach.
+	Apart bool
 	// Names, unless nil, returns how many of columns the command names.
 	Names     func(columns []string) int
 	Counted   bool // every span needs its exact number of records
@@ -82,6 +84,7 @@ type Head struct {
 	Start      []byte // the first bytes, header included; valid only during Opened
 	Columns    []string
 	Uncuttable string // why the input has no record on each line, if that shows
+	Uneven     string // from Preview: which files have headers of different lengths, if any do
 }
 
 // A Survey is what is known of the input before any of it is read.
@@ -99,12 +102,13 @@ type Survey struct {
 
 // An Input is all the files and lists of a run.
 type Input struct {
-	layout   layout
-	combined *record.Format // of the records that lists are combined into, if they are
-	files    []*file
-	handed   *file // to the command, in place of files
-	sniffs   bool
-	closed   atomic.Bool
+	layout    layout
+	combined  *record.Format // of the records that lists are combined into, if they are
+	files     []*file
+	handed    *file          // to the command, in place of files
+	previewed *record.Format // of the first file, after Preview
+	sniffs    bool
+	closed    atomic.Bool
 }
 
 // Open finds the inputs, and reads nothing. A bad name or option is reported here.
@@ -182,10 +186,18 @@ func (in *Input) Read(pool *buffer.Pool, c Consumer) error {
 	return lists.emit(to)
 }
 
+// read reads files as one input.
 func (in *Input) read(files []*file, pool *buffer.Pool, to *selection) error {
+	r := in.newReader(pool, to)
+	if err := r.readAll(files, func(i int, f *file) error { return r.read(f, i < len(files)-1) }); err != nil {
+		return err
+	}
+	return r.openIfEmpty()
+}
+
+func (in *Input) newReader(pool *buffer.Pool, to *selection) *reader {
 	to.pool, to.tidies = pool, in.layout.text()
-	r := reader{layout: in.layout, pool: pool, closed: &in.closed, sniffs: in.sniffs, to: to}
-	return r.readAll(files)
+	return &reader{layout: in.layout, pool: pool, closed: &in.closed, sniffs: in.sniffs, to: to}
 }
 
 // Check fails if a shared file shrank before the workers were done with it. Its

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"sync"
+
+	"github.com/gomap/gomap/internal/record"
 )
 
 // An Origin is where records come from: a file, a stream or a Go caller.
@@ -17,6 +19,9 @@ type Origin struct {
 	Delimiter byte
 	mu        sync.Mutex
 	counted   Position // the last count, from which the next one starts
+
+	// Format, unless nil, is that of its records, in place of the run's.
+	Format *record.Format
 
 	Caller Caller
 }

@@ -90,7 +90,7 @@ func (q *Queue) Take(want quota.Quota, pool *buffer.Pool, format *record.Format)
 		if err != nil {
 			return taken, err
 		}
-		extent := format.Prefix(s.Bytes(), int(room.Records), int(room.Bytes))
+		extent := s.format(format).Prefix(s.Bytes(), int(room.Records), int(room.Bytes))
 		switch {
 		case enough && int64(extent.Bytes) > room.Bytes:
 			return taken, nil

@@ -3,6 +3,7 @@ package span
 
 import (
 	"bytes"
+	"cmp"
 	"math"
 
 	"github.com/gomap/gomap/internal/buffer"
@@ -58,9 +59,18 @@ func (s Span) Split(at record.Extent) (front, rest Span) {
 // Load brings s into memory, and counts its records if they were guessed.
 func (s *Span) Load(pool *buffer.Pool, format *record.Format) (err error) {
 	if s.Piece, err = pool.Load(s.Piece); err == nil && s.Guessed {
+		format = s.format(format)
 		*s = New(s.Piece, format.Prefix(s.Bytes(), math.MaxInt, math.MaxInt), format, s.At)
 	}
 	return err
+}
+
+// format returns the format of the records of s, given that of the run.
+func (s *Span) format(run *record.Format) *record.Format {
+	if s.At.Origin == nil {
+		return run
+	}
+	return cmp.Or(s.At.Origin.Format, run)
 }
 
 // Count makes the number of records exact, and leaves them where they are.

@@ -1,0 +1,169 @@
+// Package dataset gives a run many outputs: one for each input, batch or job. Each
+// of these is a shard. A divider behind the input says where shards start, and an
+// [Output] before the files writes each under its name once it is whole.
+package dataset
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"sync/atomic"
+
+	"github.com/gomap/gomap/internal/template"
+
+	"github.com/gomap/gomap/internal/buffer"
+	"github.com/gomap/gomap/internal/checkpoint"
+	"github.com/gomap/gomap/internal/option"
+	"github.com/gomap/gomap/internal/record"
+	"github.com/gomap/gomap/pipeline/internal/plan"
+	"github.com/gomap/gomap/pipeline/internal/quota"
+	"github.com/gomap/gomap/pipeline/internal/sink"
+	"github.com/gomap/gomap/pipeline/internal/source"
+	"github.com/gomap/gomap/pipeline/internal/span"
+)
+
+// Options say what a shard is, and where its results go.
+type Options struct {
+	Pattern *Pattern
+	// Template parses a command whose records are those of an input that starts with
+	// head or, with PerFile, are paths.
+	Template func(head source.Head, argv []string) (*template.Template, error)
+
+	PerFile bool        // a shard ends with its file
+	Size    quota.Quota // unless zero, it also ends when it has so much
+	Way     plan.Way
+	// Quiet means that a command which gets no bytes prints none, so it need not start.
+	Quiet bool
+
+	Sink   sink.Options // without its Output
+	Job    string       // a digest of all that shapes the outputs, but for the inputs
+	Resume bool
+	Redo   bool // a shard in which records failed is not finished
+}
+
+// A Set is the outputs of a run.
+type Set struct {
+	Options
+	input *source.Input
+
+	// Past is what earlier runs did, in the files that this one omits or continues.
+	Past  Past
+	begun map[string]stamp // by the name of the output
+	total int64            // outputs, or 0 if only reading tells
+	done  atomic.Int64
+}
+
+// Past sums up stamps.
+type Past struct {
+	Failures int64
+	Statuses []int // that batches succeeded with
+	rejects  checkpoint.Mark
+}
+
+func (p *Past) add(s stamp) {
+	if p.Failures += s.Failures; s.Rejects.Bytes > p.rejects.Bytes {
+		p.rejects = s.Rejects
+	}
+	if !slices.Contains(p.Statuses, s.Status) {
+		p.Statuses = append(p.Statuses, s.Status)
+	}
+}
+
+// New checks the names that the files of input lead to, and writes nothing. With
+// Resume, it omits from input the files whose outputs are finished.
+func New(o Options, input *source.Input) (*Set, error) {
+	s := &Set{Options: o, input: input, begun: map[string]stamp{}}
+	if !o.PerFile {
+		return s, nil
+	}
+	names, err := newNamer(&o, source.Head{})
+	if err != nil {
+		return nil, err
+	}
+	files, done := input.Files(), map[string]bool{}
+	for _, f := range files {
+		if f.ReadsOnce() {
+			return nil, fmt.Errorf("%v is named after each input, but %s is no named regular file (give %v, or %v to name it after each record)", option.Output, f.Name, option.Inputs, option.Each)
+		}
+		name, err := names.fill(f.Path, 1)
+		if err == nil && o.Resume && !o.sized() {
+			done[f.Path], err = s.recall(f, name)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if input.Omit(func(f source.File) bool { return done[f.Path] }); !o.sized() {
+		s.total = int64(len(files))
+	}
+	return s, nil
+}
+
+func (o *Options) sized() bool { return o.Size != quota.Quota{} }
+
+// recall notes what earlier runs did of f, and reports whether that was all.
+func (s *Set) recall(f source.File, name string) (done bool, err error) {
+	old, err := finished(name, s.Job)
+	switch {
+	case err != nil:
+		return false, err
+	case old.isOf(identify(f), f.Info.ModTime()) && (old.Failures == 0 || !s.Redo):
+		s.Past.add(*old)
+		s.skip(name)
+		return true, nil
+	}
+	if part := begun(name, stamp{Job: s.Job, Input: identify(f)}); part.Bytes > 0 && (part.Failures == 0 || !s.Redo) {
+		s.Past.add(part)
+		s.begun[name] = part
+	}
+	return false, nil
+}
+
+// Continues reports whether an earlier run has begun an output.
+func (s *Set) Continues() bool { return len(s.begun) > 0 }
+
+// skip counts an output that is finished already.
+func (s *Set) skip(name string) {
+	s.done.Add(1)
+	_ = os.Remove(partial(name)) // a run that made it anew may have been killed
+}
+
+// CheckJobs checks the name of each job's output. input is a second opening of the run's.
+func (s *Set) CheckJobs(input *source.Input) error {
+	pool := buffer.NewPool(0)
+	defer pool.Close()
+	c := &jobChecker{options: &s.Options}
+	err := input.Read(pool, c)
+	s.total = c.jobs
+	return err
+}
+
+// A jobChecker is the source.Consumer of CheckJobs.
+type jobChecker struct {
+	options *Options
+	format  *record.Format
+	names   *namer
+	jobs    int64
+}
+
+func (c *jobChecker) Opened(head source.Head) (err error) {
+	c.format = head.Format
+	c.names, err = newNamer(c.options, head)
+	return err
+}
+
+func (c *jobChecker) Offer(s span.Span, _ int64) error {
+	defer s.Release()
+	for rec := range c.format.All(s.Bytes()) {
+		c.jobs++
+		if _, err := c.names.fill(string(c.format.Body(rec)), c.jobs); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (*jobChecker) Settle() bool { return false }
+
+// Progress returns how many outputs are whole, and how many there will be or 0.
+func (s *Set) Progress() (done, total int64) { return s.done.Load(), s.total }

@@ -1,0 +1,246 @@
+package dataset
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/gomap/gomap/internal/checkpoint"
+	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/pipeline/internal/plan"
+	"github.com/gomap/gomap/pipeline/internal/quota"
+	"github.com/gomap/gomap/pipeline/internal/sink"
+	"github.com/gomap/gomap/pipeline/internal/source"
+	"github.com/gomap/gomap/pipeline/internal/span"
+)
+
+// A Run is what the records of the shards go to.
+type Run interface {
+	// Settle waits until all so far is delivered.
+	Settle() bool
+	// Break comes before the records of a shard, or in their place if it is empty.
+	// continued says that an earlier run has done its first.
+	Break(header []byte, continued, empty bool) error
+	// Known takes the size of records that need not run.
+	Known(sink.Delivery) error
+	// Whole reports whether the command needs all of a shard at once.
+	Whole() bool
+}
+
+// A divider is the source.Consumer that divides the input into shards.
+type divider struct {
+	*Set
+	run   Run
+	to    source.Consumer // leads to run
+	out   *Output
+	names *namer
+
+	file   source.File // with PerFile
+	head   source.Head // of that, or of the input
+	header []byte      // that the running commands have had
+	number int64       // of the latest shard
+	offset int64       // bytes that the run has been told of
+	unread int64
+
+	shard  *shard // nil between two
+	size   quota.Size
+	sum    checkpoint.Checksum
+	behind int64      // bytes that an earlier run has done
+	old    *stamp     // unless nil, the shard may be finished: its records will tell
+	held   span.Queue // meanwhile
+}
+
+// Read passes on the records that have no output yet. They reach run by way of to.
+func (o *Output) Read(run Run, to source.Consumer) error {
+	d := &divider{Set: o.set, run: run, to: to, out: o}
+	defer d.held.Clear()
+	if !d.PerFile {
+		return d.readOne(func() error { return d.input.Read(o.pool, d) })
+	}
+	head := d.input.Preview(o.pool)
+	if err := d.open(head); err != nil {
+		return err
+	}
+	return d.input.ReadEach(o.pool, d, func(f source.File, read func() error) error {
+		d.file, d.number = f, 0
+		return d.readOne(read)
+	})
+}
+
+// readOne reads a file, or an input that is not divided by file.
+func (d *divider) readOne(read func() error) error {
+	err := read()
+	if err == nil && d.number == 0 && d.Way.Streams() { // as the command would run alone
+		err = d.begin(d.file.Path)
+	}
+	switch {
+	case d.shard == nil:
+	case err == nil:
+		return d.end()
+	case !errors.Is(err, failure.ErrOver):
+		d.out.shards.update(func() { d.shard.broken = true })
+	}
+	return err
+}
+
+func (d *divider) open(head source.Head) (err error) {
+	if d.names, err = newNamer(&d.Options, head); err != nil {
+		return err
+	}
+	if err := d.to.Opened(head); err != nil {
+		return err
+	}
+	d.header = head.Header
+	return d.run.Break(nil, false, false) // so that nothing runs if all is done
+}
+
+func (d *divider) Opened(head source.Head) error {
+	if d.head = head; d.PerFile {
+		return nil
+	}
+	return d.open(head)
+}
+
+// Settle leaves a file that has grown to a later run.
+func (*divider) Settle() bool { return false }
+
+func (d *divider) Offer(s span.Span, unread int64) error {
+	var records span.Queue
+	records.Push(s)
+	defer records.Clear()
+	for d.unread = unread; len(records.Spans) > 0; {
+		if err := d.takeFrom(&records); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// takeFrom moves records to the current shard, or to a new one.
+func (d *divider) takeFrom(records *span.Queue) error {
+	if d.shard == nil {
+		subject := d.file.Path
+		if d.Way == plan.Each {
+			text := records.Spans[0].Bytes()
+			subject = string(d.head.Format.Body(text[:d.head.Format.Prefix(text, 1, 0).Bytes]))
+		}
+		if err := d.begin(subject); err != nil {
+			return err
+		}
+	}
+	room := quota.Records(quota.Unlimited)
+	if d.sized() {
+		room = d.Size.Less(d.size)
+	} else if d.behind > 0 {
+		room.Bytes = d.behind
+	}
+	part, err := records.Take(room, d.out.pool, d.head.Format)
+	defer part.Clear()
+	switch {
+	case err != nil:
+		return err
+	case d.behind > 0:
+		d.behind -= part.Bytes
+		return failure.If(d.behind < 0, "cannot resume %s: its input is not cut as it was (remove %s)", failure.Name(d.shard.name), failure.Name(partial(d.shard.name)))
+	case part.Bytes > room.Bytes && d.size.Bytes > 0: // one record, which starts the next
+		if err := d.end(); err != nil {
+			return err
+		}
+		return d.Offer(part.Pop(), d.unread)
+	}
+	if err := d.add(part.Pop()); err != nil || !d.sized() || !d.Size.Less(d.size).Met() {
+		return err
+	}
+	return d.end()
+}
+
+// begin starts a shard, which is named after subject.
+func (d *divider) begin(subject string) error {
+	d.number++
+	name, err := d.names.fill(subject, d.number)
+	if err != nil {
+		return err
+	}
+	s := &shard{name: name, at: d.offset, from: stamp{Job: d.Job}}
+	d.size, d.sum, d.old = quota.Size{}, 0, nil
+	_, _ = d.sum.Write(d.head.Header) // it never fails
+	if part, ok := d.begun[name]; ok && !d.run.Whole() {
+		s.from = part
+	} else if !d.sized() {
+		s.from.Input = identify(d.file)
+	} else if d.Resume {
+		d.old, err = finished(name, d.Job)
+	}
+	if d.shard, d.behind = s, s.from.Bytes; d.old == nil && err == nil {
+		d.out.shards.add(s)
+	}
+	return err
+}
+
+// add takes records of the shard.
+func (d *divider) add(s span.Span) (err error) {
+	d.size = d.size.Plus(quota.Size{Records: int64(s.Records), Bytes: int64(s.Len())})
+	if d.sized() {
+		_, err = s.WriteTo(&d.sum)
+	}
+	if err == nil && d.old == nil {
+		return d.offer(s)
+	}
+	if err == nil && d.held.Bytes > span.Size {
+		s.Piece, err = d.out.pool.Spill(s.Piece)
+	}
+	d.held.Push(s)
+	return err
+}
+
+func (d *divider) offer(s span.Span) error {
+	if d.offset == d.shard.at {
+		if err := d.announce(false); err != nil {
+			s.Release()
+			return err
+		}
+	}
+	d.offset += int64(s.Len())
+	return d.to.Offer(s, d.unread)
+}
+
+// announce tells the run that the shard starts.
+func (d *divider) announce(empty bool) error {
+	if d.Way == plan.Persistent && !bytes.Equal(d.header, d.head.Header) {
+		d.run.Settle() // which ends the commands; those that follow get the new header
+	}
+	if d.header = d.head.Header; d.Way == plan.Each {
+		return nil
+	}
+	return d.run.Break(d.header, d.shard.from.Bytes > 0, empty)
+}
+
+// end says that the shard has all of its records.
+func (d *divider) end() error {
+	s, input := d.shard, d.shard.from.Input
+	if d.sized() {
+		input = fmt.Sprintf("%d %08x", d.size.Bytes, uint32(d.sum))
+	}
+	defer func() { d.shard = nil }()
+	if d.old.isOf(input, time.Time{}) && d.old.Failures == 0 {
+		d.skip(s.name)
+		d.held.Clear()
+		d.offset += d.size.Bytes
+		return d.run.Known(sink.Delivery{Input: span.Queue{Records: d.size.Records, Bytes: d.size.Bytes}, Status: d.old.Status, Last: true})
+	}
+	if d.old != nil {
+		d.out.shards.add(s)
+	}
+	empty := d.size.Bytes == 0 && s.from.Bytes == 0 && (!d.Quiet || len(d.head.Header) > 0)
+	d.out.shards.update(func() { s.ended, s.bytes, s.runs, s.input = true, d.size.Bytes, empty || d.size.Bytes > 0, input })
+	for len(d.held.Spans) > 0 {
+		if err := d.offer(d.held.Pop()); err != nil {
+			return err
+		}
+	}
+	if empty {
+		return d.announce(true)
+	}
+	return nil
+}

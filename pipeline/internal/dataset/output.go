@@ -1,0 +1,213 @@
+package dataset
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gomap/gomap/internal/buffer"
+	"github.com/gomap/gomap/internal/checkpoint"
+	"github.com/gomap/gomap/internal/machine"
+	"github.com/gomap/gomap/internal/option"
+	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/pipeline/internal/sink"
+)
+
+// saveAfter is how long a result waits before an unfinished output is made durable.
+// Most small outputs are whole by then, and are spared it.
+const saveAfter = 250 * time.Millisecond
+
+// An Output is the sink.Sink of a Set. Results come in order, so it has one file
+// open, and a few that are being closed.
+type Output struct {
+	// Failures takes the records that fail, for all shards. Its results go nowhere.
+	// Describe the records to it.
+	Failures *sink.Output
+
+	set     *Set
+	pool    *buffer.Pool
+	stop    func(error)
+	shards  queue
+	commits errgroup.Group // beside the writing of the next, since they compress and sync
+
+	mu      sync.Mutex // against the timer
+	draft   *draft     // of the first of shards, or nil
+	timer   *time.Timer
+	closed  bool
+	written []string // the outputs of this run
+}
+
+// Open opens the rejects. stop gets an error that happens between calls. Start the
+// Output, or abandon its Failures.
+func (s *Set) Open(pool *buffer.Pool, stop func(error)) (o *Output, err error) {
+	o = &Output{set: s, pool: pool, stop: stop}
+	o.commits.SetLimit(2 * machine.CPUs())
+	options := s.Sink
+	options.Pool, options.Resume = pool, true // a later run may need the marks
+	o.Failures, err = sink.Open(options, nil)
+	return o, err
+}
+
+// Start cuts the rejects back to those of the shards that are not run again.
+func (o *Output) Start() error {
+	past := o.set.Past
+	if past.rejects.Bytes == 0 {
+		return o.Failures.Start()
+	}
+	if info, err := os.Stat(o.set.Sink.Rejects); err != nil || info.Size() < past.rejects.Bytes {
+		return fmt.Errorf("cannot resume: %s has lost records that failed earlier (%v runs their files again)", failure.Name(o.set.Sink.Rejects), option.RedoFailed)
+	}
+	return o.Failures.Continue(checkpoint.State{Rejects: past.rejects, Failures: past.Failures}, nil)
+}
+
+// Deliver implements sink.Sink.
+func (o *Output) Deliver(d sink.Delivery) error {
+	jobs := o.set.Way.TakesArguments()
+	if d.Known || d.Fatal && !jobs {
+		return nil
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if err := o.advance(); err != nil {
+		return err
+	}
+	s, ok := o.shards.first()
+	for ; ok && jobs && s.ended && s.at+s.bytes <= d.Offset; s, ok = o.shards.first() { // a failure kept it from running
+		o.discard()
+	}
+	if !ok {
+		return nil
+	}
+	if err := o.write(s, d); err != nil {
+		o.discard()
+		return err
+	}
+	if d.Failure != nil && jobs {
+		o.discard()
+	} else if o.set.Resume && !o.set.sized() && o.timer == nil {
+		o.timer = time.AfterFunc(saveAfter, o.tick)
+	}
+	return o.advance()
+}
+
+func (o *Output) write(s shard, d sink.Delivery) error {
+	if err := o.open(s); err != nil {
+		return err
+	}
+	if err := o.draft.deliver(d); err != nil || d.Failure == nil {
+		return err
+	}
+	d.Header, d.Output, d.Opens = nil, nil, false
+	return o.Failures.Deliver(d)
+}
+
+func (o *Output) open(s shard) (err error) {
+	if o.draft == nil {
+		if o.draft, err = openDraft(s, sink.Options{Resume: o.set.Resume, Pool: o.pool}); err == nil {
+			o.draft.Describe(o.Failures.Layout())
+		}
+	}
+	return err
+}
+
+// discard gives up the first shard.
+func (o *Output) discard() {
+	if o.draft != nil {
+		o.draft.discard()
+	}
+	o.draft = nil
+	o.shards.drop()
+}
+
+// advance commits the shards that are whole.
+func (o *Output) advance() error {
+	for {
+		s, ok := o.shards.first()
+		if !ok || !s.ended || s.runs && (o.draft == nil || !o.draft.ran || o.draft.stamp.Bytes < s.from.Bytes+s.bytes) {
+			return nil
+		}
+		if err := o.open(s); err != nil {
+			return err
+		}
+		if err := o.markRejects(); err != nil {
+			return err
+		}
+		whole := o.draft
+		whole.stamp.Input, o.draft, o.written = s.input, nil, append(o.written, s.name)
+		o.shards.drop()
+		o.commits.Go(func() error {
+			err := whole.commit(o.set.Resume)
+			if err != nil {
+				_ = os.Remove(partial(whole.name)) // what it holds is not known
+				o.stop(err)
+			} else {
+				o.set.done.Add(1)
+			}
+			return err
+		})
+	}
+}
+
+// markRejects notes in the draft how far the rejects have got, if it has added to them.
+func (o *Output) markRejects() (err error) {
+	if o.draft.stamp.Failures > 0 {
+		if o.draft.stamp.Rejects, err = o.Failures.Rejects.Mark(); err == nil && o.set.Resume {
+			err = o.Failures.Rejects.Sync()
+		}
+	}
+	return err
+}
+
+func (o *Output) tick() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.timer = nil; o.closed {
+		return
+	}
+	if err := cmp.Or(o.advance(), o.save()); err != nil {
+		o.stop(err)
+	}
+}
+
+// save lets a later run continue the draft. Results are whole under Resume, so it
+// ends where a batch does.
+func (o *Output) save() error {
+	if o.draft == nil || o.draft.saved == o.draft.stamp.Bytes || !o.set.Resume || o.set.sized() {
+		return nil
+	}
+	if err := o.markRejects(); err != nil {
+		return err
+	}
+	return o.draft.save()
+}
+
+// Flush implements sink.Sink.
+func (o *Output) Flush() error { return o.Failures.Flush() }
+
+// Close implements sink.Sink. It keeps an unfinished output only if that can be continued.
+func (o *Output) Close(why error) error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	err := o.advance()
+	untrusted := errors.Is(why, failure.ErrUntrusted)
+	if s, _ := o.shards.first(); o.draft != nil {
+		if err = cmp.Or(err, o.save()); o.draft.saved > 0 && !s.broken && !untrusted {
+			o.draft.Abandon()
+		} else {
+			o.draft.discard()
+		}
+	}
+	o.draft, o.closed = nil, true
+	err = cmp.Or(err, o.commits.Wait(), o.Failures.Close(why))
+	if untrusted { // replies may have gone to the wrong files
+		for _, name := range o.written {
+			err = cmp.Or(err, os.Remove(name))
+		}
+	}
+	return err
+}

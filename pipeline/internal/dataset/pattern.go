@@ -1,0 +1,150 @@
+package dataset
+
+import (
+	"fmt"
+	"hash/maphash"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/gomap/gomap/internal/compression"
+	"github.com/gomap/gomap/internal/option"
+	"github.com/gomap/gomap/internal/template"
+	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/pipeline/internal/source"
+)
+
+// A Pattern is the name of an output, with placeholders.
+type Pattern struct {
+	text   string
+	folder string // that all its names lie in, with its slash; may be empty
+
+	OfRecord bool // the name depends on an input's path, or on a job's record
+	Numbered bool // it has {#}
+	OfSlot   bool // it has {%}
+}
+
+// Parse returns nil if text has no placeholder. Only jobs have fields, so for other
+// commands a word in braces is part of the name.
+func Parse(text string, placeholder *string, jobs bool) *Pattern {
+	p := &Pattern{text: text}
+	for _, use := range template.Uses(p.argv(), template.Options{Placeholder: placeholder}) {
+		if use.Kind == template.Named && !jobs {
+			continue
+		}
+		if !p.OfRecord && !p.Numbered {
+			before, _, _ := strings.Cut(text, use.Text)
+			p.folder, _ = filepath.Split(before)
+		}
+		p.OfSlot = p.OfSlot || use.Kind == template.SlotNumber
+		p.Numbered = p.Numbered || use.Kind == template.JobNumber
+		p.OfRecord = p.OfRecord || use.Kind != template.JobNumber
+	}
+	if !p.OfRecord && !p.Numbered {
+		return nil
+	}
+	return p
+}
+
+// argv returns a command in which the pattern is a plain argument.
+func (p *Pattern) argv() []string { return []string{"echo", p.text} }
+
+// A namer fills in a Pattern, and refuses a name that would do harm. It keeps
+// digests of paths, since a run may have millions of jobs.
+type namer struct {
+	pattern      *Pattern
+	name, fields *template.Template
+	here         string // the working directory
+
+	seed            maphash.Seed
+	outputs, inputs map[uint64]bool
+	files           map[fileID]bool // of the inputs that exist
+}
+
+type fileID struct{ device, inode uint64 }
+
+func idOf(info fs.FileInfo) fileID {
+	stat := info.Sys().(*syscall.Stat_t)
+	return fileID{uint64(stat.Dev), stat.Ino} //nolint:unconvert // Dev is narrower on macOS
+}
+
+// newNamer returns a namer for an input that starts with head.
+func newNamer(o *Options, head source.Head) (n *namer, err error) {
+	n = &namer{pattern: o.Pattern, seed: maphash.MakeSeed(), outputs: map[uint64]bool{}, inputs: map[uint64]bool{}, files: map[fileID]bool{}}
+	if n.here, err = os.Getwd(); err != nil {
+		return nil, err
+	}
+	for _, info := range o.Sink.Inputs {
+		n.files[idOf(info)] = true
+	}
+	for _, path := range []string{o.Sink.Rejects, o.Sink.Log} {
+		n.outputs[n.digest(path)] = true
+	}
+	if n.name, err = o.Template(head, o.Pattern.argv()); err == nil {
+		err = n.name.Unfilled()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%v: %w", option.Output, err)
+	}
+	n.fields, err = o.Template(head, []string{"echo"})
+	return n, err
+}
+
+func (n *namer) digest(path string) uint64 {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(n.here, path)
+	}
+	return maphash.String(n.seed, filepath.Clean(path))
+}
+
+// fill returns the next name. record is a job's, or the path of an input.
+func (n *namer) fill(record string, number int64) (string, error) {
+	job := template.Job{Records: []string{record}, Number: number}
+	words, _, err := n.name.Expand(job, math.MaxInt)
+	if err == nil {
+		err = failure.If(len(words) != 2, "it makes a name of each field; say which, as in {1}")
+	}
+	if err == nil {
+		fields, _, _ := n.fields.Expand(job, math.MaxInt) // a record that is unfit fails its job
+		err = n.admit(words[1], fields[min(len(fields), 1):])
+	}
+	if err != nil {
+		return "", fmt.Errorf("%v cannot name a file for %s: %w", option.Output, template.Quote(strings.Split(record, "\x00")), err)
+	}
+	return words[1], nil
+}
+
+// admit checks the output of a job that is given fields, any of which may be a file.
+func (n *namer) admit(path string, fields []string) error {
+	info, missing := os.Stat(path)
+	isInput := missing == nil && n.files[idOf(info)]
+	for _, field := range fields {
+		if n.inputs[n.digest(field)] = true; n.outputs[n.digest(field)] && field != "" {
+			return fmt.Errorf("%s is also an output", failure.Name(field))
+		}
+		if missing == nil {
+			given, _ := os.Stat(field) // most name no file
+			isInput = isInput || os.SameFile(info, given)
+		}
+	}
+	digest, name := n.digest(path), failure.Name(path)
+	_, base := filepath.Split(path)
+	inside := strings.TrimLeft(strings.TrimPrefix(path, n.pattern.folder), "/")
+	switch {
+	case base == "" || base == "." || base == ".." || missing == nil && !info.Mode().IsRegular():
+		return fmt.Errorf("%s is not the name of a regular file", name)
+	case n.pattern.folder != "" && !filepath.IsLocal(inside):
+		return fmt.Errorf("%s would lead out of %s; {/} leaves out the folders", name, failure.Name(n.pattern.folder))
+	case isInput || missing == nil && n.inputs[digest]:
+		return fmt.Errorf("%s is also an input, which it would destroy", name)
+	case n.outputs[digest]:
+		return fmt.Errorf("%s would be written twice", name)
+	case compression.ByName(path) == compression.Unsupported:
+		return failure.Cannot("write", name, compression.ErrUnsupported)
+	}
+	n.outputs[digest] = true
+	return nil
+}

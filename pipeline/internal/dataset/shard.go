@@ -1,0 +1,146 @@
+package dataset
+
+import (
+	"cmp"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gomap/gomap/internal/checkpoint"
+	"github.com/gomap/gomap/internal/compression"
+	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/pipeline/internal/sink"
+)
+
+// A shard is the records of one output.
+type shard struct {
+	name string
+	at   int64 // the bytes of the run's input before it
+	from stamp // what an earlier run did of it
+
+	extent // guarded by the queue
+}
+
+// An extent is what is known of a shard only once it has been read.
+type extent struct {
+	ended, broken bool
+	bytes         int64  // that this run is given
+	runs          bool   // there will be a result
+	input         string // for the stamp
+}
+
+// A queue takes shards from the goroutine that reads to the one that writes.
+type queue struct {
+	mu     sync.Mutex
+	shards []*shard
+}
+
+func (q *queue) update(change func()) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	change()
+}
+
+func (q *queue) add(s *shard) { q.update(func() { q.shards = append(q.shards, s) }) }
+
+func (q *queue) drop() { q.update(func() { q.shards[0], q.shards = nil, q.shards[1:] }) }
+
+// first returns a copy of the oldest shard, if there is one.
+func (q *queue) first() (s shard, ok bool) {
+	q.update(func() {
+		if ok = len(q.shards) > 0; ok {
+			s = *q.shards[0]
+		}
+	})
+	return s, ok
+}
+
+// A draft is the output of a shard, under its partial name.
+type draft struct {
+	*sink.Output
+	name  string
+	stamp stamp // as of the last result, but for the marks
+	saved int64 // the Bytes of the stamp that the file has
+	ran   bool
+}
+
+func openDraft(s shard, o sink.Options) (*draft, error) {
+	if err := os.MkdirAll(filepath.Dir(s.name), 0o777); err != nil {
+		return nil, failure.Cannot("write", failure.Name(s.name), err)
+	}
+	o.Output = partial(s.name)
+	out, err := sink.Open(o, nil)
+	if err != nil {
+		return nil, err
+	}
+	if s.from.Bytes == 0 {
+		_ = unix.Removexattr(o.Output, attribute) // it seldom has one
+	}
+	earlier := func() (io.ReadCloser, error) { return compression.OpenFront(o.Output, s.from.Output.Bytes) }
+	if err := out.Continue(checkpoint.State{Output: s.from.Output, Plain: s.from.Plain}, earlier); err != nil {
+		out.Abandon()
+		return nil, err
+	}
+	return &draft{Output: out, name: s.name, stamp: s.from, saved: s.from.Bytes}, nil
+}
+
+// deliver writes a result, and accounts for it once it is whole.
+func (f *draft) deliver(d sink.Delivery) error {
+	if err := f.Deliver(d); err != nil || !d.Last {
+		return err
+	}
+	if d.Failure != nil {
+		f.stamp.Failures += d.Size.Records
+	} else if f.stamp.Bytes == 0 || d.Status < f.stamp.Status {
+		f.stamp.Status = d.Status
+	}
+	f.stamp.Bytes, f.ran = f.stamp.Bytes+d.Size.Bytes, true
+	return nil
+}
+
+// save lets a later run go on from here.
+func (f *draft) save() (err error) {
+	if f.stamp.Output, err = f.Results.Mark(); err == nil {
+		err = f.Results.Sync()
+	}
+	if err != nil {
+		return err
+	}
+	f.stamp.Plain, f.saved = f.Written(), f.stamp.Bytes
+	return f.explain(f.stamp.put(partial(f.name)))
+}
+
+// commit gives the output its name.
+func (f *draft) commit(durable bool) error {
+	err := f.Results.End()
+	if err == nil && durable {
+		err = f.Results.Sync()
+	}
+	if err = cmp.Or(err, f.Close(nil)); err != nil {
+		return err
+	}
+	info, err := os.Stat(partial(f.name))
+	if err == nil {
+		f.stamp.Output = checkpoint.Mark{Bytes: info.Size()}
+		err = f.stamp.put(partial(f.name))
+	}
+	if err == nil {
+		err = os.Rename(partial(f.name), f.name)
+	}
+	return f.explain(err)
+}
+
+func (f *draft) discard() {
+	_ = os.Remove(partial(f.name)) // the next run takes it over
+	f.Abandon()
+}
+
+func (f *draft) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	return failure.Cannot("write", failure.Name(f.name), err)
+}
