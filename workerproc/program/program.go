@@ -75,7 +75,7 @@ func notFoundHint(name string) string {
 		return fmt.Sprintf(" (for the file here, say %s)", template.Quote([]string{"./" + name}))
 	}
 	if strings.ContainsAny(name, " |;<>=") {
-		return " (-c runs a shell script)"
+		return fmt.Sprintf(" (%v runs a shell script)", option.Name("Shell"))
 	}
 	return ""
 }
