@@ -140,6 +140,6 @@ func (r *reply) conclude(v Verdict) error {
 	return &failure.Error{
 		Status: failure.StatusError, Err: failure.ErrUntrusted,
 		What: v.Reason + ", which showed only after the input had been split: the output cannot be trusted",
-		Hint: fmt.Sprintf("run it without gomap; %s splits it anyway", option.NoCheck),
+		Hint: fmt.Sprintf("give %v 1 if it needs the first line, and else run it without gomap; %v splits it anyway", option.Header, option.NoCheck),
 	}
 }
