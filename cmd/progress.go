@@ -162,7 +162,7 @@ func gauge(fraction float64, cells int) string {
 	bar := progressbar.NewOptions(steps,
 		progressbar.OptionSetWriter(io.Discard),
 		progressbar.OptionSetWidth(cells),
-		progressbar.OptionSetTheme(progressbar.ThemeASCII),
+		progressbar.OptionSetTheme(progressbar.Theme{Saucer: "=", SaucerHead: ">", SaucerPadding: ".", BarStart: "[", BarEnd: "]"}),
 		progressbar.OptionSetPredictTime(false),
 		progressbar.OptionSetRenderBlankState(true),
 	)
