@@ -57,7 +57,9 @@ func (s Subject) confirm(ctx context.Context, v Verdict, head []byte, r *reply) 
 		case <-ctx.Done():
 			return v
 		case <-s.Over:
-			output, _ = s.Output()
+			if output, ended = s.Output(); !ended && s.lines(output) <= v.Drop { // it failed, and that was dealt with
+				return v
+			}
 			return s.judgeHeader(v, head, output)
 		}
 	}

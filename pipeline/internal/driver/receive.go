@@ -179,7 +179,9 @@ func (r *receiver) End(status protocol.Status) error {
 		d.command.Note(exit.Status)
 	}
 	r.replies.reset()
-	r.tap.end()
+	if exit.Err == nil { // what a failure left out shows nothing
+		r.tap.end()
+	}
 	r.out.headers, r.tap, r.status = r.out.headers[:copy(r.out.headers, r.out.headers[1:])], nil, status
 	r.step(sched.Event{Kind: sched.Ended, Exit: exit})
 	r.status = protocol.Status{}
