@@ -76,15 +76,16 @@ func (m *model) Run(_ context.Context, req trial.Request) (trial.Result, error) 
 	return m.run(req.Input, req.Output), nil
 }
 
-func (m *model) Output() ([]byte, bool) {
+func (m *model) Output() (_ []byte, ended bool) {
 	select {
 	case <-m.over:
+		ended = true
 	default:
 		if m.buffers {
 			return nil, false
 		}
 	}
-	return m.run([]byte(m.input), 1<<30).Stdout, false
+	return m.run([]byte(m.input), 1<<30).Stdout, ended
 }
 
 func (m *model) Seen() (records [][]byte) {
