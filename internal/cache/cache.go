@@ -6,7 +6,6 @@
 package cache
 
 import (
-	"bytes"
 	"cmp"
 	"maps"
 	"math/rand/v2"
@@ -26,11 +25,10 @@ const (
 	// more than each result.
 	maxPending = 16 << 20
 	entryCost  = 128
-	// maxWrites bounds a transaction, which copies a page for each key.
-	maxWrites = 4096
-	// maxReads and maxReadBytes bound a lookup. Each page that it touches stays
-	// mapped, with its neighbours, until it ends.
-	maxReads     = 256
+	// maxKeys and maxReadBytes bound a transaction. Each key may touch a page of its
+	// own, which stays mapped, with 15 neighbours, until the transaction ends. Mapping
+	// is most of its cost, so keys are taken in order, where they share pages.
+	maxKeys      = 512
 	maxReadBytes = 1 << 20
 )
 
@@ -57,22 +55,40 @@ func Open(dir string) (*Store, error) {
 	return &Store{run: rand.Uint64(), db: db, pending: map[Key]value{}}, nil
 }
 
-// Get returns the results of the first few keys, and of one at least. A miss is nil.
-func (s *Store) Get(keys []Key) [][]byte {
-	s.dbMu.Lock()
-	defer s.dbMu.Unlock()
-	results := s.db.get(keys[:min(len(keys), maxReads)])
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for i := range results {
-		if v, ok := s.pending[keys[i]]; ok {
-			results[i] = v.result()
-		}
-	}
-	return results
+// A Ref leads to a result. The zero Ref leads to none.
+type Ref struct {
+	key    Key
+	number uint64 // in the database
+	value  value  // or else still in memory
 }
 
-// Put stores a copy of result. Get finds it at once, and other runs in a moment.
+// Found reports whether r leads to a result, as far as is known before reading it.
+func (r Ref) Found() bool { return r.number != 0 || r.value != nil }
+
+// Find returns a Ref for each key. The more keys, the less each costs.
+func (s *Store) Find(keys []Key) []Ref {
+	refs, sorted := make([]Ref, len(keys)), make([]*Ref, len(keys))
+	for i, key := range keys {
+		refs[i].key, sorted[i] = key, &refs[i]
+	}
+	slices.SortFunc(sorted, func(a, b *Ref) int { return a.key.compare(b.key) })
+	s.dbMu.Lock()
+	defer s.dbMu.Unlock()
+	for some := range slices.Chunk(sorted, maxKeys) {
+		s.db.find(some)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i := range refs {
+		refs[i].value = s.pending[refs[i].key]
+	}
+	return refs
+}
+
+// Read returns the results of the first few refs, and of one at least. A miss is nil.
+func (s *Store) Read(refs []Ref) [][]byte { return s.db.read(refs[:min(len(refs), maxKeys)]) }
+
+// Put stores a copy of result. Find finds it at once, and other runs in a moment.
 // The error may be that of an earlier Put.
 func (s *Store) Put(key Key, result []byte) error {
 	s.mu.Lock()
@@ -93,10 +109,9 @@ func (s *Store) flush() error {
 	s.dbMu.Lock()
 	defer s.dbMu.Unlock()
 	values := s.takePending()
-	// In order, the keys of one transaction share pages.
-	keys := slices.SortedFunc(maps.Keys(values), func(a, b Key) int { return bytes.Compare(a[:], b[:]) })
+	keys := slices.SortedFunc(maps.Keys(values), Key.compare)
 	var err error
-	for some := range slices.Chunk(keys, maxWrites) {
+	for some := range slices.Chunk(keys, maxKeys) {
 		err = cmp.Or(err, s.db.put(some, values))
 	}
 	s.mu.Lock()

@@ -46,8 +46,9 @@ func hits(t *testing.T, s *Store, from, to int) (count int) {
 	for n := from; n < to; n++ {
 		keys = append(keys, keyOf(n))
 	}
+	refs := s.Find(keys)
 	for n := from; n < to; {
-		for _, result := range s.Get(keys[n-from:]) {
+		for _, result := range s.Read(refs[n-from:]) {
 			if result != nil {
 				if count++; !bytes.Equal(result, resultOf(n)) {
 					t.Fatalf("result %d is %q", n, result)
@@ -71,7 +72,7 @@ func TestAResultIsFoundAtOnceAndLater(t *testing.T) {
 }
 
 func TestRunsShareAFolder(t *testing.T) {
-	const runs, each = 4, 2 * maxWrites
+	const runs, each = 4, 2 * maxKeys
 	dir := t.TempDir()
 	var all sync.WaitGroup
 	for run := range runs {

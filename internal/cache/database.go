@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
@@ -49,26 +50,49 @@ func openDatabase(dir string) (*database, error) {
 	return d, d.locked(unix.LOCK_SH, func() error { return nil })
 }
 
-func (d *database) get(keys []Key) [][]byte {
-	results := make([][]byte, len(keys))
-	// Whatever goes wrong, the rest are misses. The next write mends it or reports it.
+// view reads. Whatever goes wrong, the rest are misses: the next write mends it or reports it.
+func (d *database) view(bucket []byte, read func(*bolt.Cursor)) {
 	_ = d.locked(unix.LOCK_SH, func() error {
 		return transact(d.path, false, func(tx *bolt.Tx) error {
-			index, stored := tx.Bucket(numbersBucket).Cursor(), tx.Bucket(resultsBucket).Cursor()
-			size := 0
-			for i, key := range keys {
-				if size > maxReadBytes {
-					results = results[:i]
-					break
-				}
-				if found, number := index.Seek(key[:]); string(found) == string(key[:]) {
-					if _, v := stored.Seek(number); value(v).intact(key) {
-						results[i], size = bytes.Clone(value(v).result()), size+len(v)
-					}
-				}
-			}
+			read(tx.Bucket(bucket).Cursor())
 			return nil
 		})
+	})
+}
+
+// find fills in the numbers of refs.
+func (d *database) find(refs []*Ref) {
+	d.view(numbersBucket, func(index *bolt.Cursor) {
+		for _, r := range refs {
+			if key, number := index.Seek(r.key[:]); bytes.Equal(key, r.key[:]) {
+				r.number = binary.BigEndian.Uint64(number)
+			}
+		}
+	})
+}
+
+func (d *database) read(refs []Ref) [][]byte {
+	results := make([][]byte, len(refs))
+	for i, r := range refs {
+		if r.value != nil {
+			results[i] = r.value.result()
+		}
+	}
+	if !slices.ContainsFunc(refs, func(r Ref) bool { return r.number != 0 }) {
+		return results
+	}
+	d.view(resultsBucket, func(stored *bolt.Cursor) {
+		var number [8]byte
+		for i, size := 0, 0; i < len(results); i++ {
+			if size > maxReadBytes {
+				results = results[:i]
+			} else if r := refs[i]; r.number != 0 {
+				binary.BigEndian.PutUint64(number[:], r.number)
+				if _, v := stored.Seek(number[:]); value(v).intact(r.key) {
+					results[i], size = bytes.Clone(value(v).result()), size+len(v)
+				}
+			}
+		}
 	})
 	return results
 }

@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
 	"hash/crc32"
@@ -14,6 +15,8 @@ func KeyOf(data []byte) Key {
 	sum := sha256.Sum256(data)
 	return Key(sum[:])
 }
+
+func (k Key) compare(other Key) int { return bytes.Compare(k[:], other[:]) }
 
 // A value is a result as it is stored: a checksum that ties it to its key, the
 // run that made it, and the result.

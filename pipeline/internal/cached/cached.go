@@ -56,7 +56,7 @@ func Open(dir string, pool *buffer.Pool) (*Cache, error) {
 // Describe must come before any record. It reads the files that the command names.
 func (c *Cache) Describe(command Command) {
 	c.command, c.keyer = command, newKeyer(command)
-	c.header = c.store.Get([]cache.Key{c.keyer.base})[0]
+	c.header = c.store.Read(c.store.Find([]cache.Key{c.keyer.base}))[0]
 	c.hasHeader = c.header != nil
 }
 

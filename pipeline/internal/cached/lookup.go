@@ -14,7 +14,7 @@ import (
 // How many records are looked up at once. The key of a job may take reading files,
 // which should not hold up those before it for long.
 const (
-	mostRecords = 256
+	mostRecords = 16 << 10
 	mostJobs    = 8
 )
 
@@ -52,9 +52,10 @@ func (l *Lookup) Known(d sink.Delivery) error {
 
 // An answer is what the cache has for one record: a result, or the promise of one, or neither.
 type answer struct {
-	offset  int64
-	stored  []byte
-	repeats *pending
+	key            cache.Key
+	offset, number int64
+	stored         []byte
+	repeats        *pending
 }
 
 // status is that of the result, or -1 if there is none.
@@ -67,58 +68,80 @@ func (a answer) status() int {
 
 // Offer implements source.Consumer.
 func (l *Lookup) Offer(s span.Span, unread int64) error {
-	format := l.cache.command.Format
-	err := s.Load(l.cache.pool, format)
+	c, format := l.cache, l.cache.command.Format
+	err := s.Load(c.pool, format)
+	var (
+		answers []answer
+		refs    []cache.Ref // of those answers that have not been read
+	)
 	for err == nil && s.Len() > 0 {
-		answers := l.lookUp(s.Bytes())
-		for n := 0; err == nil && len(answers) > 0; answers = answers[n:] {
-			n = alike(answers)
-			var front span.Span
-			front, s = s.Split(format.Prefix(s.Bytes(), n, math.MaxInt))
-			left := unread
-			if unread >= 0 {
-				left += int64(s.Len())
-			}
-			err = l.pass(front, answers[:n], left)
+		if len(answers) == 0 {
+			answers, refs = l.lookUp(s.Bytes())
 		}
+		if len(answers) == len(refs) {
+			refs = refs[c.read(answers, refs):]
+		}
+		n := alike(answers[:len(answers)-len(refs)])
+		var front span.Span
+		front, s = s.Split(format.Prefix(s.Bytes(), n, math.MaxInt))
+		left := unread
+		if unread >= 0 {
+			left += int64(s.Len())
+		}
+		err, answers = l.pass(front, answers[:n], left), answers[n:]
 	}
 	s.Release()
 	return err
 }
 
-// lookUp answers the first records of text. Those that must run become pending.
-func (l *Lookup) lookUp(text []byte) []answer {
+// lookUp looks for the results of the first records of text.
+func (l *Lookup) lookUp(text []byte) (answers []answer, refs []cache.Ref) {
 	c := l.cache
-	keys, sizes := make([]cache.Key, 0, mostRecords), make([]int, 0, mostRecords)
+	var keys []cache.Key
 	for rec := range c.command.Format.All(text) {
-		keys, sizes = append(keys, c.keyer.of(rec, l.number+int64(len(keys))+1)), append(sizes, len(rec))
-		if len(keys) == mostRecords || len(keys) == mostJobs && c.command.Arguments != nil {
+		l.number++
+		keys = append(keys, c.keyer.of(rec, l.number))
+		answers = append(answers, answer{key: keys[len(keys)-1], offset: l.offset, number: l.number})
+		if l.offset += int64(len(rec)); len(keys) == mostRecords || len(keys) == mostJobs && c.command.Arguments != nil {
 			break
 		}
 	}
 	// A result is stored before it stops being pending, so in this order none is missed.
-	answers := make([]answer, len(keys))
 	c.mu.Lock()
 	for i, key := range keys {
 		answers[i].repeats = c.byKey[key]
 	}
 	c.mu.Unlock()
-	found := c.store.Get(keys)
+	refs = c.store.Find(keys)
+	for i, ref := range refs {
+		if !ref.Found() {
+			c.expect(&answers[i])
+		}
+	}
+	return answers, refs
+}
 
+// read completes the first few answers, and returns how many.
+func (c *Cache) read(answers []answer, refs []cache.Ref) int {
+	results := c.store.Read(refs)
+	for i, stored := range results {
+		if a := &answers[i]; len(stored) > 0 {
+			a.stored, a.repeats = stored, nil
+		} else if refs[i].Found() { // but damaged
+			c.expect(a)
+		}
+	}
+	return len(results)
+}
+
+// expect makes a record pending, unless it repeats one that is.
+func (c *Cache) expect(a *answer) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for i, stored := range found {
-		a := &answers[i]
-		l.number, a.offset = l.number+1, l.offset
-		if len(stored) > 0 {
-			a.stored, a.repeats = stored, nil
-		} else if a.repeats = cmp.Or(a.repeats, c.byKey[keys[i]]); a.repeats == nil {
-			p := &pending{key: keys[i], number: l.number}
-			c.byKey[p.key], c.byOffset[l.offset] = p, p
-		}
-		l.offset += int64(sizes[i])
+	if a.repeats = cmp.Or(a.repeats, c.byKey[a.key]); a.repeats == nil {
+		p := &pending{key: a.key, number: a.number}
+		c.byKey[a.key], c.byOffset[a.offset] = p, p
 	}
-	return answers[:len(found)]
 }
 
 // alike returns how many of the first answers can be passed on together.
