@@ -127,6 +127,7 @@ func (c *config) setValues(f flags) error {
 		f.each("retry-delay", into(&c.RetryDelay, parseDuration)),
 		f.each("timeout", into(&c.Timeout, parseDuration)),
 		f.each("init-timeout", into(&c.InitTimeout, parseDuration)),
+		f.each("cache", into(&c.Cache, parseText)),
 		f.each("rejects", into(&c.Rejects, parseText)),
 		f.each("max-failures", func(s string) (err error) { c.MaxFailures, c.MaxFailurePercent, err = parseLimit(s); return err }),
 		f.each("ok-exit", onto(&c.OKExit, parseStatuses)),

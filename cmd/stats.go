@@ -86,6 +86,9 @@ func (s stats) lines() []string {
 	if s.cfg.Resume {
 		lines = append(lines, plural(s.Resumed, "record", "records")+" from the checkpoint")
 	}
+	if s.cfg.Cache != "" {
+		lines = append(lines, plural(s.Cached, "record", "records")+" from the cache")
+	}
 	if s.Check != "" {
 		lines = append(lines, s.Check)
 	}

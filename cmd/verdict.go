@@ -39,6 +39,9 @@ func (s stats) verdict() []string {
 	if s.elapsed < shortestJudged || s.spent.total() == 0 {
 		return []string{"the run was too short to tell what held it back"}
 	}
+	if reused := s.Resumed + s.Cached; reused > 0 && reused == s.Records {
+		return []string{"no record had to run"}
+	}
 	b := s.bottleneck()
 	return []string{"held back by " + string(b), s.advice(b)}
 }

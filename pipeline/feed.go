@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/gomap/gomap/internal/script"
+	"github.com/gomap/gomap/pipeline/internal/cached"
 	"github.com/gomap/gomap/pipeline/internal/dataset"
 	"github.com/gomap/gomap/pipeline/internal/driver"
 	"github.com/gomap/gomap/pipeline/internal/failure"
@@ -34,6 +35,7 @@ type feed struct {
 	set     *dataset.Set    // nil unless Output has placeholders
 	shards  *dataset.Output // likewise; output then has only the rejects
 	journal *resume.Journal // nil with those, or without Resume
+	cache   *cached.Cache   // nil without Cache
 	reused  reused
 	checker checker
 
@@ -63,7 +65,8 @@ func openFeed(c *Config, part plan.Part, in io.Reader, out io.Writer) (f *feed, 
 	s.Way, s.Undecided, s.Keyed, s.Unanswered = sched.Way(f.plan.Way), f.plan.Way == Filter, c.Key != "", f.plan.Loose
 	s.Block, s.Watch, s.Rejects, s.ReadsAll = c.Block, c.Measure, c.Rejects != "", f.plan.ReadsAll
 	s.Numbered, f.statuses = f.plan.Spec.Numbered, f.plan.Statuses
-	s.WholeResults, s.SinkReadsInput, s.OneByOne = c.Resume, c.Resume, c.Resume && c.Way == Each
+	keeps := c.Resume || c.Cache != ""
+	s.WholeResults, s.SinkReadsInput, s.OneByOne = keeps, keeps, keeps && c.Way == Each
 	s.OneByOne = s.OneByOne || c.Way == Each && c.OutputHeader != nil // so that each header opens a result
 	if err := f.rank(); err != nil {
 		return nil, err
@@ -112,12 +115,20 @@ func (f *feed) prepare(ctx context.Context, out io.Writer) (outlet driver.Outlet
 	} else if f.shards != nil {
 		outlet.Sink, outlet.Prompt = f.shards, true
 	}
+	if f.cache != nil {
+		outlet.Sink = f.cache.Before(outlet.Sink)
+	}
 	return outlet, nil
 }
 
 func (f *feed) openOutputs(ctx context.Context, out io.Writer) (err error) {
 	options := sinkOptions(f.c, f.survey)
 	options.Pool = f.run.Pool
+	if f.c.Cache != "" {
+		if f.cache, err = cached.Open(f.c.Cache, f.run.Pool); err != nil {
+			return err
+		}
+	}
 	if f.set != nil {
 		if f.shards, err = f.set.Open(f.run.Pool, f.run.Stop); err == nil {
 			f.output = f.shards.Failures
@@ -163,15 +174,19 @@ func (f *feed) read() {
 		f.run.Inlet.End(f.shards.Read(f, f.checker.sample(f.plan, f)))
 		return
 	}
+	run := resume.Run(f)
+	if f.cache != nil {
+		run = f.cache.Behind(f)
+	}
 	if f.journal != nil {
-		replay := f.journal.Replay(f)
+		replay := f.journal.Replay(run)
 		f.run.Inlet.End(replay.End(f.readInput(f.checker.sample(f.plan, replay))))
 		return
 	}
 	if (f.plan.Way.Streams() || !f.survey.Provisional) && !f.plan.Provisional() { // else the workers need what it shows
 		f.run.Begin(f.setup.schedule, f.plan.Spec) // so that hooks run while the input is awaited
 	}
-	f.run.Inlet.End(f.readInput(f.checker.sample(f.plan, f)))
+	f.run.Inlet.End(f.readInput(f.checker.sample(f.plan, run)))
 }
 
 // Opened completes the plan with what the start of the input shows.
@@ -187,6 +202,9 @@ func (f *feed) Opened(head source.Head) (err error) {
 	}
 	if advice := f.plan.Advice(planHead(head)); advice != "" && len(f.c.Inputs) == 0 && f.c.Notice != nil {
 		f.c.Notice(advice)
+	}
+	if f.cache != nil {
+		f.cache.Describe(cachedCommand(f.c, f.plan))
 	}
 	if f.journal == nil {
 		f.begin()

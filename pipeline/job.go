@@ -46,7 +46,7 @@ func Start(ctx context.Context, cfg Config, in io.Reader, out io.Writer) (*Job, 
 		c.Output = "" // opening it again would undo the shell's >>
 	}
 	if c.DryRun { // it touches nothing, and runs nothing
-		c.JUnit = ""
+		c.JUnit, c.Cache = "", ""
 		c.Output, c.Rejects, c.Log, c.Resume, c.RedoFailed, c.Hooks, c.Nodes, c.Rate = "", "", "", false, false, nil, nil, 0
 	}
 	d := plan.Divide(commandRequest(c))

@@ -38,7 +38,7 @@ func (c *Config) settleJobs() error {
 // weighsResults reports whether a job's stdout may be dropped, changed or stored
 // before it is written.
 func (c *Config) weighsResults() bool {
-	return c.Retries > 0 || c.Resume || c.OutputHeader != nil || c.Way == Many && (c.Timeout > 0 || c.Rejects != "")
+	return c.Retries > 0 || c.Resume || c.Cache != "" || c.OutputHeader != nil || c.Way == Many && (c.Timeout > 0 || c.Rejects != "")
 }
 
 // jobStderr returns where a job's stderr goes.

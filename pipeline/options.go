@@ -151,6 +151,7 @@ type Config struct {
 	OutputHeader *int // lines; nil learns it from the command
 	Rejects      string
 	Resume       bool
+	Cache        string
 	RedoFailed   bool
 	Tag          bool
 	LineBuffer   bool

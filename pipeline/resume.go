@@ -63,6 +63,14 @@ func jobDigest(c *Config) string {
 	text = fmt.Appendf(text, " records %q %q %d %q %q %q part %d/%d batch %d %d ok %d tag %t keep-going %t rejects %q",
 		c.Format, c.Delimiter, c.RecordLines, c.RecordStart, c.HeaderPrefix, c.Colsep,
 		c.Part, c.Parts, c.Batch, c.Block, c.OKExit, c.Tag, c.KeepGoing, c.Rejects)
+	if c.Unordered {
+		text = append(text, " unordered"...)
+	}
+	return checkpoint.Digest(appendOptional(text, c))
+}
+
+// appendOptional adds those settings that shape a result and have no zero value.
+func appendOptional(text []byte, c *Config) []byte {
 	if c.Sentinel != nil {
 		text = fmt.Appendf(text, " sentinel %q", *c.Sentinel)
 	}
@@ -78,8 +86,5 @@ func jobDigest(c *Config) string {
 	if c.OutputHeader != nil {
 		text = fmt.Appendf(text, " output-header %d", *c.OutputHeader)
 	}
-	if c.Unordered {
-		text = append(text, " unordered"...)
-	}
-	return checkpoint.Digest(text)
+	return text
 }

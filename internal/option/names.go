@@ -4,6 +4,7 @@ package option
 const (
 	Batch        Name = "Batch"
 	Block        Name = "Block"
+	Cache        Name = "Cache"
 	Colsep       Name = "Colsep"
 	Delimiter    Name = "Delimiter"
 	Each         Name = "Each"

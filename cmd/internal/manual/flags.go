@@ -89,6 +89,8 @@ var Groups = []Group{
 			Detail: "A checkpoint beside the output lets the same command line continue after any interruption, `kill -9` included. A changed command line or input is refused."},
 		{Name: "redo-failed", Brief: "with --resume: run the failed records again",
 			Detail: "Their results take their places in the output, which is replaced whole or not at all."},
+		{Name: "cache", Arg: "DIR", Brief: "with -p or -x: compute no record twice",
+			Detail: "Each successful result is stored under the command, the record and the content of the files that they name. Only stdout is replayed."},
 	}},
 	{"Failure", []Flag{
 		{Name: "retries", Arg: "N", Common: true, Brief: "try a failed batch N more times",
