@@ -23,6 +23,7 @@ func (f *feed) handOver(out io.Writer) ([]*os.File, error) {
 	if in == nil {
 		return nil, err
 	}
+	f.handed = in
 	files := []*os.File{in}
 	if file, ok := out.(*os.File); ok && f.c.Output == "" && f.plan.LeavesNoProcess() && canInherit(file) {
 		files = append(files, file)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"os"
 
 	"github.com/gomap/gomap/internal/script"
 	"github.com/gomap/gomap/pipeline/internal/cached"
@@ -27,6 +28,7 @@ type feed struct {
 	setup   *setup
 	plan    plan.Plan
 	input   *source.Input
+	handed  *os.File // the input, if the command reads it itself
 	survey  source.Survey
 	ranking *timings.Ranking // nil without Timings
 	output  *sink.Output
@@ -200,7 +202,7 @@ func (f *feed) Opened(head source.Head) (err error) {
 	if f.output.Describe(sinkLayout(f.c, f.plan)); f.plan.Whole != "" && f.c.Notice != nil {
 		f.c.Notice(f.plan.Remark())
 	}
-	if advice := f.plan.Advice(planHead(head)); advice != "" && len(f.c.Inputs) == 0 && f.c.Notice != nil {
+	if advice := f.advice(head); advice != "" {
 		f.c.Notice(advice)
 	}
 	if f.cache != nil {

@@ -141,15 +141,15 @@ func (p *Plan) bindFields(h Head) error {
 
 // Advice returns a remark if the input looks like a list of files that was meant for
 // xargs, and the command would read them if they were its arguments. Otherwise it
-// returns "".
-func (p Plan) Advice(h Head) string {
+// returns "". start returns the input's first bytes, of which so many are enough.
+func (p Plan) Advice(start func(size int) []byte) string {
 	r := p.request
 	if p.Way != Filter || r.Shell || r.Cat || known.IgnoresStdin(r.Command) ||
 		known.RoleOf(slices.Concat(r.Command, []string{"file"}), len(r.Command)) != known.Operand {
 		return ""
 	}
 	const longestPath = 4096
-	first, _, _ := bytes.Cut(h.Start[:min(len(h.Start), longestPath)], h.Format.Delimiter())
+	first, _, _ := bytes.Cut(start(longestPath), p.Format.Delimiter())
 	if info, err := os.Stat(string(first)); err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
