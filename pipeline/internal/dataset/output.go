@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"github.com/gomap/gomap/internal/option"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/sink"
+	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
 // saveAfter is how long a result waits before an unfinished output is made durable.
@@ -103,6 +105,12 @@ func (o *Output) write(s shard, d sink.Delivery) error {
 		return err
 	}
 	d.Header, d.Output, d.Opens = nil, nil, false
+	if n := len(d.Input.Spans); n > 0 && o.set.PerFile { // the records of another file may follow
+		last, end := d.Input.Spans[n-1].Bytes(), o.Failures.Layout().Format.Delimiter()
+		if last != nil && !bytes.HasSuffix(last, end) {
+			d.Input.Spans = append(d.Input.Spans[:n:n], span.Span{Piece: buffer.Static(end)})
+		}
+	}
 	return o.Failures.Deliver(d)
 }
 

@@ -79,8 +79,8 @@ func (r *reader) begin(f *file, header, records []byte, followed bool) error {
 		}
 	}
 	r.first, r.head = f.Name, &Head{Format: r.format, Header: header, Start: start, Columns: r.columns(header), Uncuttable: r.uncuttable(start)}
-	if r.table = r.table && r.hasHeader(); r.format.Options().Guessed {
-		r.headerPrefix = r.HeaderPrefix // a guess takes no line from the files that follow
+	if r.table = r.table && r.hasHeader(); r.format.Options().Guessed || !r.sniffs {
+		r.headerPrefix = r.HeaderPrefix // neither a guess nor a line filter may cost the next file a line
 	}
 	return r.to.Opened(*r.head)
 }

@@ -69,6 +69,11 @@ func (l layout) sniffed(head []byte) (_ layout, sure bool) {
 	switch {
 	case named.Name == "csv" && named.Comma == 0:
 		options.Comma = record.SniffComma(head)
+	case l.Use == Arguments && named == record.Options{} && l.isNamedTable(head):
+		if options.Name, options.Comma = "csv", record.SniffComma(head); options.Comma == '\t' {
+			options = record.Options{Name: "tsv"}
+		}
+		l.table, l.headerLines = true, 1
 	case l.Use == Arguments || l.Use == Singly:
 	case named == record.Options{} || named.Name == "fastq" || named.Name == "fasta":
 		var guess record.Options
@@ -85,6 +90,17 @@ func (l layout) sniffed(head []byte) (_ layout, sure bool) {
 	}
 	l.format, _ = record.New(options) // each of its parts is good
 	return l, sure
+}
+
+// isNamedTable reports whether the command names a column of the first line, which
+// nothing else has explained. The input is then a table, and that line its header.
+func (l *layout) isNamedTable(head []byte) bool {
+	if l.Names == nil || l.Header != nil || l.HeaderPrefix+l.Colsep != "" || len(l.Lists) > 1 || bytes.HasPrefix(head, []byte("{")) {
+		return false
+	}
+	first, _, _ := bytes.Cut(head, []byte("\n"))
+	columns := record.SplitFields(string(first), record.SniffComma(head))
+	return len(columns) > 1 && l.Names(columns) > 0
 }
 
 // inLines returns the format for a command whose replies are counted in the format
