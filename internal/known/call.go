@@ -39,7 +39,7 @@ func (p *program) traits(c call) stage.Traits {
 		lineEnd = 0
 	}
 	switch setting := c.setting(p.settings); {
-	case t.Kind == stage.Whole && t.Merge == 0, t.Kind == stage.Unknown && p.harmless == anyOption:
+	case t.Kind == stage.Whole && t.Merge == 0, t.Kind == stage.Unknown && len(c.texts) == 0:
 		return t
 	case !p.ownFiles && c.readsFile():
 		return stage.Because(readsFile)

@@ -25,7 +25,7 @@ func compressor(c call) stage.Traits {
 	if c.name == "pigz" && c.has("-z") {
 		return stage.With("-z")
 	}
-	return stage.Traits{Unended: true}
+	return stage.Traits{Unended: true, Reencodes: true}
 }
 
 func grep(c call) stage.Traits {

@@ -226,6 +226,7 @@ func TestFiles(t *testing.T) {
 		"sed -f map.sed": false, "sed -f map.sed -f last.sed": true,
 		"grep -f map.sed": false, "grep -f fifo": true, "./tool --list=fifo": true, "./tool /dev/stdin": false,
 		"sh -c 'grep -f fifo'": true, "sh -c 'cd / && awk -f map.awk'": true,
+		"sh -c 'if [ -e a ]; then ./tool; else grep a; fi'": true, "sh -c 'cd / && grep a'": false,
 		"./fields": false, "./fields map.awk": true, "nice ./count": true, "./cut -f1": true, "bash cut": true,
 		"./find -i a": false, "./find -n a": true, "./loop": false, "./total": true, "./self": false,
 		`awk 'NR==FNR {a[$1]; next} $1 in a' map.sed -`: false, `awk 'NR==FNR {a[$1]} $1 in a' map.sed -`: true,

@@ -45,6 +45,10 @@ func (r reader) shellCall(argv []string) (c Command, ok bool) {
 		Pipefail: c.pipefail, Guarded: dialect == script.Bash && script.Guarded(text),
 	})
 	c.Stages, c.prelude = s.Stages, s.Prelude
+	last := &c.Stages[len(c.Stages)-1]
+	if isList := last.Argv == nil; isList && last.Remark != 0 && (last.Kind == stage.Unknown || last.Kind == stage.PerRecord && c.pipefail) {
+		last.Traits = stage.Because("the script's exit status may be a failure, or only be about one batch")
+	}
 	if c.opaque = !s.IsPipeline; c.opaque || strings.Contains(text, "BASH_SOURCE") {
 		c = c.inOnePiece()
 	}
@@ -58,12 +62,16 @@ func (r reader) scriptFile(argv []string) (c Command, ok bool) {
 		return c, false
 	}
 	interpreter := shebang(path)
-	if name := script.Program(interpreter); script.DialectOf(name) == 0 && lookup(name) == nil {
+	isShell := script.DialectOf(script.Program(interpreter)) != 0
+	if !isShell && lookup(script.Program(interpreter)) == nil {
 		return c, false
 	}
 	launches := r.depth > 0 || !isUsers(argv[0])
 	r.depth++
 	c = r.command(slices.Concat(interpreter, []string{path}, argv[1:]))
+	if !isShell {
+		return c, c.Stages[0].Kind != stage.Unknown
+	}
 	// An installed script of several steps mostly sets up some other program, and starts it.
 	return c, !launches || !c.opaque || c.Stages[0].Kind != stage.Whole
 }

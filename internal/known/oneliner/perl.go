@@ -11,7 +11,7 @@ import (
 // These functions and keywords keep nothing from one call to the next.
 const perlWords = `if unless elsif else for foreach while until and or not my next x eq ne lt gt le ge cmp print say
 	printf sprintf warn die STDERR chomp chop lc uc lcfirst ucfirst length substr index rindex reverse split join
-	map grep sort scalar defined exists keys values push unshift splice abs int sqrt log exp sin cos hex oct ord chr
+	map grep sort scalar defined exists keys values push pop shift unshift splice abs int sqrt log exp sin cos hex oct ord chr
 	pack unpack quotemeta localtime gmtime strftime floor ceil sum min max uniq uri_escape uri_unescape
 	encode_base64 decode_base64 md5_hex sha1_hex sha256_hex`
 

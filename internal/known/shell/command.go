@@ -14,7 +14,7 @@ import (
 // The commands that do not read their stdin.
 const (
 	// They print nothing, and doing it again changes nothing.
-	quietCommands = ": true false [ test set shift exit return continue break wait sleep kill mkdir touch chmod hash"
+	quietCommands = ": true false [ test set shift exit return continue break wait sleep kill mkdir touch chmod hash getopts"
 	// They change the shell.
 	shellCommands = "cd shopt unset trap umask ulimit exec source ."
 	// They change files.

@@ -84,6 +84,10 @@ func (in *inspector) list(stmts []*syntax.Stmt, p place) (u use) {
 		at := p
 		at.final = p.final && i == len(stmts)-1
 		u = in.then(u, in.stmt(stmt, at), p)
+		// What comes before a failure, such as a usage message, is printed once: the run ends there.
+		if argv := scan.Tokens(commandLine(stmt)); u == prints && argv.At(0) == "exit" && scan.Has("1 2 64", argv.At(1)) {
+			return quiet
+		}
 	}
 	return u
 }

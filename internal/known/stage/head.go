@@ -10,6 +10,8 @@ func Head(stages []Stage) (n int, t Traits, why string) {
 		switch {
 		case s.Kind > Unknown:
 			return n, t, s.Why
+		case s.Reencodes && n < len(stages)-1:
+			return n, t, "the stage after it would see other bytes"
 		case t.Unended:
 			return n, t, "the stage before it may leave a line unfinished"
 		case t.Header != 0:
@@ -22,7 +24,7 @@ func Head(stages []Stage) (n int, t Traits, why string) {
 		if s.Kind > t.Kind {
 			t.Kind, t.Why = s.Kind, s.Why
 		}
-		t.Header, t.Unended = s.Header, s.Unended
+		t.Header, t.Unended, t.Reencodes = s.Header, s.Unended, s.Reencodes
 		t.StopsEarly, t.OnlyText = t.StopsEarly || s.StopsEarly, t.OnlyText || raw && s.OnlyText
 		untouched = untouched && s.Copies()
 		raw = raw && s.Listed && script.Program(s.Argv) != "tr"

@@ -53,6 +53,7 @@ type Traits struct {
 	Header       int    // lines that each process prints before its results, or Uncounted
 
 	Unended    bool // its results may stop in the middle of a line
+	Reencodes  bool // its results, joined, mean the same as its whole output, but in other bytes
 	StopsEarly bool // it is meant to succeed with input unread
 	OnlyText   bool // a NUL in its input changes what it prints for the other records
 }

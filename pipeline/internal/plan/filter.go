@@ -47,7 +47,7 @@ func (p *Plan) planCuts(h Head) error {
 	case len(h.Start) == 0:
 	case p.Spec.NULFault != "" && bytes.IndexByte(h.Start, 0) >= 0:
 		why = cmp.Or(why, "grep takes the input for binary")
-	case !p.getsLead(), p.part.Stride > 0 && (options.Lines != p.part.Stride || p.request.Inputs > 1),
+	case !p.getsLead(), p.part.Stride > 0 && (options.Lines == 0 || options.Lines%p.part.Stride != 0 || p.request.Inputs > 1),
 		p.part.Format != "" && p.part.Format != options.Name:
 		why = cmp.Or(why, p.Name+" goes by where a line stands, and the records are not laid out to match")
 	}
