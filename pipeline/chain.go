@@ -8,8 +8,6 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/gomap/gomap/internal/count"
 	"github.com/gomap/gomap/internal/fdio"
 	"github.com/gomap/gomap/pipeline/internal/driver"
@@ -42,7 +40,7 @@ func newChain(d plan.Division, head *feed, out io.Writer) (ch chain, err error) 
 	head.setup.Stderr = driver.NewSharedWriter(head.setup.Stderr)
 	for _, part := range d.Tail {
 		last, next := ch[len(ch)-1], &link{out: out}
-		if next.before, last.after, err = os.Pipe(); err != nil {
+		if next.before, last.after, err = fdio.PipeToCommand(); err != nil {
 			return ch, err
 		}
 		ch = append(ch, next)
@@ -53,20 +51,19 @@ func newChain(d plan.Division, head *feed, out io.Writer) (ch chain, err error) 
 		if next.feed, err = openFeed(tail, part, next.before, out); err != nil {
 			return ch, err
 		}
-		if err := unix.SetNonblock(int(fdio.Of(next.before)), false); err != nil { // the command will read it
-			return ch, err
-		}
 	}
 	for _, l := range ch[:len(ch)-1] {
 		l.out, l.c.Output = l.after, ""
 	}
-	switch d.Merge {
-	case plan.Sum:
-		ch[0].through(count.Sum(ch[0].out))
-	case plan.Count:
-		shortcut := count.NewShortcut(head.setup.MaxMemory / countShare)
-		ch[0].through(shortcut.Before(ch[0].out, head.plan.Spec.Weigh))
-		ch[1].through(shortcut.After(ch[1].out))
+	for i, part := range append([]plan.Part{d.Head}, d.Tail...) {
+		switch l := ch[i]; part.Results {
+		case plan.Sum:
+			l.through(count.Sum(l.out))
+		case plan.Count:
+			shortcut := count.NewShortcut(head.setup.MaxMemory / countShare)
+			l.through(shortcut.Before(l.out, l.plan.Spec.Weigh))
+			ch[i+1].through(shortcut.After(ch[i+1].out))
+		}
 	}
 	return ch, nil
 }

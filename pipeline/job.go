@@ -50,8 +50,8 @@ func Start(ctx context.Context, cfg Config, in io.Reader, out io.Writer) (*Job, 
 		c.Output, c.Rejects, c.Log, c.Resume, c.RedoFailed, c.Hooks, c.Nodes, c.Rate = "", "", "", false, false, nil, nil, 0
 	}
 	d := plan.Divide(commandRequest(c))
-	if d.Merge == plan.Count {
-		c.MaxMemory -= c.MaxMemory / 2
+	if len(d.Tail) > 0 {
+		c.MaxMemory -= c.MaxMemory / 2 // the rest is for a merge, and for the later runs
 	}
 	head, err := openFeed(c, d.Head, in, out)
 	if err != nil {

@@ -13,7 +13,7 @@ const bufferSize = 64 << 10
 
 // A lineWriter hands each line that is written to it, with its newline, to a function.
 type lineWriter struct {
-	out     *bufio.Writer // keeps the first error, so that no function need return one
+	out     *bufio.Writer
 	each    func(line []byte)
 	end     func()
 	partial []byte
@@ -60,14 +60,17 @@ func number(line []byte) (n int64, width int) {
 	return n, width
 }
 
-// putNumber writes n, after as many spaces as fill the width.
-func putNumber(out *bufio.Writer, n int64, width int) {
+// put writes p. An error shows in the next Write or Close.
+func (w *lineWriter) put(p []byte) { _, _ = w.out.Write(p) }
+
+// putNumber writes n, after as many spaces as fill the width, and then rest.
+func (w *lineWriter) putNumber(n int64, width int, rest string) {
 	var room [20]byte
-	digits := strconv.AppendInt(room[:0], n, 10)
+	digits, b := strconv.AppendInt(room[:0], n, 10), w.out.AvailableBuffer()
 	for range width - len(digits) {
-		out.WriteByte(' ')
+		b = append(b, ' ')
 	}
-	out.Write(append(out.AvailableBuffer(), digits...))
+	w.put(append(append(b, digits...), rest...))
 }
 
 // Sum returns a writer that adds up lines which each hold a count, as those of wc -l do.
@@ -82,8 +85,7 @@ func Sum(out io.Writer) io.WriteCloser {
 	}
 	w.end = func() {
 		if width >= 0 {
-			putNumber(w.out, total, width)
-			w.out.WriteByte('\n')
+			w.putNumber(total, width, "\n")
 		}
 	}
 	return w

@@ -36,21 +36,20 @@ func (t *table) add(line []byte, n int64) (fits, isNew bool) {
 // the equal ones that it stands for. It takes about room bytes of memory.
 func Weigh(out io.Writer, room int64) io.WriteCloser {
 	w, t := newLineWriter(out), newTable(room)
-	put := func(line string, n int64) {
-		putNumber(w.out, n, 0)
-		w.out.WriteByte(' ')
-		w.out.WriteString(line)
+	put := func(line []byte, n int64) {
+		w.putNumber(n, 0, " ")
+		w.put(line)
 	}
 	w.end = func() {
 		for line, i := range t.index {
-			put(line, t.counts[i])
+			put([]byte(line), t.counts[i])
 		}
 		clear(t.index)
 		t.counts, t.room = t.counts[:0], room
 	}
 	w.each = func(line []byte) {
 		if fits, _ := t.add(line, 1); !fits {
-			put(string(line), 1)
+			put(line, 1)
 			w.end()
 		}
 	}
@@ -86,7 +85,7 @@ func (s *Shortcut) Before(sort io.Writer, weighed bool) io.WriteCloser {
 			n = 1
 		}
 		for ; isNew && n > 0; n-- {
-			w.out.Write(line)
+			w.put(line)
 		}
 	}
 	return w
@@ -102,8 +101,8 @@ func (s *Shortcut) After(out io.Writer) io.WriteCloser {
 			n += s.table.counts[i] - 1
 		}
 		s.mu.Unlock()
-		putNumber(w.out, n, width)
-		w.out.Write(line[width:])
+		w.putNumber(n, width, "")
+		w.put(line[width:])
 	}
 	return w
 }

@@ -61,16 +61,11 @@ func (c Command) asOne() stage.Stage {
 	if len(c.Stages) == 1 {
 		return last
 	}
-	n, t, why := stage.Head(c.Stages)
-	switch {
-	case n < len(c.Stages) && c.Stages[n].Kind > stage.Unknown:
-		t = stage.Because(why)
-	case n < len(c.Stages):
-		t = stage.Because("the script has a stage that must run once: " + why)
-	case c.pipefail && slices.ContainsFunc(c.Stages[:n-1], func(s stage.Stage) bool { return s.Remark == script.NoMatch }):
+	t := stage.Together(c.Stages)
+	greps := slices.ContainsFunc(c.Stages[:len(c.Stages)-1], func(s stage.Stage) bool { return s.Remark == script.NoMatch })
+	if t.Kind != stage.Whole && c.pipefail && greps {
 		t = stage.Because("the script depends on whether grep matched anywhere in its input")
 	}
-	t.StopsEarly = slices.ContainsFunc(c.Stages, func(s stage.Stage) bool { return s.StopsEarly })
 	return stage.Stage{Traits: t, Remark: last.Remark}
 }
 

@@ -1,6 +1,24 @@
 package stage
 
-import "github.com/gomap/gomap/internal/script"
+import (
+	"slices"
+
+	"github.com/gomap/gomap/internal/script"
+)
+
+// Together returns the traits of stages that all run on the same batches.
+func Together(stages []Stage) Traits {
+	n, t, why := Head(stages)
+	if n == len(stages) {
+		return t
+	}
+	if stages[n].Kind <= Unknown {
+		why = "the script has a stage that must run once: " + why
+	}
+	t = Because(why)
+	t.StopsEarly = slices.ContainsFunc(stages, func(s Stage) bool { return s.StopsEarly })
+	return t
+}
 
 // Head returns how many of the leading stages can be split together, and their traits
 // as one. If that is not all of them, why says what keeps the next one out.

@@ -9,33 +9,31 @@ import (
 	"github.com/gomap/gomap/internal/script"
 )
 
-// A Division says where each stage of a command runs. The results of the Head pass
-// through the Merge, and then through each part of the Tail in turn.
+// A Division says where each stage of a command runs. The results of each part go to the next.
 type Division struct {
-	Head  Part // runs on each batch, unless it is whole
-	Merge Merge
-	Tail  []Part // each runs once; the last comes after any Merge, if only to copy it
+	Head Part   // runs on each batch, unless it is whole
+	Tail []Part // each runs once; the last comes after any Merge, if only to copy it
 }
 
-// A Merge is what gomap itself does with the results of a Head.
+// A Merge is what gomap itself does with the results of a Part.
 type Merge int
 
 // The merges.
 const (
 	Join Merge = iota // they follow one another
 	Sum               // each is a number, and they are added
-	// Count gives each distinct line once to the first part of the Tail, which is
-	// `sort | uniq -c`, and then puts the true counts into what that prints.
+	// Count gives each distinct line once to the next part, which is `sort | uniq -c`, and
+	// then puts the true counts into what that prints.
 	Count
 )
 
 // A Part is some neighbouring stages of a command. With none, it copies its input.
 type Part struct {
 	stage.Traits // as if it were one stage
+	Results      Merge
 
 	command  known.Command
 	from, to int
-	weighs   bool          // its workers count equal lines, for a Count
 	reports  script.Remark // what bears on the status of the whole command
 }
 
@@ -54,62 +52,74 @@ func Divide(r Request) Division {
 	} else {
 		c = known.Read(r.Command, end[len(end)-1])
 	}
-	n, head, why := stage.Head(c.Stages)
-	all := Part{Traits: head, command: c, to: len(c.Stages), reports: script.AllRemarks}
-	if n == len(c.Stages) {
-		return Division{Head: all}
-	}
 	if r.Way == Filter && r.Key == "" && !r.Sized && !r.OnePiece {
-		if d, ok := all.divide(n); ok {
-			return d
-		}
+		return divide(c)
 	}
-	if c.Stages[n].Kind <= stage.Unknown {
-		why = "the script has a stage that must run once: " + why
-	}
-	all.Traits = stage.Because(why)
-	all.StopsEarly = slices.ContainsFunc(c.Stages, func(s stage.Stage) bool { return s.StopsEarly })
-	return Division{Head: all}
+	return Division{Head: upTo(c, len(c.Stages))}
 }
 
-// divide puts the first n stages of all into the Head, with as much of a merge as can go
-// there. It reports whether that leaves the workers anything to do.
-func (all Part) divide(n int) (d Division, worthwhile bool) {
-	stages := all.command.Stages
-	next, second := stages[n], stage.Merge(0)
-	if n+1 < len(stages) {
-		second = stages[n+1].Merge
+// upTo returns the first n stages of c as one Part.
+func upTo(c known.Command, n int) Part {
+	p := Part{Traits: stage.Together(c.Stages[:n]), command: c, to: n, reports: c.Reports()}
+	if n == len(c.Stages) {
+		p.reports = script.AllRemarks
 	}
-	standsAlone := all.Kind == stage.PerRecord && !all.Unended && all.Header == 0 // each result is whole lines of data
-	headEnd, cuts := n, []int{n}
-	switch {
-	case next.Merge == stage.Sorts && second == stage.Counts:
-		d.Merge, cuts = Count, []int{n, n + 2}
-	case !standsAlone:
-	case next.Merge == stage.Sum:
-		d.Merge, headEnd, cuts = Sum, n+1, []int{n + 1}
-		all.StopsEarly = all.StopsEarly || next.StopsEarly
-	case next.Merge == stage.Sorts && (second == stage.Thins || second == stage.Picks):
-		headEnd = n + 2
-	case next.Merge == stage.Repeat || next.Merge == stage.Thins, next.Merge == stage.Picks && !next.StopsEarly && n > 0:
-		headEnd = n + 1
+	return p
+}
+
+// divide splits the leading stages of c, and as much of a merge as can go with them.
+func divide(c known.Command) Division {
+	n, _, _ := stage.Head(c.Stages)
+	head, rest := upTo(c, n), n
+	if n < len(c.Stages) && head.endsWithData() {
+		switch next, second := c.Stages[n], mergeOf(c, n+1); {
+		case next.Merge == stage.Sum:
+			head.Results, head.to, rest = Sum, n+1, n+1
+			head.StopsEarly, head.reports = head.StopsEarly || next.StopsEarly, upTo(c, rest).reports
+		case next.Merge == stage.Sorts && (second == stage.Thins || second == stage.Picks):
+			head.to = n + 2
+		case next.Merge == stage.Repeat, next.Merge == stage.Thins, next.Merge == stage.Picks && !next.StopsEarly && n > 0:
+			head.to = n + 1
+		}
+	}
+	counting := rest // where `sort | uniq -c` starts, or else the end
+	for counting < len(c.Stages) && (mergeOf(c, counting) != stage.Sorts || mergeOf(c, counting+1) != stage.Counts) {
+		counting++
+	}
+	if !slices.ContainsFunc(head.stages(), func(s stage.Stage) bool { return !s.Copies() }) {
+		head, rest = upTo(c, counting), counting // splitting it would only copy
 	}
 
-	d.Head = all
-	d.Head.to, d.Head.weighs = headEnd, d.Merge == Count && standsAlone
-	last := &d.Head
-	for i, from := range cuts {
-		if from < len(stages) {
-			last.reports = all.command.Reports()
-		}
-		part := all
-		part.Traits, part.from, part.to = stage.Because("it runs once"), from, append(cuts, len(stages))[i+1]
-		d.Tail = append(d.Tail, part)
-		last = &d.Tail[i]
+	parts := []Part{head}
+	add := func(to int) {
+		part := upTo(c, to)
+		part.Traits, part.from, rest = stage.Because("it runs once"), rest, to
+		parts = append(parts, part)
 	}
-	works := func(s stage.Stage) bool { return !s.Copies() }
-	return d, d.Merge == Count || slices.ContainsFunc(stages[:headEnd], works)
+	if counting < len(c.Stages) {
+		if rest < counting || head.Results == Sum {
+			add(counting)
+		}
+		parts[len(parts)-1].Results = Count
+		add(counting + 2)
+	}
+	if rest < len(c.Stages) || len(parts) > 1 || head.Results == Sum {
+		add(len(c.Stages))
+	}
+	return Division{Head: parts[0], Tail: parts[1:]}
 }
+
+func mergeOf(c known.Command, i int) stage.Merge {
+	if i >= len(c.Stages) {
+		return 0
+	}
+	return c.Stages[i].Merge
+}
+
+func (p Part) stages() []stage.Stage { return p.command.Stages[p.from:p.to] }
+
+// endsWithData reports whether each result of p is known to be whole lines, and no header.
+func (p Part) endsWithData() bool { return p.Kind == stage.PerRecord && !p.Unended && p.Header == 0 }
 
 // TakesAnyLine reports whether p is known not to care where among lines its input is cut.
 func (p Part) TakesAnyLine() bool { return p.Kind == stage.PerRecord && p.Format == "" }
@@ -125,5 +135,5 @@ func (p Part) argv(heed script.Remark) ([]string, script.Statuses) {
 
 // mayRemark reports whether a stage of p may make the remark.
 func (p Part) mayRemark(r script.Remark) bool {
-	return slices.ContainsFunc(p.command.Stages[p.from:p.to], func(s stage.Stage) bool { return s.Remark == r })
+	return slices.ContainsFunc(p.stages(), func(s stage.Stage) bool { return s.Remark == r })
 }

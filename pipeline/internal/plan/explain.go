@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -42,15 +43,15 @@ func (d Division) place(p Plan, i int) (place, why string) {
 	switch {
 	case p.request.Sized || p.Way == Persistent:
 		return "split", "as asked, on each batch by itself"
-	case d.Merge == Count && (i == split || i == split+1):
+	case d.counts(i):
 		return "merged", "equal lines are counted first, and only the distinct ones sorted"
-	case p.Whole != "" && i < split && d.Head.to > i:
+	case p.Whole != "" && i < split:
 		return "once", "it is not split, since " + p.Whole
 	case i < split && s.Kind == stage.Unknown:
 		return "checked", s.Why + ", so it is tried on a sample"
 	case i < split:
 		return "split", perRecord(s.Traits)
-	case i < d.Head.to && d.Merge == Sum:
+	case i < d.Head.to && d.Head.Results == Sum:
 		return "merged", "each batch is counted, and the counts are added"
 	case i < d.Head.to && p.Whole == "":
 		return "merged", "it runs on each batch, and again on their results"
@@ -58,6 +59,13 @@ func (d Division) place(p Plan, i int) (place, why string) {
 		return "once", obstacle
 	}
 	return "once", "it follows a stage that is not split"
+}
+
+// counts reports whether stage i is one of the two that a Count feeds.
+func (d Division) counts(i int) bool {
+	return slices.ContainsFunc(append([]Part{d.Head}, d.Tail...), func(p Part) bool {
+		return p.Results == Count && (i == p.to || i == p.to+1)
+	})
 }
 
 func perRecord(t stage.Traits) string {

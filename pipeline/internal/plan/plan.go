@@ -118,7 +118,7 @@ func For(r Request, part Part) (p Plan, err error) {
 	}
 	if p.Way.Streams() && !r.Cat {
 		p.planStream()
-		p.Spec.Weigh = part.weighs
+		p.Spec.Weigh = part.Results == Count && part.endsWithData()
 	} else {
 		p.planCalls()
 	}
@@ -180,7 +180,7 @@ func (p Plan) OnFiles(n int) Plan {
 
 // LeavesNoProcess reports whether the command is known to have printed all when it exits.
 func (p Plan) LeavesNoProcess() bool {
-	return !slices.ContainsFunc(p.part.command.Stages[p.part.from:p.part.to], func(s stage.Stage) bool {
+	return !slices.ContainsFunc(p.part.stages(), func(s stage.Stage) bool {
 		return !s.Listed || scan.Has("xargs parallel perl ruby", script.Program(s.Argv))
 	})
 }
