@@ -134,7 +134,7 @@ var Groups = []Group{
 		{Name: "junit", Arg: "FILE", Brief: "write a JUnit report with a case for each job",
 			Detail: "For `--each` and `--many`. A failure has the end of its output. It is written after a failure or a signal too."},
 		{Name: "dry-run", Common: true, Brief: "print each command instead of running it",
-			Detail: "The commands are quoted, so that they can be pasted into a shell."},
+			Detail: "The commands are quoted, so that they can be pasted into a shell. For a filter, it prints where each stage would run, and why."},
 		{Name: "check", Brief: "test on a sample whether COMMAND can be split",
 			Detail: "It runs the command several times on the first records, whole and split, outside any sandbox, and compares bytes and statuses. It reports the first difference, whether the command answers one for one, its start-up cost and the command line to use, and prints no results. The status is 0 if the command is safe to split, 1 if it is not, and 125 if the sample cannot tell."},
 		{Name: "completion", Arg: "SHELL", Choices: []string{"bash", "zsh", "fish"}, Brief: "print completions for bash, zsh or fish",

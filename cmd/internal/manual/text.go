@@ -27,7 +27,7 @@ var examples = []entry{
 
 var description = section{title: "Description", paragraphs: []string{
 	"gomap cuts its input into batches of whole records, runs COMMAND on several batches at once, and writes the results in input order. If the command's output for a record depends on that record alone, the bytes and the exit status are those of the command run alone. It may buffer, drop or add lines.",
-	"Flags end at COMMAND, and no shell runs unless `--shell` asks for one, or COMMAND is a script in one word or an exported bash function. Well-known commands that need their whole input, such as `sort`, `wc` and `grep -n`, run as one batch, and gomap says so. Any other is first tried on a sample, in a sandbox where it can have no effect.",
+	"Flags end at COMMAND, and no shell runs unless `--shell` asks for one, or COMMAND is a script in one word or an exported bash function. A pipeline is split as far as that keeps its output, and the rest, such as `sort` or `grep -n`, runs once. A program that gomap cannot read is first tried on a sample, in a sandbox where it can have no effect.",
 }}
 
 var reference = []section{
