@@ -1,6 +1,7 @@
 package main
 
 import (
+	"regexp"
 	"syscall"
 	"time"
 
@@ -30,6 +31,10 @@ type excuse struct {
 }
 
 const anyFailure = -1
+
+func (e excuse) fits(o *outcome) bool {
+	return (o.status == e.status || e.status == anyFailure && o.status != 0) && regexp.MustCompile(e.message).Match(o.stderr.Bytes())
+}
 
 var (
 	commandKilled = excuse{137, `gomap: .* was killed by SIGKILL`}
@@ -146,7 +151,9 @@ func (s *scenario) limitTime() bool {
 }
 
 func injectPoison(s *scenario, d dice, _ abilities) bool {
-	s.poison(d, exits, d.between(1, 3), poisoned)
+	if s.poison(d, exits, d.between(1, 3), poisoned); s.keepGoing && d.percent(40) {
+		s.sink, s.resume = toFile, true
+	}
 	return true
 }
 
@@ -204,7 +211,7 @@ func interrupting(sig syscall.Signal) func(*scenario, dice, abilities) bool {
 			s.excuses = append(s.excuses, excuse{125, `gomap: .*killed by SIGTERM before`})
 		}
 		if !s.keyed && d.percent(75) {
-			s.sink, s.resume, s.unordered, s.rounds = toFile, true, false, d.between(1, 3)
+			s.sink, s.resume, s.rounds = toFile, true, d.between(1, 3)
 			if d.percent(25) {
 				s.poison(d, exits, 2, poisoned)
 			}
@@ -234,7 +241,7 @@ func injectFullDisk(s *scenario, d dice, _ abilities) bool {
 		return true
 	}
 	if !s.keyed && d.percent(50) {
-		s.sink, s.resume, s.unordered = toFile, true, false
+		s.sink, s.resume = toFile, true
 	}
 	s.limit = limit{unix.RLIMIT_FSIZE, d.between(32, s.size+32)}
 	s.excuses = append(s.excuses, excuse{125, `gomap: .*file too large`})

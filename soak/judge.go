@@ -29,16 +29,12 @@ func (t *trial) judge(want expectation, o *outcome) *finding {
 
 // excused reports whether the run failed as a fault that took effect would have it.
 func (t *trial) excused(want expectation, o *outcome) bool {
-	return slices.ContainsFunc(t.excuses, func(e excuse) bool {
-		return (o.hit || want.doomed) &&
-			(o.status == e.status || e.status == anyFailure && o.status != 0) &&
-			regexp.MustCompile(e.message).Match(o.stderr.Bytes())
-	})
+	return (o.hit || want.doomed) && slices.ContainsFunc(t.excuses, func(e excuse) bool { return e.fits(o) })
 }
 
 func (t *trial) judgeOutput(want expectation, o *outcome, finished bool) *finding {
 	// A command that flushes has printed all that comes before the poison.
-	thorough := o.status == poisonStatus && t.command.Flushing == eager && !t.unordered && !t.keyed
+	thorough := o.status == poisonStatus && t.command.Flushing == eager && !t.unordered && !t.keyed && !t.takesArguments()
 	partial := o.left || !finished && !thorough
 
 	got := o.stdout.Bytes()
@@ -52,7 +48,7 @@ func (t *trial) judgeOutput(want expectation, o *outcome, finished bool) *findin
 		}
 	}
 	var err error
-	if t.unordered {
+	if t.unordered || t.takesArguments() && !finished { // jobs that ran behind a failure are shown too
 		err = compareUnordered(t.format, got, want.output, partial)
 	} else {
 		err = compareOrdered(got, want.output, partial)

@@ -32,7 +32,7 @@ func (s *scenario) expect() expectation {
 		if s.takesArguments() {
 			rec = s.records[i]
 		}
-		if !want.doomed || s.unordered {
+		if !want.doomed || s.unordered || s.takesArguments() {
 			want.output = replier.reply(want.output, rec)
 		}
 	}

@@ -42,6 +42,7 @@ type scenario struct {
 	input
 	settings
 	adversity
+	sequel
 
 	sink   sink
 	output string // the file's name
@@ -59,6 +60,7 @@ type settings struct {
 	unordered, resume   bool
 	keepGoing, rejects  bool
 	beforeBatch, hooked bool
+	cached, redoing     bool
 }
 
 // mostStarts bounds the commands that a run starts, which are most of its cost.
@@ -76,6 +78,7 @@ func newScenario(d dice, can abilities) *scenario {
 	s.drawCommand(d)
 	s.drawAdversity(d, can)
 	s.drawFiles(d)
+	s.drawSequel(d)
 	if s.keyed && s.unordered && s.command.Splices { // no result is the last, so none may lack its end
 		for i := range s.files {
 			s.files[i].unterminated = false
@@ -131,7 +134,7 @@ func (s *scenario) drawSink(d dice) {
 	s.sink, s.output = pick(d, toPipe, toPipe, toPipe, toStdout, toAppended, toFile, toFile), outputName
 	if s.sink == toFile {
 		s.output += pick(d, "", "", ".gz", ".zst")
-		s.resume = !s.keyed && !s.unordered && d.percent(40)
+		s.resume = !s.keyed && d.percent(40)
 	}
 }
 
@@ -191,6 +194,8 @@ func (s *scenario) args() []string {
 	add(s.roundRobin, "--round-robin")
 	add(s.unordered, "--unordered")
 	add(s.resume, "--resume")
+	add(s.redoing, "--redo-failed")
+	add(s.cached, "--cache", cacheName)
 	add(s.keepGoing && !s.rejects, "--keep-going")
 	add(s.rejects, "--rejects", rejectsName)
 	add(s.hooked, "--worker-init", "echo "+hookVariable+"=1 >> $GOMAP_ENV", "--after-exit", "true")

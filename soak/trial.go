@@ -82,8 +82,8 @@ func (t *trial) give(path string) error {
 	return os.Chown(path, int(user.Uid), int(user.Gid))
 }
 
-// play starts gomap once. A job with --resume is started again while the fault
-// lasts, and once more after it, whether or not it had finished.
+// play starts gomap once. A job with --resume or --cache is started again while the
+// fault lasts, and once more after it, whether or not it had finished.
 func (t *trial) play(ctx context.Context) (*finding, error) {
 	want := t.expect()
 	for round := 1; ; round++ {
@@ -92,13 +92,25 @@ func (t *trial) play(ctx context.Context) (*finding, error) {
 		if err != nil {
 			return nil, err
 		}
-		t.noteLanded(o)
-		f := cmp.Or(o.finding, t.judge(want, o), t.strayFile())
-		if f != nil || !t.resume || !armed {
-			return f, nil
+		if over, err := t.startOver(o); err != nil {
+			return nil, err
+		} else if over {
+			continue
 		}
-		if o.status != want.status {
+		t.noteLanded(o)
+		switch f := cmp.Or(o.finding, t.judge(want, o), t.strayFile()); {
+		case f == nil && !armed && t.curable:
+			return t.redo(ctx)
+		case f != nil, !armed, !t.resume && (!t.cached || t.sink == toAppended || t.sink == toFullDisk || t.leaveAfter > 0):
+			return f, nil
+		case t.cached:
+			t.landed[fromCache] = true
+		}
+		if t.resume && o.status != want.status {
 			t.landed["job resumed"] = true
+		}
+		if err := t.cutShort(); err != nil {
+			return nil, err
 		}
 	}
 }
@@ -129,7 +141,7 @@ func (t *trial) strayFile() *finding {
 	if entries, _ := os.ReadDir(t.path(tempDir)); len(entries) > 0 {
 		return found(leak, "it left %s in TMPDIR", entries[0].Name())
 	}
-	known := []string{tempDir, evidenceDir, t.output, rejectsName}
+	known := []string{tempDir, evidenceDir, t.output, rejectsName, cacheName}
 	if t.resume {
 		known = append(known, checkpoint.Path(t.output))
 	}
