@@ -60,6 +60,21 @@ func preparesWorkers(r *hooks.Registry) bool {
 	return r.Has(hooks.BeforeSpawn) || r.Has(hooks.AfterSpawn) || r.Has(hooks.WorkerInit)
 }
 
+// workerProcs returns how many of Go's scheduler slots a worker starts with. One
+// that only runs commands has no use for more than four: with 64 it takes twice the
+// memory, and with 256 six times as long to start. One is the least memory, but
+// makes short jobs a quarter slower.
+func (s *setup) workerProcs() int {
+	switch c := &s.schedule; {
+	case c.Way == sched.Function:
+		return 0
+	case c.Crowded():
+		return 1
+	default:
+		return min(c.CPUs, 4)
+	}
+}
+
 // connect reaches the nodes, and completes the schedule. Workers here will have
 // the shared files open.
 func (s *setup) connect(ctx context.Context, name string, shared []*os.File) (*driver.Driver, error) {
@@ -71,7 +86,7 @@ func (s *setup) connect(ctx context.Context, name string, shared []*os.File) (*d
 	c.BlockSize, c.InputInFile = int64(o.Pool.BlockSize()), len(shared) > 0
 	if len(s.Nodes) == 0 {
 		c.Nodes = []sched.Node{{Workers: s.Workers}}
-		host := &supervise.Local{Stderr: o.Stderr, Files: shared, PipeSize: supervise.PipeSize(c.FirstWidth()), Lean: c.Crowded()}
+		host := &supervise.Local{Stderr: o.Stderr, Files: shared, PipeSize: supervise.PipeSize(c.FirstWidth()), Procs: s.workerProcs()}
 		o.Nodes = driver.Here(host, s.Workers)
 		return driver.New(o), nil
 	}

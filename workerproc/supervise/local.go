@@ -23,7 +23,7 @@ type Local struct {
 	Stderr   io.Writer  // gets the workers' stderr in whole lines, from many goroutines
 	Files    []*os.File // that every worker has open, so that a batch can be a range of one
 	PipeSize int        // see PipeSize
-	Lean     bool       // the workers are many, and only run commands
+	Procs    int        // GOMAXPROCS of a worker but not of its commands; 0 is Go's default
 
 	once      sync.Once
 	inherited []int
@@ -85,9 +85,8 @@ func (l *Local) forkExec(env []string, files []uintptr, ours ...uintptr) (int, e
 		}
 	}
 	env = slices.Concat(env, []string{process.LinkVariable + "=" + strings.Join(numbers, ",")})
-	// A worker that starts with one scheduler slot starts sooner and smaller.
-	if _, chosen := os.LookupEnv("GOMAXPROCS"); l.Lean && !chosen {
-		env = append([]string{"GOMAXPROCS=1", process.LeanVariable + "=1"}, env...)
+	if _, chosen := os.LookupEnv("GOMAXPROCS"); l.Procs > 0 && !chosen {
+		env = append([]string{"GOMAXPROCS=" + strconv.Itoa(l.Procs), process.LeanVariable + "=1"}, env...)
 	}
 	self, err := process.Executable()
 	if err != nil {
