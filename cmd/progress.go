@@ -57,6 +57,7 @@ type progress struct {
 	total             int64   // of records; zero if unknown
 	files             string  // how many outputs are whole, if there are many
 	rate              float64 // records a second
+	uncounted         bool    // there are no figures about records
 	elapsed           time.Duration
 	left              time.Duration // zero if unknown
 }
@@ -77,7 +78,7 @@ func newMeter(began time.Time, resuming, exact bool) *meter {
 }
 
 func (m *meter) read(s pipeline.Snapshot, now time.Time) progress {
-	p := progress{fraction: min(s.Fraction, 1), records: s.Records, failures: s.Failures, reused: s.Resumed + s.Cached, elapsed: now.Sub(m.began)}
+	p := progress{fraction: min(s.Fraction, 1), records: s.Records, failures: s.Failures, reused: s.Resumed + s.Cached, elapsed: now.Sub(m.began), uncounted: s.Uncounted}
 	p.rate = float64(p.records-p.reused) / max(p.elapsed, time.Microsecond).Seconds()
 	if s.TotalFiles > 0 {
 		p.files = humanize.Comma(s.Files) + " of " + plural(s.TotalFiles, "file", "files")
@@ -104,6 +105,8 @@ func (p progress) figures(width int) string {
 	count, rate, clock, failed := roughCount(float64(p.records))+" records", roughRate(p.rate), clockTime(p.elapsed), ""
 	if p.records == 1 {
 		count = "1 record"
+	} else if p.uncounted {
+		count, rate = "", ""
 	}
 	if p.failures > 0 {
 		failed = roughCount(float64(p.failures)) + " failed"

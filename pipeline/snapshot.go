@@ -16,6 +16,9 @@ type Snapshot struct {
 	// cache. Reused is the part of Fraction that both make up.
 	Resumed, Cached int64
 	Reused          float64
+	// Uncounted means that the command reads the input itself, as one that runs as one
+	// batch does unless Config.Measure. Records is then 0.
+	Uncounted bool
 	// Total is the records of the whole input. It is -1 until all have been read.
 	Total int64
 	// With placeholders in Output, Files are whole, of TotalFiles if that is known.
@@ -63,6 +66,10 @@ func (j *Job) Snapshot() Snapshot {
 	recalled, skippedBytes := min(j.reused.resumed.Load(), p.Recalled.Records), j.reused.skippedBytes.Load()
 	s.Resumed, s.Cached = min(j.reused.skipped.Load(), p.Records)+recalled, p.Recalled.Records-recalled
 	s.Reused = max(p.Fraction, 0) * float64(skippedBytes+p.Recalled.Bytes) / float64(max(skippedBytes+p.BytesIn, 1))
+	if handed := j.chain[0].input.Handed(); handed != nil {
+		s.BytesIn, s.Fraction = handed.Progress()
+		s.Total, s.Uncounted = -1, true
+	}
 	if j.set != nil {
 		s.Files, s.TotalFiles = j.set.Progress()
 	}

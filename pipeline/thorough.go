@@ -14,6 +14,7 @@ import (
 	"github.com/gomap/gomap/internal/option"
 	"github.com/gomap/gomap/pipeline/internal/check"
 	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/pipeline/internal/plan"
 	"github.com/gomap/gomap/workerproc/trial"
 )
 
@@ -120,6 +121,9 @@ func (t *trials) run(ctx context.Context, cfg Config, input []byte, expected tim
 
 // remedy says what the check of a run would make of the command, if anything.
 func (t *trials) remedy(ctx context.Context) (string, error) {
+	if d := plan.Divide(commandRequest(&t.cfg)); len(d.Tail) > 0 || d.Head.Positional() {
+		return fmt.Sprintf("a run splits it only as far as that keeps its output: %v shows how", option.DryRun), nil
+	}
 	outputHeader := 0
 	if len(t.Header) > 0 {
 		outputHeader = check.Unknown

@@ -7,6 +7,7 @@ const (
 	Cache        Name = "Cache"
 	Colsep       Name = "Colsep"
 	Delimiter    Name = "Delimiter"
+	DryRun       Name = "DryRun"
 	Each         Name = "Each"
 	Format       Name = "Format"
 	Header       Name = "Header"

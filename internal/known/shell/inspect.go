@@ -17,9 +17,10 @@ type inspector struct {
 	Shell
 	moves     bool // the script changes its directory
 	functions map[string]*syntax.Stmt
-	calling   scan.Names // functions being inspected, to stop at recursion
-	private   scan.Names // variables that hold a name from mktemp
-	last      scan.Names // variables that a loop has left as its last record set them
+	calling   scan.Names     // functions being inspected, to stop at recursion
+	private   scan.Names     // variables that hold a name from mktemp
+	last      scan.Names     // variables that a loop has left as its last record set them
+	logs      []*syntax.Word // files that a loop appends to
 	traits    stage.Traits
 }
 

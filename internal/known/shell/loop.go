@@ -48,7 +48,7 @@ func (in *inspector) recordLoop(loop *syntax.WhileClause, p place) {
 	}
 	p.record = f.changed.And("1", "2", "@", "*") // a function's arguments come from the record
 	p.apart = false
-	in.list(loop.Do, p.inner())
+	in.keepsLogs(loop, in.list(loop.Do, p.inner()))
 	in.last = in.last.And(f.changed...)
 }
 

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -35,10 +36,41 @@ func (in *inspector) output(r *syntax.Redirect, results bool, p place) {
 	}
 	switch appends := r.Op == syntax.AppOut || r.Op == syntax.AppAll; {
 	case !appends && !mentions(r.Word, p.record):
-		in.whole("the script overwrites " + strings.ReplaceAll(path, script.Unknown, "..."))
-	case appends && replacesStdout(r) && (results || p.record != nil):
-		in.whole("the script appends its results to " + strings.ReplaceAll(path, script.Unknown, "..."))
+		in.whole("the script overwrites " + spelling(r.Word))
+	case appends && replacesStdout(r) && p.record != nil && !results:
+		in.logs = append(in.logs, r.Word)
+	case appends && replacesStdout(r) && results:
+		in.whole("the script appends its results to " + spelling(r.Word))
 	}
+}
+
+// keepsLogs inspects the files that the body of a loop appends to. They are only logs if it
+// prints its results elsewhere, and names them for nothing else.
+func (in *inspector) keepsLogs(loop *syntax.WhileClause, u use) {
+	uses := map[string]int{}
+	for _, root := range append(slices.Collect(maps.Values(in.functions)), loop.Do...) {
+		for node := range syntax.Preorder(root) {
+			if word, ok := node.(*syntax.Word); ok && !slices.Contains(in.logs, word) {
+				uses[spelling(word)]++
+			}
+		}
+	}
+	for _, log := range in.logs {
+		if u != prints || uses[spelling(log)] > 0 {
+			in.whole("the script appends its results to " + spelling(log))
+		}
+	}
+}
+
+// spelling returns a word without its quotes, and with the names of its variables.
+func spelling(word *syntax.Word) string {
+	text := script.Words([]*syntax.Word{word})[0]
+	for node := range syntax.Preorder(word) {
+		if param, ok := node.(*syntax.ParamExp); ok && param.Param != nil {
+			text = strings.Replace(text, script.Unknown, "$"+param.Param.Value, 1)
+		}
+	}
+	return strings.ReplaceAll(text, script.Unknown, "...")
 }
 
 // Overwrites returns a file that the script empties each time it runs, if any, and the

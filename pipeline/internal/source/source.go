@@ -105,7 +105,7 @@ type Input struct {
 	layout    layout
 	combined  *record.Format // of the records that lists are combined into, if they are
 	files     []*file
-	handed    *file          // to the command, in place of files
+	handed    *Handed        // to the command, in place of files
 	previewed *record.Format // of the first file, after Preview
 	sniffs    bool
 	closed    atomic.Bool
