@@ -39,6 +39,7 @@ func TestFilledOrRefused(t *testing.T) {
 		{table, "echo|{name}|{SIZE}|{x}|{X}", row, "echo|ann|9|lower|upper"},
 		{table, "echo|{dup}", row, "refused: {dup} names two columns"},
 		{table, "echo|{id}|{title}", row, "refused: {title} names no column"},
+		{table, "echo|{id}@{host}", row, "refused: {host} names no column"},
 		{table, "echo|{first name/.}", row, "refused: {first name/.} names no column"},
 		{table, "echo|{size}", "1,ann", "fails: {size} cannot be filled"},
 		{table, "echo|{-3}", "1,ann", "fails: {-3} cannot be filled"},

@@ -172,7 +172,7 @@ var (
 	// And so may any other character.
 	endsWithAtom = lazyRegexp(`[^\s"'/=^|(]$`)
 	// curl's %{code}, git's @{u} and ^{tree}, a template's {{name}}, a pattern's \p{Lu}.
-	endsWithSigil = lazyRegexp(`([%@^{#]|\\\w*)$`)
+	endsWithSigil = lazyRegexp(`([%^{]|(^|[^\w}]|HEAD)@|\\\w*)$`)
 )
 
 // lazyRegexp spares the workers that need no pattern the cost of compiling it.
