@@ -3,7 +3,6 @@ package template
 import (
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,13 +10,15 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/gomap/gomap/internal/known"
+	"github.com/gomap/gomap/internal/option"
 	"github.com/gomap/gomap/internal/script"
+	"github.com/gomap/gomap/internal/template/site"
 )
 
 // admit returns the reason why the command must not be run on record, if any.
 func (t *Template) admit(v *values, record string) error {
 	if strings.Count(record, "\x00") >= max(t.options.Sources, 1) {
-		return errNUL
+		return fmt.Errorf(`%w (%s '\0' reads records that end in NUL)`, errNUL, option.Delimiter)
 	}
 	if len(t.checked) > 0 {
 		v.load(record)
@@ -28,8 +29,8 @@ func (t *Template) admit(v *values, record string) error {
 			return fmt.Errorf("%s cannot be filled, as the record is not JSON", p)
 		case p.path != "" && !gjson.Get(record, p.path).Exists(), max(p.field, -p.field) > len(v.fields):
 			return fmt.Errorf("%s cannot be filled, as the record has no such field", p)
-		case p.hazard != hazard{} && slices.ContainsFunc(v.of(p), p.hazard.threatens):
-			return p.hazard.error(p)
+		case p.hazard != site.Hazard{} && slices.ContainsFunc(v.of(p), p.hazard.Threatens):
+			return p.hazard.Refusal(p.Text)
 		}
 	}
 	for _, o := range t.overwrites {
@@ -38,44 +39,6 @@ func (t *Template) admit(v *values, record string) error {
 		}
 	}
 	return nil
-}
-
-// A hazard is a place where a value becomes part of code. Only plain values may
-// go there. The zero value is no hazard.
-type hazard struct {
-	where, wayOut string
-	special       string // plain characters that are syntax there
-}
-
-func (h hazard) threatens(value string) bool {
-	return !isPlain(value) || strings.ContainsAny(value, h.special)
-}
-
-func (h hazard) error(p *placeholder) error {
-	allowed := slices.DeleteFunc([]rune(plainPunctuation), func(r rune) bool { return strings.ContainsRune(h.special, r) })
-	return fmt.Errorf("%s is not safe %s unless it is made of letters, digits and %s (%s)", p, h.where, string(allowed), h.wayOut)
-}
-
-// codeHazard returns the hazard of argv[n], if a program runs it as code.
-func codeHazard(argv []string, n int) hazard {
-	role, program := roleOf(argv, n)
-	if role != Code && role != FilterCode {
-		return hazard{}
-	}
-	h := hazard{where: "in code for " + program, wayOut: "pass it as an argument or in the environment: env X={} ..."}
-	switch program {
-	case "ssh":
-		h.wayOut = `quote it for the remote shell: bash -c 'ssh HOST ... "${1@Q}"' _ {}`
-	case "perl":
-		h.special = "@" // it would name an array
-		fallthrough
-	case "sed", "gsed":
-		h.wayOut = fmt.Sprintf(`if records are trusted, pass them on yourself: sh -c '%s ... "$1"' _ {}`, program)
-		for _, match := range regexp.MustCompile(`(?:^|[^\pL/])[sy]([/,:@%])|^(/)`).FindAllStringSubmatch(argv[n], -1) {
-			h.special += match[1] + match[2] // it would end the pattern
-		}
-	}
-	return h
 }
 
 // An overwrite is a redirection that empties a file, and the words of its

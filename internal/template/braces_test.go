@@ -108,7 +108,7 @@ func TestOnlyPlainRecordsBecomeCode(t *testing.T) {
 			t.Errorf("%s on a;b: %s", command, got)
 		}
 	}
-	for command, record := range map[string]string{"sed|s/a/{}/": "b/w", "sed|s,a,{},": "b,w", `perl|-e|print "{}"`: "a@b"} {
+	for command, record := range map[string]string{"sed|s/a/{}/": "b/w", "sed|s,a,{},": "b,w", `perl|-e|print "{}"`: "a@b", "sh|-c|cat <<'E'\n{}\nE": "E"} {
 		if got := outcome(Options{}, command, record); !strings.HasPrefix(got, "fails: ") {
 			t.Errorf("%s on %s: %s", command, record, got)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gomap/gomap/internal/option"
 	"github.com/gomap/gomap/internal/script"
+	"github.com/gomap/gomap/internal/template/site"
 )
 
 // A marked script has a marker where each placeholder was. To the shell's
@@ -48,7 +49,7 @@ func (m *marked) compile(text string, dialect script.Dialect, many bool) (*shell
 	if err != nil {
 		return nil, err
 	}
-	s := &shellScript{sites: map[*placeholder]site{}}
+	s := &shellScript{sites: map[*placeholder]site.Site{}}
 	if file != nil {
 		s.overwrites = m.overwrites(file)
 	}
@@ -60,20 +61,20 @@ func (m *marked) compile(text string, dialect script.Dialect, many bool) (*shell
 			continue
 		}
 		switch {
-		case !at.inList:
+		case !at.InList:
 			return nil, refusal(p, fmt.Sprintf("where the shell takes one word, but %s gives several", option.Many), `loop over them: for x in {}; do ... "$x"; done`)
-		case at.end == done:
+		case at.End == done:
 			continue // the word is already repeated for another placeholder
-		case at.start < done:
+		case at.Start < done:
 			return nil, refusal(p, "both in a word and in a command inside it", `loop over them: for x in {}; do ... "$x"; done`)
 		}
-		inner := strings.Trim(text[at.start:at.end], `"'`)
-		s.segments = append(s.segments, segment{word: m.word(text[done:at.start])}, segment{
-			word:    m.word(text[at.start:at.end]),
+		inner := strings.Trim(text[at.Start:at.End], `"'`)
+		s.segments = append(s.segments, segment{word: m.word(text[done:at.Start])}, segment{
+			word:    m.word(text[at.Start:at.End]),
 			repeats: true,
-			isArray: dialect != script.POSIX && !at.inFunction && inner == m.marker(i) && at.end-at.start <= len(inner)+2,
+			isArray: dialect != script.POSIX && !at.InFunction && inner == m.marker(i) && at.End-at.Start <= len(inner)+2,
 		})
-		done = at.end
+		done = at.End
 	}
 	s.segments = append(s.segments, segment{word: m.word(text[done:])})
 	return s, nil
@@ -109,7 +110,7 @@ func (m *marked) parse(text string, dialect script.Dialect) (*syntax.File, error
 
 // pathTo returns the nodes around marker i, or nil if it is not in plain text.
 func (m *marked) pathTo(file *syntax.File, i int) []syntax.Node {
-	paths := pathsTo(file, func(node syntax.Node) bool { return strings.Contains(textOf(node), m.marker(i)) })
+	paths := site.PathsTo(file, func(node syntax.Node) bool { return strings.Contains(site.TextOf(node), m.marker(i)) })
 	if len(paths) == 0 {
 		return nil
 	}
@@ -118,39 +119,43 @@ func (m *marked) pathTo(file *syntax.File, i int) []syntax.Node {
 
 // locate returns the site of each placeholder and notes its hazard, or refuses one.
 // The syntax tree is nil for a script that gomap cannot read.
-func (m *marked) locate(text string, dialect script.Dialect) ([]site, *syntax.File, error) {
-	record, sites := m.word(m.text).first(), make([]site, len(m.holes))
+func (m *marked) locate(text string, dialect script.Dialect) ([]site.Site, *syntax.File, error) {
+	record, sites := m.word(m.text).first(), make([]site.Site, len(m.holes))
 	if record != nil && m.alone {
-		return nil, nil, refusal(record, "as a whole script", runAsCode)
+		return nil, nil, refusal(record, "as a whole script", site.RunAsCode)
 	}
 	file, err := m.parse(text, dialect)
 	switch {
 	case dialect == script.Foreign:
 		for _, p := range m.holes {
-			p.hazard = hazard{where: "in a script for a shell that is not POSIX", wayOut: "pass it as an argument after the script"}
+			p.hazard = site.Hazard{Where: "in a script for a shell that is not POSIX", WayOut: "pass it as an argument after the script"}
 		}
 		return sites, nil, nil
 	case err != nil && m.appended:
-		return nil, nil, refusal(record, "at the end of a script that then does not parse ("+m.word(err.Error()).String()+")", placeIt)
+		return nil, nil, refusal(record, "at the end of a script that then does not parse ("+m.word(err.Error()).String()+")", site.PlaceIt)
 	case err != nil && record != nil:
-		return nil, nil, refusal(record, "in a script that does not parse ("+m.word(err.Error()).String()+")", passAsArgument)
+		return nil, nil, refusal(record, "in a script that does not parse ("+m.word(err.Error()).String()+")", site.PassAsArgument)
 	case err != nil:
 		return sites, nil, nil // numbers can be written anywhere
 	}
 
 	for i, p := range m.holes {
-		c := context{text: text, marker: m.marker(i), dialect: dialect, path: m.pathTo(file, i)}
-		where, wayOut := c.obstacle()
-		if m.appended && (where != "" || c.isCommandName()) {
-			where, wayOut = "at the end of this script", placeIt
+		c := site.Context{Text: text, Marker: m.marker(i), Dialect: dialect, Path: m.pathTo(file, i)}
+		where, wayOut := c.Obstacle()
+		if m.appended && (where != "" || c.IsCommandName()) {
+			where, wayOut = "at the end of this script", site.PlaceIt
 		}
-		switch h := c.hazard(); {
-		case !p.usesRecord() && (where != "" || h.where != ""):
+		switch h := c.Hazard(); {
+		case !p.usesRecord() && (where != "" || h.Where != ""):
 		case where != "":
 			return nil, nil, refusal(p, where, wayOut)
 		default:
-			sites[i], p.hazard = c.site(h), cmp.Or(h, c.hazardAhead(file))
+			sites[i], p.hazard = c.Site(h), cmp.Or(h, c.HazardAhead(file))
 		}
 	}
 	return sites, file, nil
+}
+
+func refusal(p *placeholder, where, wayOut string) error {
+	return fmt.Errorf("%s is not safe %s (%s)", p, where, wayOut)
 }

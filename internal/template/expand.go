@@ -15,7 +15,7 @@ var ErrUnfit = errors.New("the record is unfit")
 // Two of those reasons.
 var (
 	errTooLong = errors.New("the record is too long to be an argument")
-	errNUL     = errors.New("the record holds a NUL byte, which no argument can (read records that end in NUL)")
+	errNUL     = errors.New("the record holds a NUL byte, which no argument can")
 )
 
 // unfit is an error that also is ErrUnfit.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/gomap/gomap/internal/template/site"
 )
 
 // braces is the placeholder for the record, unless the user has chosen another.
@@ -36,7 +38,7 @@ type placeholder struct {
 
 	mistake error // why it can never be filled
 	missing error // why it cannot be filled from these columns
-	hazard  hazard
+	hazard  site.Hazard
 }
 
 // appended returns the placeholder of a command that was typed without one.
@@ -50,7 +52,7 @@ func (p *placeholder) usesRecord() bool { return p.Kind < JobNumber }
 func (o *Options) placeholderAt(arg string, i int) *placeholder {
 	text, own := arg[i:], o.placeholder()
 	switch {
-	case own == "", text[0] == '{' && trailing(arg[:i], "$")%2 == 1: // ${1} and ${#} are the shell's
+	case own == "", text[0] == '{' && (i-len(strings.TrimRight(arg[:i], "$")))%2 == 1: // ${1} and ${#} are the shell's
 		return nil
 	case strings.HasPrefix(text, own):
 		return &placeholder{Use: Use{Text: own}}
@@ -71,9 +73,6 @@ func (o *Options) placeholderAt(arg string, i int) *placeholder {
 	}
 	return nil
 }
-
-// trailing counts how many times s ends with the character c.
-func trailing(s, c string) int { return len(s) - len(strings.TrimRight(s, c)) }
 
 // parseBody reads what stands between a pair of braces.
 func (o *Options) parseBody(body string) *placeholder {

@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/gomap/gomap/internal/template/site"
 )
 
 // Quote returns argv as one line that bash, ksh and zsh read back as the same
@@ -17,7 +19,7 @@ func Quote(argv []string) string {
 		if i > 0 {
 			b.WriteByte(' ')
 		}
-		if name, value, _ := strings.Cut(arg, "="); i > 0 && isPlain(name) && (value == "" || isPlain(value)) {
+		if name, value, _ := strings.Cut(arg, "="); i > 0 && site.IsPlain(name) && (value == "" || site.IsPlain(value)) {
 			b.WriteString(arg) // only a first word could be an assignment or a keyword
 		} else {
 			b.WriteString(quote(arg))
@@ -39,12 +41,3 @@ func quote(arg string) string {
 }
 
 func isUnprintable(r rune) bool { return r == utf8.RuneError || !unicode.IsPrint(r) }
-
-const plainPunctuation = "_./-+,:@%"
-
-// isPlain reports whether s stands for itself in an argument, quoted or not.
-func isPlain(s string) bool {
-	return s != "" && !strings.ContainsFunc(s, func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(plainPunctuation, r)
-	})
-}

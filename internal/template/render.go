@@ -3,6 +3,8 @@ package template
 import (
 	"strconv"
 	"strings"
+
+	"github.com/gomap/gomap/internal/template/site"
 )
 
 // A shellScript is a script whose placeholders become references to variables.
@@ -10,7 +12,7 @@ import (
 // shifts those away, so the script's own $1 and line numbers stay as they were.
 type shellScript struct {
 	segments []segment
-	sites    map[*placeholder]site
+	sites    map[*placeholder]site.Site
 
 	overwrites []overwrite
 }
@@ -20,39 +22,6 @@ type segment struct {
 	word    word
 	repeats bool // it is one shell word, to be written once for each record
 	isArray bool // it is a placeholder alone, so one array can stand for all the copies
-}
-
-// A site is the place of a placeholder in a script.
-type site struct {
-	quoting    quoting
-	start, end int  // of the shell word around it
-	inList     bool // that word may become several
-	inFunction bool
-	canInline  bool // plain text here means the same as a variable
-}
-
-type quoting int
-
-const (
-	asText quoting = iota // no variable will do here, so only plain values may come
-	unquoted
-	inSingleQuotes
-	inDollarQuotes
-	inDoubleQuotes // or in a here-document
-)
-
-// enclose returns what must surround a variable here for it to be one piece
-// of a word, whatever its value.
-func (q quoting) enclose() (before, after string) {
-	switch q {
-	case inSingleQuotes:
-		return `'"`, `"'`
-	case inDollarQuotes:
-		return `'"`, `"$'`
-	case inDoubleQuotes:
-		return "", ""
-	}
-	return `"`, `"`
 }
 
 const (
@@ -128,16 +97,16 @@ type renderer struct {
 	digits        [20]byte
 }
 
-func (r *renderer) word(w word, sites map[*placeholder]site, v *values) {
+func (r *renderer) word(w word, sites map[*placeholder]site.Site, v *values) {
 	for _, p := range w {
 		if p.hole == nil {
 			r.body.WriteString(p.text)
 			continue
 		}
 		switch at, values := sites[p.hole], v.of(p.hole); {
-		case at.quoting == asText:
+		case at.Quoting == site.AsText:
 			r.body.WriteString(strings.Join(values, " "))
-		case at.quoting == unquoted && at.inList:
+		case at.Quoting == site.Unquoted && at.InList:
 			for i, value := range values {
 				if i > 0 {
 					r.body.WriteByte(' ')
@@ -151,8 +120,8 @@ func (r *renderer) word(w word, sites map[*placeholder]site, v *values) {
 }
 
 // scalar writes a reference to a new variable that holds value.
-func (r *renderer) scalar(value string, at site) {
-	if r.readable && at.canInline && isPlain(value) {
+func (r *renderer) scalar(value string, at site.Site) {
+	if r.readable && at.CanInline && site.IsPlain(value) {
 		r.body.WriteString(value)
 		return
 	}
@@ -161,9 +130,9 @@ func (r *renderer) scalar(value string, at site) {
 	r.declare(n)
 	r.number(&r.prelude, "${", n, "}")
 
-	before, after := at.quoting.enclose()
+	before, after := at.Quoting.Enclose()
 	r.body.WriteString(before)
-	if at.inFunction {
+	if at.InFunction {
 		// A function exported to another shell must fail there, not see an empty record.
 		r.number(&r.body, "${gomap_", n, "?}")
 	} else {

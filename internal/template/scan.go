@@ -9,8 +9,9 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/gomap/gomap/internal/known"
+	"github.com/gomap/gomap/internal/known/scan"
 	"github.com/gomap/gomap/internal/script"
+	"github.com/gomap/gomap/internal/template/site"
 )
 
 // A Use is a placeholder, and where it stands in a command.
@@ -22,23 +23,11 @@ type Use struct {
 	// script has it elsewhere, as in an assignment.
 	Argv []string
 	N    int
-	Role Role // of that argument
+	Role site.Role // of that argument
 
 	InScript bool // it is in a script for a shell
 	Bare     bool // and there it has no quotes, or names a redirection's file
 }
-
-// A Role is what an argument is to the program that gets it.
-type Role int
-
-// The roles of an argument.
-const (
-	Data       Role = iota
-	Pattern         // of a known filter, such as grep
-	FilterCode      // the program text of a known filter, such as awk
-	Code            // for any other interpreter, or for a shell that gomap cannot see
-	comment         // it is no argument at all
-)
 
 // Uses returns the placeholders of a command, in order.
 func Uses(argv []string, o Options) (uses []Use) {
@@ -101,7 +90,7 @@ func placeInCall(words []word) {
 		for i, piece := range w {
 			if p := piece.hole; p != nil {
 				p.Argv, p.N, p.before, p.after = argv, n, w[:i].String(), w[i+1:].String()
-				p.Role, p.program = roleOf(argv, n)
+				p.Role, p.program = site.RoleOf(argv, n)
 			}
 		}
 	}
@@ -122,13 +111,13 @@ func placeInScript(w word) {
 	}
 	for i, p := range m.holes {
 		p.Use = Use{Text: p.Text, Kind: p.Kind, InScript: true}
-		c := context{path: m.pathTo(file, i)}
-		if word, parent := c.word(); word != nil {
+		c := site.Context{Path: m.pathTo(file, i)}
+		if word, parent := c.Word(); word != nil {
 			r, redirects := parent.(*syntax.Redirect)
-			p.Bare = c.quoting() == unquoted || redirects && r.Word == word && r.Op != syntax.WordHdoc
+			p.Bare = c.Quoting() == site.Unquoted || redirects && r.Word == word && r.Op != syntax.WordHdoc
 			p.before, _, _ = strings.Cut(script.Words([]*syntax.Word{word})[0], m.marker(i))
-		} else if len(c.path) > 0 && is[*syntax.Comment](c.path[0]) {
-			p.Role = comment
+		} else if c.InComment() {
+			p.Role = site.Comment
 		}
 	}
 	for node := range syntax.Preorder(file) {
@@ -136,31 +125,6 @@ func placeInScript(w word) {
 			placeInCall(m.words(call.Args))
 		}
 	}
-}
-
-// roleOf returns the role of argv[n], and the program that gives it that role.
-// It looks for one at every position, so as to see through any wrapper, find -exec
-// and docker run included.
-func roleOf(argv []string, n int) (role Role, program string) {
-	for i := range n {
-		call := argv[i:]
-		program = baseName(call[0])
-		if strings.HasSuffix(program, "awk") {
-			call = slices.Concat([]string{"awk"}, call[1:])
-		}
-		isText := len(script.Unwrap(call)) == len(call) && known.RoleOf(call, n-i) == known.Text
-		switch isCode := script.IsCode(call, n-i); {
-		case isText && (isCode || call[0] == "awk" || oneOf(program, "sed gsed jq gojq jaq yq mlr")):
-			return FilterCode, program
-		case isText && !script.Interprets(program):
-			return Pattern, program
-		case isCode:
-			return Code, strings.ReplaceAll(program, script.Unknown, "another shell")
-		case script.Greps(call[:1]) || oneOf(program, "echo printf"):
-			return Data, "" // the words that follow are no command
-		}
-	}
-	return Data, ""
 }
 
 // What may stand before braces that are part of another language.
@@ -183,16 +147,16 @@ func lazyRegexp(pattern string) func(string) bool {
 
 // isOwn reports whether a candidate is the command's own text after all.
 func (o *Options) isOwn(p *placeholder) bool {
-	inText, custom := p.Role != Data, o.placeholder() != braces
+	inText, custom := p.Role != site.Data, o.placeholder() != braces
 	switch {
-	case p.Role == comment, o.Filter && (p.usesRecord() || p.Role == Pattern):
+	case p.Role == site.Comment, o.Filter && (p.usesRecord() || p.Role == site.Pattern):
 		return true
 	case p.mistake != nil:
 		return inText
 	case p.Kind == Edited:
-		return strings.HasPrefix(p.Text, "{s/") && inText && oneOf(p.program, "sed gsed perl") // a block of theirs
+		return strings.HasPrefix(p.Text, "{s/") && inText && scan.Has("sed gsed perl", p.program) // a block of theirs
 	case p.Kind == Numbered && !o.hasFields():
-		isFormat := p.missing != nil && script.Interprets(p.program) && !oneOf(p.program, "ssh flock su") // "{0} {2}".format(...)
+		isFormat := p.missing != nil && script.Interprets(p.program) && !scan.Has("ssh flock su", p.program) // "{0} {2}".format(...)
 		return custom || isFormat || endsWithClass(p.before) || inText && endsWithAtom(p.before)
 	case p.Kind == Numbered:
 		return endsWithClass(p.before) || inText && endsWithGroup(p.before)
@@ -200,7 +164,7 @@ func (o *Options) isOwn(p *placeholder) bool {
 		return o.JSON && strings.HasSuffix(p.program, "jq") && strings.Count(p.before, `"`)%2 == 0 // it builds an object
 	case p.Kind == Named:
 		isDescriptor := p.Bare && strings.IndexAny(p.after, "<>") == 0
-		return p.Role == FilterCode && !strings.HasSuffix(p.program, "sed") && strings.Count(p.before, `"`)%2 == 0 ||
+		return p.Role == site.FilterCode && !strings.HasSuffix(p.program, "sed") && strings.Count(p.before, `"`)%2 == 0 ||
 			!p.isColumn && (inText || custom || isDescriptor || endsWithSigil(p.before))
 	}
 	return false

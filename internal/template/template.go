@@ -27,6 +27,7 @@ import (
 
 	"github.com/gomap/gomap/internal/option"
 	"github.com/gomap/gomap/internal/script"
+	"github.com/gomap/gomap/internal/template/site"
 )
 
 // Options says how to read a command and its records.
@@ -107,12 +108,12 @@ func Parse(argv []string, o Options) (*Template, error) {
 		if p.mistake != nil {
 			return nil, p.mistake
 		}
-		if p.usesRecord() && p.Argv != nil && (p.Role == Code || p.Role == FilterCode) {
-			if p.hazard = codeHazard(p.Argv, p.N); o.Many && p.before+p.after != "" {
-				return nil, refusal(p, fmt.Sprintf("%s, which %s would repeat", p.hazard.where, option.Many), p.hazard.wayOut)
+		if p.usesRecord() && p.Argv != nil && (p.Role == site.Code || p.Role == site.FilterCode) {
+			if p.hazard = site.CodeHazard(p.Argv, p.N); o.Many && p.before+p.after != "" {
+				return nil, refusal(p, fmt.Sprintf("%s, which %s would repeat", p.hazard.Where, option.Many), p.hazard.WayOut)
 			}
 		}
-		if p.field != 0 || p.path != "" || p.hazard != (hazard{}) {
+		if p.field != 0 || p.path != "" || p.hazard != (site.Hazard{}) {
 			t.checked = append(t.checked, p)
 		}
 	}
@@ -144,7 +145,7 @@ func (t *Template) lacksPlaceholder() (word, bool) {
 func (t *Template) parseScript(words []word) (err error) {
 	w, isAppended := words[0], false
 	var args []word
-	if positional, _ := parameters(w.String()); positional && !w.usesRecord() && !t.options.Filter {
+	if positional, _ := site.Parameters(w.String()); positional && !w.usesRecord() && !t.options.Filter {
 		args = []word{{{hole: appended()}}}
 	} else if record, ok := t.lacksPlaceholder(); ok {
 		w, isAppended = append(word{{text: strings.TrimRight(w.String(), " \t\n") + " "}}, record...), true
@@ -185,7 +186,7 @@ func (t *Template) parseArgv(words []word) (err error) {
 		}
 		if w := words[at]; w.usesRecord() {
 			if c.script != nil {
-				return refusal(w.first(), "in a second script", passAsArgument)
+				return refusal(w.first(), "in a second script", site.PassAsArgument)
 			}
 			m := mark(w)
 			c.at, c.name = at, shell
@@ -195,7 +196,7 @@ func (t *Template) parseArgv(words []word) (err error) {
 			t.overwrites = c.script.overwrites
 		}
 		// The first argument after a script is its $0, where this one would miss a record.
-		if positional, zero := parameters(argv[at]); positional && !zero && at == len(argv)-2 && words[at+1].usesRecord() {
+		if positional, zero := site.Parameters(argv[at]); positional && !zero && at == len(argv)-2 && words[at+1].usesRecord() {
 			c.words = slices.Insert(slices.Clone(words), at+1, literals(shell)...)
 		}
 		from = at + 1

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/gomap/gomap/internal/template/site"
 )
 
 // values supplies the placeholders of one job. It reuses its buffers, so that a
@@ -96,10 +98,10 @@ func exists(file string) bool {
 
 // startsOperand reports whether a program could take p's value for an option.
 func (p *placeholder) startsOperand() bool {
-	if p.Role == Code {
+	if p.Role == site.Code {
 		return p.before == "" || strings.HasSuffix(strings.TrimRight(p.before, `"'`), " ")
 	}
-	return p.before == "" && p.Role == Data && (p.N == 0 || p.Argv[p.N-1] != "--")
+	return p.before == "" && p.Role == site.Data && (p.N == 0 || p.Argv[p.N-1] != "--")
 }
 
 // isRecord reports whether w stands for the record as it is, and for nothing more.

@@ -13,6 +13,7 @@ import (
 	"github.com/gomap/gomap/internal/option"
 	"github.com/gomap/gomap/internal/script"
 	"github.com/gomap/gomap/internal/template"
+	"github.com/gomap/gomap/internal/template/site"
 )
 
 // A Call is a command as it was typed.
@@ -97,9 +98,9 @@ func meaningOf(u template.Use) meaning {
 	isOperand := u.Argv != nil && known.RoleOf(u.Argv, u.N) == known.Operand
 	isPrinted := u.InScript && !u.Bare && slices.Contains([]string{"echo", "printf"}, script.Program(u.Argv))
 	switch {
-	case u.Kind == template.JobNumber, u.Kind == template.SlotNumber, u.Role == template.Pattern, u.Role == template.FilterCode:
+	case u.Kind == template.JobNumber, u.Kind == template.SlotNumber, u.Role == site.Pattern, u.Role == site.FilterCode:
 		return nothing
-	case u.Role == template.Code, slices.Contains([]string{"xargs", "parallel", "find", "gomap"}, script.Program(u.Argv)):
+	case u.Role == site.Code, slices.Contains([]string{"xargs", "parallel", "find", "gomap"}, script.Program(u.Argv)):
 		return either // they have a use for braces
 	case u.Kind == template.Edited, u.Kind == template.Numbered, u.Bare, isOperand && !isPrinted:
 		return theRecord

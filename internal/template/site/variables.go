@@ -1,4 +1,4 @@
-package template
+package site
 
 import (
 	"slices"
@@ -6,18 +6,19 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/gomap/gomap/internal/known/scan"
 	"github.com/gomap/gomap/internal/script"
 )
 
-// hazardAhead follows a value into the variables that the script stores it in,
+// HazardAhead follows a value into the variables that the script stores it in,
 // and returns the first hazard that one of them meets.
-func (c context) hazardAhead(file *syntax.File) hazard {
+func (c Context) HazardAhead(file *syntax.File) Hazard {
 	names := c.variables()
 	for i := 0; i < len(names); i++ {
-		for _, c.path = range pathsTo(file, func(node syntax.Node) bool { return mentions(node, names[i]) }) {
+		for _, c.Path = range PathsTo(file, func(node syntax.Node) bool { return mentions(node, names[i]) }) {
 			// A name without a $ stands for its value only in arithmetic.
-			h, expands := c.hazard(), is[*syntax.ParamExp](c.path[0])
-			if h.isArithmetic() || expands && h.where != "" {
+			h, expands := c.Hazard(), is[*syntax.ParamExp](c.Path[0])
+			if h.isArithmetic() || expands && h.Where != "" {
 				return h
 			}
 			for _, name := range c.variables() {
@@ -27,7 +28,7 @@ func (c context) hazardAhead(file *syntax.File) hazard {
 			}
 		}
 	}
-	return hazard{}
+	return Hazard{}
 }
 
 // mentions reports whether node may stand for the value of a variable.
@@ -42,8 +43,8 @@ func mentions(node syntax.Node, name string) bool {
 }
 
 // variables returns those that get the value at c, or a part of it.
-func (c context) variables() []string {
-	for i, node := range c.path {
+func (c Context) variables() []string {
+	for i, node := range c.Path {
 		switch node := node.(type) {
 		case *syntax.Assign:
 			if node.Name != nil {
@@ -52,12 +53,12 @@ func (c context) variables() []string {
 		case *syntax.WordIter:
 			return []string{node.Name.Value}
 		case *syntax.Redirect:
-			if argv := arguments(c.path[i+1]); node.Op == syntax.WordHdoc && script.Program(argv) == "read" {
+			if argv := arguments(c.Path[i+1]); node.Op == syntax.WordHdoc && script.Program(argv) == "read" {
 				return argv[1:]
 			}
 			return nil
 		case *syntax.CallExpr:
-			if !oneOf(script.Program(script.Words(node.Args)), "echo printf basename dirname realpath readlink") {
+			if !scan.Has("echo printf basename dirname realpath readlink", script.Program(script.Words(node.Args))) {
 				return nil // what it prints is its own
 			}
 		}
@@ -75,9 +76,9 @@ func arguments(node syntax.Node) []string {
 	return nil
 }
 
-// parameters reports whether a script reads its arguments from $1 on, and
+// Parameters reports whether a script reads its arguments from $1 on, and
 // whether it reads $0.
-func parameters(text string) (positional, zero bool) {
+func Parameters(text string) (positional, zero bool) {
 	file, err := script.Parse(text)
 	if err != nil {
 		return false, false

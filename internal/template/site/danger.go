@@ -1,21 +1,21 @@
-package template
+package site
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/gomap/gomap/internal/known/scan"
 	"github.com/gomap/gomap/internal/script"
 )
 
 // The ways out of a refusal or a hazard.
 const (
-	passAsArgument = `pass it as an argument: sh -c '... "$1"' _ {}`
-	runAsCode      = `to run records as code, say so: sh -c 'eval "$1"' _ {}`
+	PassAsArgument = `pass it as an argument: sh -c '... "$1"' _ {}`
+	RunAsCode      = `to run records as code, say so: sh -c 'eval "$1"' _ {}`
 	checkArgument  = `if records are trusted, pass them as arguments: bash -c '... $1' _ {}`
-	placeIt        = "put {} where the record belongs"
+	PlaceIt        = "put {} where the record belongs"
 )
 
 // The places that more than one rule knows.
@@ -28,58 +28,58 @@ const (
 	asInput         = "in the input of another shell or interpreter"
 )
 
-func refusal(p *placeholder, where, wayOut string) error {
-	return fmt.Errorf("%s is not safe %s (%s)", p, where, wayOut)
-}
-
-// obstacle says where the marker is, and what to write instead, if no value can
+// Obstacle says where the marker is, and what to write instead, if no value can
 // be put there.
-func (c context) obstacle() (where, wayOut string) {
-	if word, _ := c.word(); word == nil || is[*syntax.ExtGlob](c.path[1]) {
+func (c Context) Obstacle() (where, wayOut string) {
+	if word, _ := c.Word(); word == nil || is[*syntax.ExtGlob](c.Path[1]) {
 		return "at this place in a script", "set a variable first: x={}; ... $x"
 	}
-	before, _, _ := strings.Cut(c.text, c.marker)
-	if n := trailing(before, `\`); n > 0 && slices.ContainsFunc(c.path, isBackquoted) || n%2 == 1 && c.quoting() != inSingleQuotes {
+	before, _, _ := strings.Cut(c.Text, c.Marker)
+	if n := len(before) - len(strings.TrimRight(before, `\`)); n > 0 && slices.ContainsFunc(c.Path, isBackquoted) || n%2 == 1 && c.Quoting() != InSingleQuotes {
 		return "after a backslash", `write \{\} for plain braces`
 	}
-	if is[*syntax.SglQuoted](c.path[0]) && is[*syntax.ParamExp](c.path[2]) {
+	if is[*syntax.SglQuoted](c.Path[0]) && is[*syntax.ParamExp](c.Path[2]) {
 		return "in single quotes inside ${...}", "leave the quotes out"
 	}
 	return "", ""
 }
 
-// hazard returns the one at c, where even a quoted variable would be evaluated
+// Hazard returns the one at c, where even a quoted variable would be evaluated
 // again, or not be expanded at all.
-func (c context) hazard() hazard {
+func (c Context) Hazard() Hazard {
 	// The output of an inner command can hold the record, so all that is around
 	// that command counts too, unless the command never sees it: $(wc -l < {}).
-	for i := 1; i < len(c.path); i++ {
-		if r, ok := c.path[i].(*syntax.Redirect); ok && r.Op == syntax.RdrIn {
+	for i := 1; i < len(c.Path); i++ {
+		if r, ok := c.Path[i].(*syntax.Redirect); ok && r.Op == syntax.RdrIn {
 			break
 		}
-		if call, ok := c.path[i].(*syntax.CallExpr); ok {
-			if h := c.hazardInCall(call, c.path[i-1]); h.where != "" {
+		if call, ok := c.Path[i].(*syntax.CallExpr); ok {
+			if h := c.hazardInCall(call, c.Path[i-1]); h.Where != "" {
 				return h
 			}
-		} else if where, wayOut := c.dangerIn(c.path[i], i); where != "" {
-			return hazard{where: where, wayOut: wayOut}
+		} else if where, wayOut := c.dangerIn(c.Path[i], i); where != "" {
+			h := Hazard{Where: where, WayOut: wayOut}
+			if r, ok := c.Path[i].(*syntax.Redirect); ok && where == inQuotedHeredoc {
+				h.delimiter = script.Words([]*syntax.Word{r.Word})[0]
+			}
+			return h
 		}
 	}
-	return hazard{}
+	return Hazard{}
 }
 
-func (h hazard) isArithmetic() bool { return h.where == inArithmetic || h.where == inSubscript }
+func (h Hazard) isArithmetic() bool { return h.Where == inArithmetic || h.Where == inSubscript }
 
-func (c context) hazardInCall(call *syntax.CallExpr, child syntax.Node) hazard {
+func (c Context) hazardInCall(call *syntax.CallExpr, child syntax.Node) Hazard {
 	n := slices.IndexFunc(call.Args, func(w *syntax.Word) bool { return child == w })
 	if n <= 0 {
-		return hazard{}
+		return Hazard{}
 	}
 	argv := script.Words(call.Args)
 	if where, wayOut := c.dangerInBuiltin(argv, n); where != "" {
-		return hazard{where: where, wayOut: wayOut}
+		return Hazard{Where: where, WayOut: wayOut}
 	}
-	return codeHazard(argv, n)
+	return CodeHazard(argv, n)
 }
 
 func isBackquoted(node syntax.Node) bool {
@@ -88,8 +88,8 @@ func isBackquoted(node syntax.Node) bool {
 }
 
 // dangerIn judges node, which is c.path[i].
-func (c context) dangerIn(node syntax.Node, i int) (where, wayOut string) {
-	child := c.path[i-1]
+func (c Context) dangerIn(node syntax.Node, i int) (where, wayOut string) {
+	child := c.Path[i-1]
 	switch node := node.(type) {
 	case *syntax.ArithmExp, *syntax.ArithmCmd, *syntax.LetClause, *syntax.CStyleLoop:
 		return inArithmetic, checkArgument
@@ -119,18 +119,16 @@ func (c context) dangerIn(node syntax.Node, i int) (where, wayOut string) {
 			return "in this " + node.Variant.Value, checkArgument
 		}
 	case *syntax.Redirect:
-		return dangerInRedirect(node, child, c.path[i+1], i == 2)
+		return dangerInRedirect(node, child, c.Path[i+1], i == 2)
 	case *syntax.BinaryCmd:
 		if node.Op == syntax.Pipe && child == node.X && runsInput(node.Y) {
-			return asInput, runAsCode
+			return asInput, RunAsCode
 		}
 	}
 	return "", ""
 }
 
-func isNumericTest(op string) bool { return oneOf(op, "-eq -ne -lt -le -gt -ge") }
-
-func oneOf(s, list string) bool { return slices.Contains(strings.Fields(list), s) }
+func isNumericTest(op string) bool { return scan.Has("-eq -ne -lt -le -gt -ge", op) }
 
 // hasEvaluatingFlag reports whether decl makes integers, references or arrays,
 // all of which evaluate the text they are given.
@@ -153,7 +151,7 @@ func dangerInRedirect(r *syntax.Redirect, child, parent syntax.Node, direct bool
 		return "", ""
 	}
 	if stmt, ok := parent.(*syntax.Stmt); ok && runsInput(stmt) {
-		return asInput, runAsCode
+		return asInput, RunAsCode
 	}
 	return "", ""
 }
@@ -167,13 +165,13 @@ func runsInput(stmt *syntax.Stmt) bool {
 	}
 	hasScript := slices.ContainsFunc(argv[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
 	readsStdin := !hasScript || slices.Contains(argv, "-s") && script.DialectOf(argv[0]) != 0 || slices.Contains(argv, "/dev/stdin")
-	return readsStdin && (script.Interprets(argv[0]) || oneOf(argv[0], "source ."))
+	return readsStdin && (script.Interprets(argv[0]) || scan.Has("source .", argv[0]))
 }
 
 // dangerInBuiltin judges argument n of a command, if the shell itself evaluates it.
-func (c context) dangerInBuiltin(argv []string, n int) (where, wayOut string) {
+func (c Context) dangerInBuiltin(argv []string, n int) (where, wayOut string) {
 	if call, ok := script.Find(argv); ok && n == call.Script {
-		return "in the script of a nested shell", passAsArgument
+		return "in the script of a nested shell", PassAsArgument
 	}
 	inner := script.Unwrap(argv)
 	if n -= len(argv) - len(inner); n <= 0 {
@@ -181,21 +179,21 @@ func (c context) dangerInBuiltin(argv []string, n int) (where, wayOut string) {
 	}
 	name, previous := inner[0], inner[n-1]
 	// These shells do arithmetic wherever a builtin wants a number.
-	calculates := c.dialect == script.Zsh || c.dialect == script.Korn
+	calculates := c.Dialect == script.Zsh || c.Dialect == script.Korn
 	switch {
 	case name == "eval":
-		return "in eval", runAsCode
-	case oneOf(name, "trap alias compgen complete bind emulate"):
+		return "in eval", RunAsCode
+	case scan.Has("trap alias compgen complete bind emulate", name):
 		return "in " + name, `set a variable first: x={}; ` + name + ` '... "$x"'`
-	case oneOf(name, "let declare typeset local export readonly integer float unset mapfile readarray getopts wait"),
-		name == "read" && !oneOf(previous, "-p -d"),
-		oneOf(name, "[ test printf") && oneOf(previous, "-v -R"),
+	case scan.Has("let declare typeset local export readonly integer float unset mapfile readarray getopts wait", name),
+		name == "read" && !scan.Has("-p -d", previous),
+		scan.Has("[ test printf", name) && scan.Has("-v -R", previous),
 		name == "printf" && strings.HasPrefix(inner[n], "-v") && n == 1:
 		return asName, checkArgument
-	case name == "printf" && n == 1 && len(inner) > 2 && strings.HasPrefix(inner[n], c.marker):
+	case name == "printf" && n == 1 && len(inner) > 2 && strings.HasPrefix(inner[n], c.Marker):
 		return "as the format of printf", "write printf -- {}"
-	case calculates && (oneOf(name, "exit return shift break continue ulimit") ||
-		oneOf(name, "[ test") && slices.ContainsFunc(inner, isNumericTest) ||
+	case calculates && (scan.Has("exit return shift break continue ulimit", name) ||
+		scan.Has("[ test", name) && slices.ContainsFunc(inner, isNumericTest) ||
 		name == "printf" && n > 1 && formatsNumber(inner[1])):
 		return "as a number in this shell", checkArgument
 	}
