@@ -11,7 +11,7 @@ import (
 )
 
 // The chart has a panel for each of these workloads, with a bar for gomap and for
-// each of these others that took part. A peer is shown at its best.
+// each of these others that took part. A peer is shown by its fastest setting.
 var (
 	chartedWorkloads = []string{"S1", "S2", "S3-cut", "S5-piped", "S8", "S18", "S19", "S10"}
 	chartedOthers    = []string{plainCommand, "xargs", parallelDefault, forkrunDefault}
@@ -35,7 +35,7 @@ func chart(outcomes []outcome) []byte {
 		`font-family="system-ui, Helvetica, Arial, sans-serif" font-size="13" fill="%s">`+"\n", width, height, textColour)
 	fmt.Fprintf(&b, "<title>Times of gomap and its peers</title>\n"+
 		`<text y="20"><tspan font-size="16" font-weight="bold">Time taken: shorter is better.</tspan> `+
-		"gomap is not tuned; each peer is at its best. %s.</text>\n", platform())
+		"gomap is not tuned. Large is 1.1 GB, medium 136 MB. %s.</text>\n", platform())
 	for _, o := range outcomes {
 		if i := slices.Index(chartedWorkloads, o.name); i >= 0 {
 			fmt.Fprintf(&b, `<g transform="translate(%d %d)">`+"\n", i%2*panelWidth, topMargin+i/2*panelHeight)
