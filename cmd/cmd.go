@@ -13,6 +13,7 @@ import (
 
 	"github.com/gomap/gomap/cmd/internal/manual"
 	"github.com/gomap/gomap/internal/fdio"
+	"github.com/gomap/gomap/internal/machine"
 	"github.com/gomap/gomap/internal/option"
 	"github.com/gomap/gomap/pipeline"
 )
@@ -27,6 +28,7 @@ func init() { option.Spell(manual.Spell) }
 // returns its exit status. After a signal that ended the run it does not
 // return, but dies of that signal.
 func Main() int {
+	machine.Prefetch()
 	con := &console{out: fdio.FD(stderrFD)}
 	root := newCommand(func(root *cobra.Command, f flags, args []string) error {
 		switch {

@@ -63,12 +63,19 @@ func ExpectBlocking(n int) {
 
 // Memory returns the least of the machine's memory, the cgroup's limit and the
 // process's limit, in bytes.
-func Memory() int64 {
+func Memory() int64 { return memory() }
+
+var memory = sync.OnceValue(func() int64 {
 	least := min(physicalMemory(), limit(unix.RLIMIT_DATA))
 	if bytes, err := memlimit.FromCgroup(); err == nil {
 		least = int64(min(uint64(least), bytes))
 	}
 	return least
+})
+
+// Prefetch finds out CPUs and Memory in the background, which takes a dozen files.
+func Prefetch() {
+	go func() { _, _ = CPUs(), Memory() }()
 }
 
 // FreeMemory returns how many bytes a new process could take without making the
