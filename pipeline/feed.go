@@ -13,7 +13,7 @@ import (
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/plan"
 	"github.com/gomap/gomap/pipeline/internal/resume"
-	"github.com/gomap/gomap/pipeline/internal/sched"
+	"github.com/gomap/gomap/pipeline/internal/sched/config"
 	"github.com/gomap/gomap/pipeline/internal/sink"
 	"github.com/gomap/gomap/pipeline/internal/source"
 	"github.com/gomap/gomap/pipeline/internal/span"
@@ -55,7 +55,7 @@ func openFeed(c *Config, part plan.Part, in io.Reader, out io.Writer) (f *feed, 
 		input.CutAtAnyLine()
 	}
 	f = &feed{c: c, input: input, survey: input.Survey()}
-	if f.setup, err = newSetup(c.Options, sched.Way(c.Way)); err != nil {
+	if f.setup, err = newSetup(c.Options, config.Way(c.Way)); err != nil {
 		return nil, err
 	}
 	f.checker.c, f.checker.setup = c, f.setup
@@ -64,7 +64,7 @@ func openFeed(c *Config, part plan.Part, in io.Reader, out io.Writer) (f *feed, 
 		return nil, err
 	}
 	s := &f.setup.schedule
-	s.Way, s.Undecided, s.Keyed, s.Unanswered = sched.Way(f.plan.Way), f.plan.Way == Filter, c.Key != "", f.plan.Loose
+	s.Way, s.Undecided, s.Keyed, s.Unanswered = config.Way(f.plan.Way), f.plan.Way == Filter, c.Key != "", f.plan.Loose
 	s.Block, s.Watch, s.Rejects, s.ReadsAll = c.Block, c.Measure, c.Rejects != "", f.plan.ReadsAll
 	s.Numbered, f.statuses = f.plan.Spec.Numbered, f.plan.Statuses
 	keeps := c.Resume || c.Cache != ""

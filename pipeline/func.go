@@ -9,7 +9,7 @@ import (
 	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/pipeline/internal/driver"
 	"github.com/gomap/gomap/pipeline/internal/failure"
-	"github.com/gomap/gomap/pipeline/internal/sched"
+	"github.com/gomap/gomap/pipeline/internal/sched/config"
 	"github.com/gomap/gomap/pipeline/internal/sink"
 	"github.com/gomap/gomap/workerproc"
 	"github.com/gomap/gomap/workerproc/protocol"
@@ -152,8 +152,8 @@ func (f *Func[In, Out]) eachResult(pool *buffer.Pool, d sink.Delivery, yield fun
 
 // startFunction returns a driver that is ready for the records of the named
 // function. adjust may change how they are scheduled.
-func startFunction(ctx context.Context, name string, o Options, adjust func(*sched.Config)) (*driver.Driver, error) {
-	s, err := newSetup(o, sched.Function)
+func startFunction(ctx context.Context, name string, o Options, adjust func(*config.Config)) (*driver.Driver, error) {
+	s, err := newSetup(o, config.Function)
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/gomap/gomap/pipeline/internal/driver"
-	"github.com/gomap/gomap/pipeline/internal/sched"
+	"github.com/gomap/gomap/pipeline/internal/sched/config"
 	"github.com/gomap/gomap/pipeline/internal/sink"
 )
 
@@ -25,7 +25,7 @@ func Map[In, Out any](ctx context.Context, f *Func[In, Out], source iter.Seq2[In
 		var none Out
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		run, err := startFunction(ctx, f.name, o, func(*sched.Config) {})
+		run, err := startFunction(ctx, f.name, o, func(*config.Config) {})
 		if err != nil {
 			yield(none, err)
 			return

@@ -11,7 +11,7 @@ import (
 	"github.com/gomap/gomap/pipeline/internal/driver"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/quota"
-	"github.com/gomap/gomap/pipeline/internal/sched"
+	"github.com/gomap/gomap/pipeline/internal/sched/config"
 	"github.com/gomap/gomap/pipeline/internal/sink"
 	"github.com/gomap/gomap/pipeline/internal/span"
 )
@@ -71,7 +71,7 @@ func (p *Pool[In, Out]) start(ctx context.Context) error {
 	if err := cmp.Or(failure.If(o.Workers == 0, "a pool needs at least one worker"), failure.If(o.MaxBatch < 0, "MaxBatch cannot be negative")); err != nil {
 		return err
 	}
-	run, err := startFunction(ctx, p.f.name, o.Options, func(c *sched.Config) {
+	run, err := startFunction(ctx, p.f.name, o.Options, func(c *config.Config) {
 		c.UpFront, c.Unordered, c.SinkReadsInput = true, true, true
 		c.Batch, c.MaxFailures, c.MaxFailurePercent = 0, 0, 0
 		if c.Pool = quota.Records(int64(cmp.Or(o.MaxBatch, DefaultMaxBatch))); o.NoSplit {

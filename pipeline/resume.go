@@ -8,7 +8,7 @@ import (
 	"github.com/gomap/gomap/pipeline/internal/argfile"
 	"github.com/gomap/gomap/pipeline/internal/quota"
 	"github.com/gomap/gomap/pipeline/internal/resume"
-	"github.com/gomap/gomap/pipeline/internal/sched"
+	"github.com/gomap/gomap/pipeline/internal/sched/config"
 	"github.com/gomap/gomap/pipeline/internal/sink"
 )
 
@@ -33,7 +33,7 @@ func resumeOptions(c *Config, output sink.Options, stop func(error)) resume.Opti
 // Resume begins where the checkpoint says.
 func (f *feed) Resume(past resume.Past) {
 	s := &f.setup.schedule
-	s.Earlier = sched.Earlier{Size: quota.Size{Records: past.Records, Bytes: past.Bytes}, Failures: past.Failures}
+	s.Earlier = config.Earlier{Size: quota.Size{Records: past.Records, Bytes: past.Bytes}, Failures: past.Failures}
 	s.UpFront = s.UpFront && !past.Done // a finished job starts nothing
 	f.reused.skipped.Store(past.Records)
 	f.reused.skippedBytes.Store(past.Bytes)

@@ -11,7 +11,7 @@ import (
 	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/internal/machine"
 	"github.com/gomap/gomap/pipeline/internal/driver"
-	"github.com/gomap/gomap/pipeline/internal/sched"
+	"github.com/gomap/gomap/pipeline/internal/sched/config"
 	"github.com/gomap/gomap/workerproc"
 	"github.com/gomap/gomap/workerproc/supervise"
 )
@@ -19,10 +19,10 @@ import (
 // A setup is checked Options, with their defaults, and the schedule that follows from them.
 type setup struct {
 	Options
-	schedule sched.Config
+	schedule config.Config
 }
 
-func newSetup(o Options, way sched.Way) (*setup, error) {
+func newSetup(o Options, way config.Way) (*setup, error) {
 	if !workerproc.Served() {
 		return nil, errors.New("pipeline.Serve has not been called: it must be the first call in main or TestMain")
 	}
@@ -45,7 +45,7 @@ func newSetup(o Options, way sched.Way) (*setup, error) {
 	if o.Hooks = o.Hooks.Scope(); o.Stderr == nil {
 		o.Stderr = os.Stderr
 	}
-	return &setup{o, sched.Config{
+	return &setup{o, config.Config{
 		Way: way, CPUs: cpus, Seed: rand.Uint64(),
 		Batch: int64(o.Batch), RoundRobin: o.RoundRobin, Recycle: int64(o.Recycle), Rate: o.Rate,
 		AllSlots: len(o.SlotEnv) > 0, UpFront: preparesWorkers(o.Hooks), BatchHooks: o.Hooks.Has(hooks.BeforeBatch),
@@ -66,7 +66,7 @@ func preparesWorkers(r *hooks.Registry) bool {
 // makes short jobs a quarter slower.
 func (s *setup) workerProcs() int {
 	switch c := &s.schedule; {
-	case c.Way == sched.Function:
+	case c.Way == config.Function:
 		return 0
 	case c.Crowded():
 		return 1
@@ -85,7 +85,7 @@ func (s *setup) connect(ctx context.Context, name string, shared []*os.File) (*d
 	}
 	c.BlockSize, c.InputInFile = int64(o.Pool.BlockSize()), len(shared) > 0
 	if len(s.Nodes) == 0 {
-		c.Nodes = []sched.Node{{Workers: s.Workers}}
+		c.Nodes = []config.Node{{Workers: s.Workers}}
 		host := &supervise.Local{Stderr: o.Stderr, Files: shared, PipeSize: supervise.PipeSize(c.FirstWidth()), Procs: s.workerProcs()}
 		o.Nodes = driver.Here(host, s.Workers)
 		return driver.New(o), nil

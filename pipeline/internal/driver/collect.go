@@ -5,7 +5,9 @@ import (
 	"sync"
 
 	"github.com/gomap/gomap/pipeline/internal/failure"
-	"github.com/gomap/gomap/pipeline/internal/sched"
+	"github.com/gomap/gomap/pipeline/internal/sched/config"
+	"github.com/gomap/gomap/pipeline/internal/sched/effect"
+	"github.com/gomap/gomap/pipeline/internal/sched/event"
 	"github.com/gomap/gomap/pipeline/internal/sink"
 	"github.com/gomap/gomap/pipeline/internal/span"
 )
@@ -39,16 +41,16 @@ func (c *collector) offerHeader(header []byte) {
 	}
 }
 
-func (c *collector) apply(e *sched.Effect) {
+func (c *collector) apply(e *effect.Effect) {
 	d, b := c.d, c.d.store.batch(e.Batch.ID)
-	if e.Kind == sched.Done && (!d.settings.WholeResults || b.known) {
+	if e.Kind == effect.Done && (!d.settings.WholeResults || b.known) {
 		return
 	}
-	t := task{finished: e.Kind == sched.Done, Delivery: sink.Delivery{
-		Header: c.header, Opens: !b.delivered, Last: e.Flag || e.Kind == sched.Done, Fatal: e.N != sched.Counted, Known: b.known,
+	t := task{finished: e.Kind == effect.Done, Delivery: sink.Delivery{
+		Header: c.header, Opens: !b.delivered, Last: e.Flag || e.Kind == effect.Done, Fatal: e.N != effect.Counted, Known: b.known,
 		Number: e.Batch.Number, Offset: e.Batch.Before.Bytes, Status: b.status, Size: e.Batch.Size, Place: b.place,
 	}}
-	if d.settings.Way != sched.Persistent { // whose header has been taken off
+	if d.settings.Way != config.Persistent { // whose header has been taken off
 		t.HeaderLines = max(d.command.Split.HeaderLines, b.headerLines)
 	}
 	if e.Failure != nil && t.Last {
@@ -59,9 +61,9 @@ func (c *collector) apply(e *sched.Effect) {
 		t.Input, t.Output = b.input.Hold(), span.HoldAll(slices.DeleteFunc(slices.Clone(b.output), span.Span.IsStderr))
 	case t.Last:
 		t.Input, t.routed, b.input, b.fed, b.routed = b.input, b.routed, span.Queue{}, 0, nil
-		if e.N == sched.Fatal {
+		if e.N == effect.Fatal {
 			c.fatal = t.failure
-		} else if t.failure == nil && !t.Skipped() && d.settings.Way != sched.Persistent {
+		} else if t.failure == nil && !t.Skipped() && d.settings.Way != config.Persistent {
 			d.command.Note(b.status)
 		}
 		fallthrough
@@ -99,13 +101,13 @@ func (c *collector) addHeld() {
 	}
 	for batch := range c.d.sched.Undelivered() {
 		if b := c.d.store.batch(batch.ID); len(b.output) > 0 && !b.known {
-			c.apply(&sched.Effect{Kind: sched.Deliver, Batch: batch, Flag: true, N: sched.Beyond})
+			c.apply(&effect.Effect{Kind: effect.Deliver, Batch: batch, Flag: true, N: effect.Beyond})
 		}
 	}
 }
 
 // reportOf describes the failure that ends the run. Its batch may be gone by then.
-func (c *collector) reportOf(f *sched.Failure) *report {
+func (c *collector) reportOf(f *effect.Failure) *report {
 	if c.fatal != nil && c.fatal.Failure == f {
 		return c.fatal
 	}
@@ -128,7 +130,7 @@ func (c *collector) run(out Outlet) {
 		if err != nil {
 			d.Stop(err)
 		} else if ok && !t.finished && !t.aside {
-			d.report(sched.Event{Kind: sched.Delivered})
+			d.report(event.Event{Kind: event.Delivered})
 		}
 	}
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/sched"
+	"github.com/gomap/gomap/pipeline/internal/sched/event"
 	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
@@ -24,13 +25,13 @@ func (d *Driver) Suspend(stopped bool) {
 		sig = syscall.SIGSTOP
 	}
 	d.signal(sig)
-	d.step(sched.Event{Kind: sched.Suspended, Flag: stopped})
+	d.step(event.Event{Kind: event.Suspended, Flag: stopped})
 }
 
 // keepHolding is the goroutine that passes on what HoldWhile says.
 func (d *Driver) keepHolding() {
 	for !within(d.ended, holdCheck) {
-		d.report(sched.Event{Kind: sched.Held, Flag: d.HoldWhile()})
+		d.report(event.Event{Kind: event.Held, Flag: d.HoldWhile()})
 	}
 }
 

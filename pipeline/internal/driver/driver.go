@@ -21,6 +21,9 @@ import (
 	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/sched"
+	"github.com/gomap/gomap/pipeline/internal/sched/config"
+	"github.com/gomap/gomap/pipeline/internal/sched/effect"
+	"github.com/gomap/gomap/pipeline/internal/sched/event"
 	"github.com/gomap/gomap/pipeline/internal/sink"
 	"github.com/gomap/gomap/workerproc/protocol"
 )
@@ -68,12 +71,12 @@ type Driver struct {
 	dealing  chan struct{}  // closed when the workers that had to be ready are
 	ended    chan struct{}
 	epoch    time.Time
-	settings sched.Config
+	settings config.Config
 	spec     protocol.Spec
 
 	mu        sync.Mutex
 	sched     *sched.Scheduler // nil before Begin
-	event     sched.Event
+	event     event.Event
 	alarm     *time.Timer
 	store     *store
 	command   Command
@@ -95,14 +98,14 @@ func New(o Options) *Driver {
 	d.ctx, d.cancel = context.WithCancelCause(context.Background())
 	d.cleanup, d.hurry = context.WithCancel(context.Background())
 	d.store, d.collector, d.Inlet = &store{pool: o.Pool}, newCollector(d), newInlet(d)
-	d.alarm = time.AfterFunc(time.Hour, func() { d.report(sched.Event{Kind: sched.Tick}) })
+	d.alarm = time.AfterFunc(time.Hour, func() { d.report(event.Event{Kind: event.Tick}) })
 	d.alarm.Stop()
 	return d
 }
 
 // Begin makes the slots, whose workers will be given spec, and starts those that
 // must be ready before any record is dealt. Only the first call counts.
-func (d *Driver) Begin(c sched.Config, spec protocol.Spec) {
+func (d *Driver) Begin(c config.Config, spec protocol.Spec) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.sched != nil || d.over {
@@ -111,21 +114,21 @@ func (d *Driver) Begin(c sched.Config, spec protocol.Spec) {
 	d.settings, d.spec, d.slots = c, spec, newSlots(d.Nodes)
 	d.sched = sched.New(c, d.store)
 	if d.HoldWhile != nil {
-		d.step(sched.Event{Kind: sched.Held, Flag: d.HoldWhile()})
+		d.step(event.Event{Kind: event.Held, Flag: d.HoldWhile()})
 		d.running.Go(d.keepHolding)
 	}
-	d.step(sched.Event{Kind: sched.Tick})
+	d.step(event.Event{Kind: event.Tick})
 }
 
 // report takes the lock, and gives the scheduler an event.
-func (d *Driver) report(e sched.Event) {
+func (d *Driver) report(e event.Event) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.step(e)
 }
 
 // step gives the scheduler an event, and carries out its effects.
-func (d *Driver) step(e sched.Event) {
+func (d *Driver) step(e event.Event) {
 	if d.sched == nil {
 		return
 	}
@@ -142,42 +145,42 @@ func (d *Driver) step(e sched.Event) {
 
 func (d *Driver) now() time.Duration { return time.Since(d.epoch) }
 
-func (d *Driver) apply(e *sched.Effect) error {
+func (d *Driver) apply(e *effect.Effect) error {
 	switch e.Kind {
-	case sched.Start:
+	case effect.Start:
 		d.slots[e.Slot].start(d)
-	case sched.Hook, sched.Open, sched.Feed, sched.Refeed, sched.Close, sched.Admit, sched.Dismiss, sched.Abandon, sched.Keep:
+	case effect.Hook, effect.Open, effect.Feed, effect.Refeed, effect.Close, effect.Admit, effect.Dismiss, effect.Abandon, effect.Keep:
 		return d.slots[e.Slot].worker.apply(e)
-	case sched.Tried:
+	case effect.Tried:
 		d.store.batch(e.Batch.ID).status = int(e.N)
 		w := d.slots[e.Slot].worker
-		w.jobs.timedOut = e.Failure != nil && e.Failure.Kind == sched.TimedOut
+		w.jobs.timedOut = e.Failure != nil && e.Failure.Kind == effect.TimedOut
 		d.Log.batch(w, e)
-	case sched.Done, sched.Deliver:
+	case effect.Done, effect.Deliver:
 		d.collector.apply(e)
-	case sched.Free:
+	case effect.Free:
 		b := d.store.batch(e.Batch.ID)
 		d.collector.drop(b.output...)
 		b.output = nil
 		fallthrough
-	case sched.Empty, sched.Recall, sched.DropOutput, sched.DropInput:
+	case effect.Empty, effect.Recall, effect.DropOutput, effect.DropInput:
 		return d.store.apply(e)
-	case sched.DropBacklog:
+	case effect.DropBacklog:
 		d.store.backlog.Clear()
 		d.Inlet.refused = true
 		fallthrough
-	case sched.ReadMore, sched.Settled:
+	case effect.ReadMore, effect.Settled:
 		d.Inlet.wake(e.Flag)
-	case sched.Dealing:
+	case effect.Dealing:
 		close(d.dealing)
-	case sched.Ask:
+	case effect.Ask:
 		d.exam.start()
-	case sched.Notice:
+	case effect.Notice:
 		r := d.describe(e.Failure)
 		d.running.Go(func() { d.notice(r.error().Error()) })
-	case sched.Alarm:
+	case effect.Alarm:
 		d.alarm.Reset(time.Duration(e.N) - d.now())
-	case sched.End:
+	case effect.End:
 		if d.orderly = e.Flag; d.err == nil && e.Failure != nil {
 			d.failure = d.collector.reportOf(e.Failure)
 		}
@@ -208,7 +211,7 @@ func (d *Driver) stop(err error) {
 	if d.err == nil && d.failure == nil {
 		d.err = err
 	}
-	d.step(sched.Event{Kind: sched.Stopped})
+	d.step(event.Event{Kind: event.Stopped})
 	d.end()
 }
 

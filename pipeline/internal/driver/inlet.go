@@ -8,7 +8,9 @@ import (
 	"github.com/gomap/gomap/internal/record"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/quota"
-	"github.com/gomap/gomap/pipeline/internal/sched"
+	"github.com/gomap/gomap/pipeline/internal/sched/config"
+	"github.com/gomap/gomap/pipeline/internal/sched/effect"
+	"github.com/gomap/gomap/pipeline/internal/sched/event"
 	"github.com/gomap/gomap/pipeline/internal/sink"
 	"github.com/gomap/gomap/pipeline/internal/span"
 )
@@ -70,10 +72,10 @@ func (in *Inlet) Describe(c Command) {
 		in.decide(c.Split)
 	} else {
 		d.exam = newExam(d)
-		in.counts.Store(d.settings.Way == sched.Filter)
+		in.counts.Store(d.settings.Way == config.Filter)
 	}
 	d.mu.Unlock()
-	if c.Examine != nil && d.settings.Way != sched.Filter { // no reply can be counted before then
+	if c.Examine != nil && d.settings.Way != config.Filter { // no reply can be counted before then
 		d.exam.awaitAnswer()
 	}
 }
@@ -81,7 +83,7 @@ func (in *Inlet) Describe(c Command) {
 func (in *Inlet) decide(s Split) {
 	in.d.command.Split = s
 	in.counts.Store(s.Stride > 1)
-	in.d.step(sched.Event{Kind: sched.Decided, Flag: !s.Whole, N: int64(s.Stride)})
+	in.d.step(event.Event{Kind: event.Decided, Flag: !s.Whole, N: int64(s.Stride)})
 }
 
 // Offer takes s. unread is how many bytes are yet to come, or -1.
@@ -100,8 +102,8 @@ func (in *Inlet) Offer(s span.Span, unread int64) error {
 		return failure.ErrOver
 	}
 	d.store.backlog.Push(s)
-	unterminated := d.settings.Way != sched.Function && s.Bytes() != nil && !bytes.HasSuffix(s.Bytes(), d.store.format.Delimiter())
-	return in.report(sched.Event{Kind: sched.Offered, Size: quota.Size{Records: int64(s.Records), Bytes: int64(s.Len())}, N: unread, Flag: unterminated})
+	unterminated := d.settings.Way != config.Function && s.Bytes() != nil && !bytes.HasSuffix(s.Bytes(), d.store.format.Delimiter())
+	return in.report(event.Event{Kind: event.Offered, Size: quota.Size{Records: int64(s.Records), Bytes: int64(s.Len())}, N: unread, Flag: unterminated})
 }
 
 // Known takes the next records with their result, so that they need not run. It is
@@ -117,12 +119,12 @@ func (in *Inlet) Known(known sink.Delivery) error {
 		return failure.ErrOver
 	}
 	if b.input.Records == 0 {
-		return in.report(sched.Event{Kind: sched.Break})
+		return in.report(event.Event{Kind: event.Break})
 	}
 	if len(b.input.Spans) > 0 {
 		b.place = b.input.Place()
 	}
-	e := sched.Event{Kind: sched.Known, Size: b.input.Size()}
+	e := event.Event{Kind: event.Known, Size: b.input.Size()}
 	for _, s := range b.output {
 		e.N += int64(s.Len())
 	}
@@ -145,7 +147,7 @@ func (in *Inlet) Repeat(rec span.Span, recall func() (result span.Span, status i
 		return failure.ErrOver
 	}
 	d.store.repeats = append(d.store.repeats, repeat{rec, recall})
-	return in.report(sched.Event{Kind: sched.Repeated, Size: quota.Size{Records: int64(rec.Records), Bytes: int64(rec.Len())}})
+	return in.report(event.Event{Kind: event.Repeated, Size: quota.Size{Records: int64(rec.Records), Bytes: int64(rec.Len())}})
 }
 
 // Break starts a section of the input. With empty, it has no records, and the
@@ -154,7 +156,7 @@ func (in *Inlet) Break(s Section, empty bool) error {
 	in.d.mu.Lock()
 	defer in.d.mu.Unlock()
 	in.d.store.sections.add(s, in.d.store.backlog.Bytes, empty)
-	return in.report(sched.Event{Kind: sched.Break, Flag: empty})
+	return in.report(event.Event{Kind: event.Break, Flag: empty})
 }
 
 // Settle waits until all input so far has been delivered, and reports whether the
@@ -162,14 +164,14 @@ func (in *Inlet) Break(s Section, empty bool) error {
 func (in *Inlet) Settle() bool {
 	in.d.mu.Lock()
 	defer in.d.mu.Unlock()
-	more := in.d.sched != nil && in.report(sched.Event{Kind: sched.Drained}) == nil && in.more
+	more := in.d.sched != nil && in.report(event.Event{Kind: event.Drained}) == nil && in.more
 	if in.d.settings.Breaks {
 		in.d.collector.header = nil // the next section's may differ
 	}
 	return more
 }
 
-func (in *Inlet) report(e sched.Event) error {
+func (in *Inlet) report(e event.Event) error {
 	in.full, in.bytes = true, in.bytes+e.Bytes
 	for in.d.step(e); !in.d.over && !in.refused; in.room.Wait() {
 		if !in.full {
@@ -190,11 +192,11 @@ func (in *Inlet) End(err error) {
 		d.stop(err)
 	default:
 		in.ended = true
-		d.step(sched.Event{Kind: sched.InputEnded, Err: err})
+		d.step(event.Event{Kind: event.InputEnded, Err: err})
 	}
 }
 
 // endsWith reports whether it is known that no input follows b.
-func (in *Inlet) endsWith(b sched.Batch) bool {
+func (in *Inlet) endsWith(b effect.Batch) bool {
 	return in.ended && b.Before.Bytes+b.Bytes == in.d.settings.Earlier.Bytes+in.bytes
 }

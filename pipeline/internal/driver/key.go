@@ -7,7 +7,7 @@ import (
 	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/internal/record"
 	"github.com/gomap/gomap/pipeline/internal/quota"
-	"github.com/gomap/gomap/pipeline/internal/sched"
+	"github.com/gomap/gomap/pipeline/internal/sched/effect"
 	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
@@ -21,7 +21,7 @@ type routed struct {
 	replies [][]span.Span  // by slot
 }
 
-func (s *store) Route(id sched.ID, sizes []quota.Size) (last int) {
+func (s *store) Route(id effect.ID, sizes []quota.Size) (last int) {
 	b := s.batch(id)
 	r := &routed{make([]uint16, 0, b.input.Records), make([]buffer.Piece, len(sizes)), make([][]span.Span, len(sizes))}
 	clear(sizes)

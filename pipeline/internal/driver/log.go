@@ -10,7 +10,7 @@ import (
 
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/jobs"
-	"github.com/gomap/gomap/pipeline/internal/sched"
+	"github.com/gomap/gomap/pipeline/internal/sched/effect"
 )
 
 // mostUnlogged is how many lines may wait for a log that has stalled, before
@@ -22,28 +22,28 @@ const mostUnlogged = 4096
 type Log struct {
 	mu      sync.Mutex
 	changed sync.Cond
-	lines   []event
+	lines   []entry
 	closed  bool
 
 	done chan struct{}
 	err  error // once done
 }
 
-// An event is a line of the log. docs/watching.md describes the fields.
-type event struct {
+// An entry is a line of the log. docs/watching.md describes the fields.
+type entry struct {
 	Event string    `json:"event"`
 	Time  time.Time `json:"time"`
 	Node  string    `json:"node,omitzero"`
 	Slot  int       `json:"slot"`
 	PID   int       `json:"pid"`
-	*batchEvent
-	*jobEvent
+	*batchEntry
+	*jobEntry
 	Start   time.Time `json:"start,omitzero"`
 	Seconds *float64  `json:"seconds,omitzero"`
 	Status  *int      `json:"status,omitzero"`
 }
 
-type batchEvent struct {
+type batchEntry struct {
 	Batch      int64  `json:"batch"`
 	Try        int    `json:"try"`
 	Input      string `json:"input,omitzero"`
@@ -54,7 +54,7 @@ type batchEvent struct {
 	CommandPID int32  `json:"command_pid,omitzero"`
 }
 
-type jobEvent struct {
+type jobEntry struct {
 	Job        int64  `json:"job"`
 	Record     string `json:"record"`
 	Records    int    `json:"records"`
@@ -106,7 +106,7 @@ func (l *Log) change(f func()) {
 
 func (l *Log) copyTo(file *os.File) error {
 	for {
-		var lines []event
+		var lines []entry
 		l.change(func() {
 			for len(l.lines) == 0 && !l.closed {
 				l.changed.Wait()
@@ -154,35 +154,35 @@ func (l *Log) Close(ctx context.Context) error {
 }
 
 func (l *Log) worker(name string, w *worker, status *int) {
-	l.add(event{Event: name, Status: status}, w)
+	l.add(entry{Event: name, Status: status}, w)
 }
 
-func (l *Log) batch(w *worker, e *sched.Effect) {
+func (l *Log) batch(w *worker, e *effect.Effect) {
 	if l == nil {
 		return
 	}
 	d, status := w.d, int(e.N)
-	if e.Failure != nil && e.Failure.Kind == sched.TimedOut {
+	if e.Failure != nil && e.Failure.Kind == effect.TimedOut {
 		status = failure.StatusTimeout
 	}
 	place := d.store.batch(e.Batch.ID).place
-	details := &batchEvent{
+	details := &batchEntry{
 		Batch: e.Batch.Number, Try: e.Batch.Tries + 1, Offset: place.First.Offset, Bytes: e.Batch.Bytes,
 		FirstLine: place.First.Line, LastLine: place.Last.Line, CommandPID: w.in.status.PID,
 	}
 	if place.First.Origin != nil {
 		details.Input = place.First.Origin.Name
 	}
-	l.add(event{Event: "batch", batchEvent: details, Start: d.epoch.Add(e.Batch.Began), Seconds: new((d.now() - e.Batch.Began).Seconds()), Status: &status}, w)
+	l.add(entry{Event: "batch", batchEntry: details, Start: d.epoch.Add(e.Batch.Began), Seconds: new((d.now() - e.Batch.Began).Seconds()), Status: &status}, w)
 }
 
 // job needs no lock.
 func (l *Log) job(w *worker, try *jobs.Try) {
-	details := &jobEvent{Job: try.Number, Record: try.Record, Records: try.Records, Command: try.Command, PeakMemory: try.Memory}
-	l.add(event{Event: "job", jobEvent: details, Start: try.Start, Seconds: new(try.Took.Seconds()), Status: new(int(try.Exit))}, w)
+	details := &jobEntry{Job: try.Number, Record: try.Record, Records: try.Records, Command: try.Command, PeakMemory: try.Memory}
+	l.add(entry{Event: "job", jobEntry: details, Start: try.Start, Seconds: new(try.Took.Seconds()), Status: new(int(try.Exit))}, w)
 }
 
-func (l *Log) add(line event, w *worker) {
+func (l *Log) add(line entry, w *worker) {
 	if l != nil {
 		line.Time, line.Node, line.Slot, line.PID = time.Now(), w.slot.node.Name, w.slot.index+1, w.pid
 		l.change(func() { l.lines = append(l.lines, line) })

@@ -11,14 +11,15 @@ import (
 	"github.com/gomap/gomap/internal/option"
 	"github.com/gomap/gomap/internal/template"
 	"github.com/gomap/gomap/pipeline/internal/failure"
-	"github.com/gomap/gomap/pipeline/internal/sched"
+	"github.com/gomap/gomap/pipeline/internal/sched/config"
+	"github.com/gomap/gomap/pipeline/internal/sched/state"
 	"github.com/gomap/gomap/workerproc/node"
 	"github.com/gomap/gomap/workerproc/supervise"
 )
 
 // A Node is a machine that runs workers: this one, or one behind a launcher.
 type Node struct {
-	sched.Node
+	config.Node
 	Name     string // empty for this machine
 	host     supervise.Host
 	remote   *node.Remote // nil for this machine
@@ -27,7 +28,7 @@ type Node struct {
 
 // Here returns this machine, as the only node.
 func Here(host *supervise.Local, workers int) []Node {
-	return []Node{{Node: sched.Node{Workers: workers}, host: host, pipeSize: host.PipeSize}}
+	return []Node{{Node: config.Node{Workers: workers}, host: host, pipeSize: host.PipeSize}}
 }
 
 // A Target is how to reach a node. It mirrors pipeline.Node.
@@ -87,7 +88,7 @@ func (d Dialer) dial(ctx context.Context, target Target) (Node, error) {
 	}
 	workers := min(cmp.Or(d.Workers, target.CPUs, remote.CPUs, 1), d.MaxWorkers)
 	return Node{
-		Node: sched.Node{Workers: workers, Remote: true, RoundTrip: remote.RoundTrip},
+		Node: config.Node{Workers: workers, Remote: true, RoundTrip: remote.RoundTrip},
 		Name: cmp.Or(target.Name, remote.Hostname), host: remote, remote: remote, pipeSize: supervise.PipeSize(workers),
 	}, nil
 }
@@ -112,7 +113,7 @@ func (n *Node) lost() error {
 }
 
 // Scheduled returns nodes as the scheduler sees them.
-func Scheduled(nodes []Node) (seen []sched.Node) {
+func Scheduled(nodes []Node) (seen []config.Node) {
 	for _, n := range nodes {
 		seen = append(seen, n.Node)
 	}
@@ -130,7 +131,7 @@ type slot struct {
 
 func newSlots(nodes []Node) (slots []*slot) {
 	filled := make([]int, len(nodes))
-	for n := range sched.SlotNodes(Scheduled(nodes)) {
+	for n := range state.SlotNodes(Scheduled(nodes)) {
 		slots = append(slots, &slot{index: len(slots), local: filled[n], node: &nodes[n]})
 		filled[n]++
 	}

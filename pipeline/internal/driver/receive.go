@@ -13,8 +13,10 @@ import (
 	"github.com/gomap/gomap/internal/machine"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/quota"
-	"github.com/gomap/gomap/pipeline/internal/sched"
-	"github.com/gomap/gomap/pipeline/internal/sched/sizing"
+	"github.com/gomap/gomap/pipeline/internal/sched/config"
+	"github.com/gomap/gomap/pipeline/internal/sched/effect"
+	"github.com/gomap/gomap/pipeline/internal/sched/event"
+	"github.com/gomap/gomap/pipeline/internal/sched/tuning"
 	"github.com/gomap/gomap/pipeline/internal/span"
 	"github.com/gomap/gomap/workerproc/protocol"
 )
@@ -28,7 +30,7 @@ type receiver struct {
 	*worker
 	hasRoom  sync.Cond
 	admitted bool
-	spill    sched.Spill
+	spill    effect.Spill
 	printed  span.Span       // what the scheduler is being told of, and has not kept
 	status   protocol.Status // likewise
 	tap      *tap            // nil unless its command is the first of an Exam
@@ -47,7 +49,7 @@ func (r *receiver) run(link *protocol.Link) error {
 	return err
 }
 
-func (r *receiver) admit(spill sched.Spill) {
+func (r *receiver) admit(spill effect.Spill) {
 	r.admitted, r.spill = true, spill
 	r.hasRoom.Signal()
 }
@@ -63,7 +65,7 @@ func (r *receiver) take(from buffer.Splicer, size int, stderr bool, copied io.Wr
 	}
 	d.mu.Lock()
 	r.admitted = false
-	for r.step(sched.Event{Kind: sched.Arriving, Size: quota.Size{Bytes: int64(size)}}); !r.admitted && !r.abandoned; {
+	for r.step(event.Event{Kind: event.Arriving, Size: quota.Size{Bytes: int64(size)}}); !r.admitted && !r.abandoned; {
 		r.hasRoom.Wait()
 	}
 	if r.replies == nil && d.command.ReplyFormat != nil {
@@ -88,10 +90,10 @@ func (r *receiver) take(from buffer.Splicer, size int, stderr bool, copied io.Wr
 		if err = r.replies.read(source, size); err == nil {
 			s, broken = r.replies.cut(false)
 		}
-	case spill == sched.InMemory && copied == nil && !stderr:
+	case spill == effect.InMemory && copied == nil && !stderr:
 		s.Piece, err = d.Pool.Park(from, size)
 	default:
-		if s.Piece, err = d.Pool.Read(source, size); err == nil && spill != sched.InMemory {
+		if s.Piece, err = d.Pool.Read(source, size); err == nil && spill != effect.InMemory {
 			s.Piece, _ = d.Pool.Spill(s.Piece) // to spare the lock; keep tries again, and reports
 		}
 	}
@@ -109,7 +111,7 @@ func (r *receiver) take(from buffer.Splicer, size int, stderr bool, copied io.Wr
 
 // print tells the scheduler of s, and drops what it does not keep.
 func (r *receiver) print(s span.Span, unterminated bool) {
-	e := sched.Event{Kind: sched.Printed, Size: quota.Size{Records: int64(s.Records), Bytes: int64(s.Len())}, Flag: unterminated}
+	e := event.Event{Kind: event.Printed, Size: quota.Size{Records: int64(s.Records), Bytes: int64(s.Len())}, Flag: unterminated}
 	if r.replies != nil {
 		e.Digest, e.Unique = r.replies.digest()
 		r.d.collector.offerHeader(r.replies.header())
@@ -122,7 +124,7 @@ func (r *receiver) print(s span.Span, unterminated bool) {
 }
 
 // keep adds what was printed, or its first replies, to the result of a batch.
-func (r *receiver) keep(e *sched.Effect) error {
+func (r *receiver) keep(e *effect.Effect) error {
 	d, kept := r.d, r.printed
 	if r.printed = (span.Span{}); e.N > 0 && int64(kept.Records) > e.N {
 		kept, r.printed = kept.Split(d.command.ReplyFormat.Prefix(kept.Bytes(), int(e.N), math.MaxInt))
@@ -146,7 +148,7 @@ func (r *receiver) Consumed(n int64) {
 	r.d.mu.Lock()
 	defer r.d.mu.Unlock()
 	r.tap.consumed(n)
-	r.step(sched.Event{Kind: sched.Read, N: max(n-r.out.headers[0], 0)})
+	r.step(event.Event{Kind: event.Read, N: max(n-r.out.headers[0], 0)})
 }
 
 func (r *receiver) Notice(n protocol.Notice) { r.d.notice(n.Text(r.d.Name)) }
@@ -163,18 +165,18 @@ func (r *receiver) End(status protocol.Status) error {
 		status.Exit, status.Fault, status.Blameless = failure.StatusError, d.spec.NULFault, true
 	}
 	signal := syscall.Signal(status.Signal)
-	exit := sched.Exit{
+	exit := event.Exit{
 		Status: int(status.Exit), Blameless: status.Blameless, Signalled: signal != 0, Killed: signal == syscall.SIGKILL || signal == syscall.SIGTERM,
 		Starts: int64(status.Starts), Consumed: max(status.Consumed-r.out.headers[0], 0), Took: status.Took, CPU: status.CPU,
 		Done: status.Done, Failed: status.Failed,
 	}
-	if d.settings.Way == sched.Filter && !r.slot.node.Remote && status.Took > sizing.ShortestBatch {
+	if d.settings.Way == config.Filter && !r.slot.node.Remote && status.Took > tuning.ShortestBatch {
 		exit.Crowding = machine.Crowding()
 	}
 	var broken error
 	if status.Fault != "" || !d.command.Accepts(exit.Status) {
 		exit.Err = d.commandFailure(r.slot, status)
-	} else if d.settings.Way == sched.Persistent {
+	} else if d.settings.Way == config.Persistent {
 		broken = r.printLast()
 		d.command.Note(exit.Status)
 	}
@@ -183,7 +185,7 @@ func (r *receiver) End(status protocol.Status) error {
 		r.tap.end()
 	}
 	r.out.headers, r.tap, r.status = r.out.headers[:copy(r.out.headers, r.out.headers[1:])], nil, status
-	r.step(sched.Event{Kind: sched.Ended, Exit: exit})
+	r.step(event.Event{Kind: event.Ended, Exit: exit})
 	r.status = protocol.Status{}
 	r.checkReplies(broken)
 	return nil

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/gomap/gomap/internal/record"
-	"github.com/gomap/gomap/pipeline/internal/sched"
+	"github.com/gomap/gomap/pipeline/internal/sched/config"
 	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
@@ -34,7 +34,7 @@ func newReplies(d *Driver) *replies {
 	return &replies{
 		cutter: span.NewCutter(d.Pool, format, d.MaxRecord, span.Position{}), format: format,
 		headerLines: d.command.Split.HeaderLines, maxHeader: min(d.MaxRecord, int(c.MaxMemory)),
-		remembers: c.Way == sched.Persistent && c.KeepsInput(),
+		remembers: c.Way == config.Persistent && c.KeepsInput(),
 	}
 }
 

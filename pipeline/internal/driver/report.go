@@ -10,7 +10,7 @@ import (
 	"github.com/gomap/gomap/internal/option"
 	"github.com/gomap/gomap/internal/template"
 	"github.com/gomap/gomap/pipeline/internal/failure"
-	"github.com/gomap/gomap/pipeline/internal/sched"
+	"github.com/gomap/gomap/pipeline/internal/sched/effect"
 	"github.com/gomap/gomap/pipeline/internal/span"
 	"github.com/gomap/gomap/workerproc/protocol"
 )
@@ -21,7 +21,7 @@ const longestShown = 200
 // A report is a failure that is yet to be put in words. That may take counting
 // the lines of a file, so it is done without the lock.
 type report struct {
-	*sched.Failure
+	*effect.Failure
 	error func() *failure.Error
 }
 
@@ -50,7 +50,7 @@ func splitFault(fault, name string) (what, reason string) {
 }
 
 // describe notes all that the words for f will need.
-func (d *Driver) describe(f *sched.Failure) *report {
+func (d *Driver) describe(f *effect.Failure) *report {
 	failed := d.word(f)
 	if f.Batch.Number == 0 {
 		return &report{f, func() *failure.Error { return failed }}
@@ -78,7 +78,7 @@ func showRecord(text string, sources int) string {
 }
 
 // word returns what f says, but not where.
-func (d *Driver) word(f *sched.Failure) *failure.Error {
+func (d *Driver) word(f *effect.Failure) *failure.Error {
 	failed := &failure.Error{Status: failure.StatusError, Node: d.slots[f.Slot].node.Name}
 	if reported, ok := errors.AsType[*failure.Error](f.Err); ok {
 		*failed = *reported
@@ -89,47 +89,47 @@ func (d *Driver) word(f *sched.Failure) *failure.Error {
 		failed.Status, failed.What, failed.Hint = failure.StatusTimeout, fmt.Sprintf("%s %v", what, f.Limit), hint
 	}
 	switch f.Kind {
-	case sched.AfterLastReply:
+	case effect.AfterLastReply:
 		failed.What += " after its last reply"
-	case sched.TimedOut:
+	case effect.TimedOut:
 		timeout(d.Name+" timed out after", "")
-	case sched.NotReady:
+	case effect.NotReady:
 		timeout(fmt.Sprintf("worker %d was not ready within", f.Slot+1), option.InitTimeout.String())
-	case sched.NotReading:
+	case effect.NotReading:
 		timeout(d.Name+" did not start reading within", option.InitTimeout.String())
-	case sched.NotExiting:
+	case effect.NotExiting:
 		timeout(d.Name+" gave its last reply, but did not exit within", option.Timeout.String())
-	case sched.Unread:
+	case effect.Unread:
 		failed.What, failed.Err = d.Name+" exited without reading all of its input", failure.ErrUnread
 		failed.Hint = fmt.Sprintf("%v passes each record as an argument; %v reads a file", option.Each, option.Inputs)
-	case sched.Miscount:
+	case effect.Miscount:
 		d.wordMiscount(f, failed)
-	case sched.CommandAtFault:
+	case effect.CommandAtFault:
 		failed = d.word(f.Last)
 		failed.What = fmt.Sprintf("%s failed and none succeeded, and the fault is not in the records: %s on no input at all", failure.Count(f.Records, "record"), failed.What)
 		failed.Hint = fmt.Sprintf("%v N goes on regardless", option.MaxFailures)
-	case sched.TooMany:
+	case effect.TooMany:
 		failed = &failure.Error{Status: d.word(f.Last).Status, Hint: option.MaxFailures.String()}
 		failed.What = fmt.Sprintf("stopped after %s failed", failure.Count(f.Records, "record"))
-	case sched.Buffering:
+	case effect.Buffering:
 		failed.Node, failed.What = "", d.Name+" has read its input and printed nothing, so it is probably buffering: make it flush each reply (python -u, sed -u, jq --unbuffered, stdbuf -oL)"
-	case sched.FewerWorkers:
+	case effect.FewerWorkers:
 		failed.Hint = "going on with the workers that there are"
 	}
 	switch f.Advice {
-	case sched.Retry:
+	case effect.Retry:
 		failed.Hint = fmt.Sprintf("%v would carry on", option.Retries)
-	case sched.FindRecord:
+	case effect.FindRecord:
 		failed.Hint = fmt.Sprintf("%v finds the record", option.Rejects)
-	case sched.SplitInput:
+	case effect.SplitInput:
 		failed.Hint = fmt.Sprintf("no record can be set aside from one batch; %v splits the input", option.Block)
-	case sched.Waiting:
+	case effect.Waiting:
 		failed.Hint = "earlier records are still running"
 	}
 	return failed
 }
 
-func (d *Driver) wordMiscount(f *sched.Failure, failed *failure.Error) {
+func (d *Driver) wordMiscount(f *effect.Failure, failed *failure.Error) {
 	failed.Hint = fmt.Sprintf("without %v a command may print any number of lines; or end each reply with a %v", option.Persistent, option.Sentinel)
 	if sentinel := d.command.ReplyFormat.Options().Sentinel; sentinel != nil {
 		failed.Hint = fmt.Sprintf("each reply must end with the line %q", *sentinel)

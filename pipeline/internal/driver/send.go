@@ -12,7 +12,8 @@ import (
 	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/internal/option"
 	"github.com/gomap/gomap/pipeline/internal/failure"
-	"github.com/gomap/gomap/pipeline/internal/sched"
+	"github.com/gomap/gomap/pipeline/internal/sched/effect"
+	"github.com/gomap/gomap/pipeline/internal/sched/event"
 	"github.com/gomap/gomap/workerproc/protocol"
 )
 
@@ -29,19 +30,19 @@ type sender struct {
 
 // A message is something for the sending goroutine to do. A Feed has a piece.
 type message struct {
-	kind  sched.EffectKind
+	kind  effect.Kind
 	begin protocol.Begin
 	piece buffer.Piece
 }
 
-func (s *sender) apply(e *sched.Effect) error {
+func (s *sender) apply(e *effect.Effect) error {
 	switch e.Kind {
-	case sched.Feed, sched.Refeed:
+	case effect.Feed, effect.Refeed:
 		return s.feed(e)
-	case sched.Open:
+	case effect.Open:
 		s.headerDue, s.headers = true, append(s.headers, 0)
 		s.d.exam.tap(&s.in)
-	case sched.Close:
+	case effect.Close:
 		s.giveHeader(s.d.command.Split.Prefix)
 	}
 	s.post(message{kind: e.Kind, begin: protocol.Begin{Number: e.N, Watch: e.Flag}})
@@ -49,7 +50,7 @@ func (s *sender) apply(e *sched.Effect) error {
 }
 
 // feed posts the records of a batch.
-func (s *sender) feed(e *sched.Effect) (err error) {
+func (s *sender) feed(e *effect.Effect) (err error) {
 	d, b := s.d, s.d.store.batch(e.Batch.ID)
 	switch prefix := d.command.Split.Prefix; {
 	case b.section != nil && (b.leads || len(prefix) > 0):
@@ -60,7 +61,7 @@ func (s *sender) feed(e *sched.Effect) (err error) {
 		s.giveHeader(prefix)
 	}
 	if r := b.routed; r != nil {
-		s.post(message{kind: sched.Feed, piece: r.shares[e.Slot]})
+		s.post(message{kind: effect.Feed, piece: r.shares[e.Slot]})
 		if r.shares[e.Slot] = (buffer.Piece{}); d.store.keyless >= misspelt {
 			d.store.keyless = -1
 			d.running.Go(func() {
@@ -69,12 +70,12 @@ func (s *sender) feed(e *sched.Effect) (err error) {
 		}
 		return nil
 	}
-	if e.Kind == sched.Refeed {
+	if e.Kind == effect.Refeed {
 		b.fed = 0
 	}
 	for ; b.fed < len(b.input.Spans); b.fed++ {
 		part := &b.input.Spans[b.fed]
-		s.post(message{kind: sched.Feed, piece: part.Hold()})
+		s.post(message{kind: effect.Feed, piece: part.Hold()})
 		err = cmp.Or(err, d.store.spill(part, e.Spill))
 	}
 	if !e.Flag {
@@ -87,7 +88,7 @@ func (s *sender) feed(e *sched.Effect) (err error) {
 func (s *sender) giveHeader(header []byte) {
 	if s.headerDue && len(header) > 0 && len(s.headers) > 0 {
 		s.headers[len(s.headers)-1] = int64(len(header))
-		s.post(message{kind: sched.Feed, piece: buffer.Static(header)})
+		s.post(message{kind: effect.Feed, piece: buffer.Static(header)})
 	}
 	s.headerDue = false
 }
@@ -109,7 +110,7 @@ func (s *sender) drop() {
 
 // run is the goroutine that empties the outbox. If the link breaks, the receiving
 // goroutine finds out why.
-func (s *sender) run(link *protocol.Link, event hooks.Event) {
+func (s *sender) run(link *protocol.Link, about hooks.Event) {
 	var env []string // from the hooks, for the next command
 	for {
 		m, more, ok := s.next()
@@ -118,19 +119,19 @@ func (s *sender) run(link *protocol.Link, event hooks.Event) {
 		}
 		var err error
 		switch m.kind {
-		case sched.Hook:
-			batchEvent := event
+		case effect.Hook:
+			batchEvent := about
 			err = s.d.Hooks.Run(s.d.ctx, hooks.BeforeBatch, &batchEvent)
-			env = slices.DeleteFunc(slices.Clone(batchEvent.Env), func(pair string) bool { return slices.Contains(event.Env, pair) })
+			env = slices.DeleteFunc(slices.Clone(batchEvent.Env), func(pair string) bool { return slices.Contains(about.Env, pair) })
 			s.d.noteHook(env)
-		case sched.Open:
+		case effect.Open:
 			m.begin.Env = env
 			link.Begin(m.begin)
-		case sched.Feed:
+		case effect.Feed:
 			err = link.Data(m.piece)
-		case sched.Close:
+		case effect.Close:
 			link.End()
-		case sched.Dismiss:
+		case effect.Dismiss:
 			link.Stop()
 		}
 		if err == nil && !more {
@@ -155,12 +156,12 @@ func (s *sender) next() (m message, more, ok bool) {
 	}
 	m, s.outbox[0] = s.outbox[0], message{}
 	s.outbox = s.outbox[1:]
-	return m, len(s.outbox) > 0 && s.outbox[0].kind != sched.Hook, true
+	return m, len(s.outbox) > 0 && s.outbox[0].kind != effect.Hook, true
 }
 
 // sent reports what became of m, and whether to go on. It takes the lock itself.
 func (s *sender) sent(m message, err error) bool {
-	if err == nil && m.kind != sched.Feed && m.kind != sched.Hook {
+	if err == nil && m.kind != effect.Feed && m.kind != effect.Hook {
 		return true
 	}
 	s.d.mu.Lock()
@@ -168,11 +169,11 @@ func (s *sender) sent(m message, err error) bool {
 	_, unreadable := errors.AsType[*buffer.ReadError](err)
 	switch s.unsent -= int64(m.piece.Len()); {
 	case s.abandoned:
-	case err == nil && m.kind == sched.Hook:
-		s.step(sched.Event{Kind: sched.Hooked})
+	case err == nil && m.kind == effect.Hook:
+		s.step(event.Event{Kind: event.Hooked})
 	case err == nil:
-		s.step(sched.Event{Kind: sched.Sent, N: s.unsent})
-	case m.kind == sched.Hook, unreadable:
+		s.step(event.Event{Kind: event.Sent, N: s.unsent})
+	case m.kind == effect.Hook, unreadable:
 		s.d.stop(s.slot.blame(err))
 	default:
 		s.signal(syscall.SIGKILL)

@@ -25,15 +25,15 @@ type spare struct {
 // Beside runs one batch beside the run, for real or as a trial, and returns its result.
 func (x *Exam) Beside(ctx context.Context, trial bool, input []byte, maxOutput int64) (_ []byte, _ protocol.Status, err error) {
 	d, first := x.d, x.d.slots[0]
-	event := first.event(d)
+	about := first.event(d)
 	d.mu.Lock()
 	if first.env != nil {
-		event.Env = first.env
+		about.Env = first.env
 	}
 	begin := protocol.Begin{Trial: trial, Env: x.batchEnv}
 	d.mu.Unlock()
 	if x.spare == nil {
-		proc, err := first.node.host.Spawn(event.Env)
+		proc, err := first.node.host.Spawn(about.Env)
 		if err != nil {
 			return nil, protocol.Status{}, err
 		}
@@ -42,7 +42,7 @@ func (x *Exam) Beside(ctx context.Context, trial bool, input []byte, maxOutput i
 	s, r := x.spare, sideResult{room: maxOutput}
 	defer context.AfterFunc(ctx, func() { s.proc.Signal(syscall.SIGTERM) })()
 	if s.link == nil {
-		s.link, err = first.greet(d, s.proc, event, nil)
+		s.link, err = first.greet(d, s.proc, about, nil)
 	}
 	if err == nil {
 		s.batches++

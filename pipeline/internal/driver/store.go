@@ -10,7 +10,7 @@ import (
 	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/internal/record"
 	"github.com/gomap/gomap/pipeline/internal/quota"
-	"github.com/gomap/gomap/pipeline/internal/sched"
+	"github.com/gomap/gomap/pipeline/internal/sched/effect"
 	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
@@ -57,14 +57,14 @@ type store struct {
 	keyless    int64  // records before the first that had a key; -1 after it
 }
 
-func (s *store) batch(id sched.ID) *payload {
+func (s *store) batch(id effect.ID) *payload {
 	for int(id) >= len(s.batches) {
 		s.batches = append(s.batches, new(payload))
 	}
 	return s.batches[id]
 }
 
-func (s *store) Take(id sched.ID, q quota.Quota) (taken, backlog quota.Size, err error) {
+func (s *store) Take(id effect.ID, q quota.Quota) (taken, backlog quota.Size, err error) {
 	records, err := s.backlog.Take(q, s.pool, s.format)
 	if len(records.Spans) > 0 {
 		b, place := s.batch(id), records.Place()
@@ -77,7 +77,7 @@ func (s *store) Take(id sched.ID, q quota.Quota) (taken, backlog quota.Size, err
 	return records.Size(), s.backlog.Size(), err
 }
 
-func (s *store) Divide(id, restID sched.ID, records int64) (front, back quota.Size, err error) {
+func (s *store) Divide(id, restID effect.ID, records int64) (front, back quota.Size, err error) {
 	b, rest := s.batch(id), s.batch(restID)
 	if records >= b.input.Records && !b.input.Guessed() {
 		return b.input.Size(), back, nil
@@ -92,7 +92,7 @@ func (s *store) Divide(id, restID sched.ID, records int64) (front, back quota.Si
 	return b.input.Size(), rest.input.Size(), err
 }
 
-func (s *store) Repeat(id sched.ID) (int64, bool) {
+func (s *store) Repeat(id effect.ID) (int64, bool) {
 	b, r := s.batch(id), s.repeats[0]
 	s.repeats[0], s.repeats = repeat{}, s.repeats[1:]
 	b.input.Push(r.rec)
@@ -115,32 +115,32 @@ func (s *store) SpillLimit() int64 {
 }
 
 // spill moves a span to a temporary file, if it is to go there.
-func (s *store) spill(part *span.Span, how sched.Spill) (err error) {
-	if how != sched.InMemory {
+func (s *store) spill(part *span.Span, how effect.Spill) (err error) {
+	if how != effect.InMemory {
 		part.Piece, err = s.pool.Spill(part.Piece)
 	}
-	if err != nil && how == sched.IfPossible {
+	if err != nil && how == effect.IfPossible {
 		s.spillLimit, err = new(int64), nil
 	}
 	return err
 }
 
-func (s *store) apply(e *sched.Effect) (err error) {
+func (s *store) apply(e *effect.Effect) (err error) {
 	switch b := s.batch(e.Batch.ID); e.Kind {
-	case sched.Empty:
+	case effect.Empty:
 		s.sections.takeEmpty(b)
-	case sched.Recall:
+	case effect.Recall:
 		*b, s.known[0], s.known = s.known[0], payload{}, s.known[1:]
 		for _, parts := range [][]span.Span{b.output, b.input.Spans} {
 			for i := range parts {
 				err = cmp.Or(err, s.spill(&parts[i], e.Spill))
 			}
 		}
-	case sched.DropOutput:
+	case effect.DropOutput:
 		b.dropOutput()
-	case sched.DropInput:
+	case effect.DropInput:
 		b.dropFed()
-	case sched.Free:
+	case effect.Free:
 		b.release()
 	}
 	return err

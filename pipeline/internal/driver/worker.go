@@ -13,7 +13,9 @@ import (
 	"github.com/gomap/gomap/hooks"
 	"github.com/gomap/gomap/internal/option"
 	"github.com/gomap/gomap/pipeline/internal/failure"
-	"github.com/gomap/gomap/pipeline/internal/sched"
+	"github.com/gomap/gomap/pipeline/internal/sched/config"
+	"github.com/gomap/gomap/pipeline/internal/sched/effect"
+	"github.com/gomap/gomap/pipeline/internal/sched/event"
 	"github.com/gomap/gomap/workerproc/protocol"
 	"github.com/gomap/gomap/workerproc/supervise"
 )
@@ -45,15 +47,15 @@ func newWorker(d *Driver, s *slot) *worker {
 	return w
 }
 
-func (w *worker) apply(e *sched.Effect) error {
+func (w *worker) apply(e *effect.Effect) error {
 	switch e.Kind {
-	case sched.Admit:
+	case effect.Admit:
 		w.in.admit(e.Spill)
-	case sched.Keep:
+	case effect.Keep:
 		return w.in.keep(e)
-	case sched.Abandon:
+	case effect.Abandon:
 		w.abandon(syscall.SIGTERM)
-	case sched.Dismiss:
+	case effect.Dismiss:
 		w.linger = time.AfterFunc(lingerLimit, func() { w.proc.Signal(syscall.SIGKILL) })
 		fallthrough
 	default:
@@ -63,7 +65,7 @@ func (w *worker) apply(e *sched.Effect) error {
 }
 
 // step gives the scheduler an event of w.
-func (w *worker) step(e sched.Event) {
+func (w *worker) step(e event.Event) {
 	e.Slot = w.slot.index
 	w.d.step(e)
 }
@@ -86,11 +88,11 @@ func (w *worker) signal(sig syscall.Signal) {
 
 // live is the worker's goroutine.
 func (w *worker) live() {
-	d, event := w.d, w.slot.event(w.d)
+	d, about := w.d, w.slot.event(w.d)
 	var sending sync.WaitGroup
-	link, err := w.spawn(event)
+	link, err := w.spawn(about)
 	if err == nil {
-		ready := *event
+		ready := *about
 		sending.Go(func() { w.out.run(link, ready) })
 		err = w.in.run(link)
 	}
@@ -99,15 +101,15 @@ func (w *worker) live() {
 		nodeErr = w.slot.node.lost()
 	}
 	if w.proc != nil {
-		event.Exit = w.reap(err)
-		w.jobs.cutShort(event.Exit)
+		about.Exit = w.reap(err)
+		w.jobs.cutShort(about.Exit)
 	}
 
 	d.mu.Lock()
-	w.gone(err, nodeErr, event.Exit)
+	w.gone(err, nodeErr, about.Exit)
 	d.mu.Unlock()
 	if sending.Wait(); w.proc != nil {
-		if err := d.Hooks.Run(d.cleanup, hooks.AfterExit, event); err != nil {
+		if err := d.Hooks.Run(d.cleanup, hooks.AfterExit, about); err != nil {
 			d.Stop(w.slot.blame(err))
 		}
 	}
@@ -115,44 +117,44 @@ func (w *worker) live() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	w.slot.worker = nil
-	w.step(sched.Event{Kind: sched.Vacated})
+	w.step(event.Event{Kind: event.Vacated})
 }
 
 // event returns what hooks are told about a worker in s. It needs no lock.
 func (s *slot) event(d *Driver) *hooks.Event {
-	event := &hooks.Event{Slot: s.index + 1, Workers: len(d.slots), Node: s.node.Name, Output: d.Stderr}
-	event.Env = append([]string{"GOMAP_SLOT=" + strconv.Itoa(event.Slot), "GOMAP_WORKERS=" + strconv.Itoa(event.Workers)}, d.Env...)
+	about := &hooks.Event{Slot: s.index + 1, Workers: len(d.slots), Node: s.node.Name, Output: d.Stderr}
+	about.Env = append([]string{"GOMAP_SLOT=" + strconv.Itoa(about.Slot), "GOMAP_WORKERS=" + strconv.Itoa(about.Workers)}, d.Env...)
 	if s.node.Name != "" {
-		event.Setenv("GOMAP_NODE", s.node.Name)
+		about.Setenv("GOMAP_NODE", s.node.Name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(d.SlotEnv)) {
 		values := d.SlotEnv[name]
-		event.Setenv(name, values[s.local%len(values)])
+		about.Setenv(name, values[s.local%len(values)])
 	}
-	return event
+	return about
 }
 
 // greet opens the link to proc, a worker that event describes. It needs no lock.
-func (s *slot) greet(d *Driver, proc supervise.Process, event *hooks.Event, inits *hooks.Registry) (*protocol.Link, error) {
+func (s *slot) greet(d *Driver, proc supervise.Process, about *hooks.Event, inits *hooks.Registry) (*protocol.Link, error) {
 	spec := d.spec
-	spec.Slot, spec.Workers, spec.Node, spec.Env = event.Slot, event.Workers, event.Node, event.Env
+	spec.Slot, spec.Workers, spec.Node, spec.Env = about.Slot, about.Workers, about.Node, about.Env
 	spec.Hooks, spec.PipeSize = inits, s.node.pipeSize
 	link := protocol.NewLink(proc, d.Shared)
 	var err error
-	event.PID, err = link.Greet(spec)
+	about.PID, err = link.Greet(spec)
 	return link, err
 }
 
 // spawn starts the process among its hooks, and waits until it is ready. It takes
 // the lock itself.
-func (w *worker) spawn(event *hooks.Event) (*protocol.Link, error) {
+func (w *worker) spawn(about *hooks.Event) (*protocol.Link, error) {
 	d, node := w.d, w.slot.node
-	if err := d.Hooks.Run(d.ctx, hooks.BeforeSpawn, event); err != nil {
+	if err := d.Hooks.Run(d.ctx, hooks.BeforeSpawn, about); err != nil {
 		return nil, err
 	}
-	proc, err := node.host.Spawn(event.Env)
+	proc, err := node.host.Spawn(about.Env)
 	if err != nil {
-		return nil, fmt.Errorf("cannot start worker %d: %w", event.Slot, err)
+		return nil, fmt.Errorf("cannot start worker %d: %w", about.Slot, err)
 	}
 	d.mu.Lock()
 	if w.proc = proc; w.abandoned {
@@ -163,22 +165,22 @@ func (w *worker) spawn(event *hooks.Event) (*protocol.Link, error) {
 	d.mu.Unlock()
 
 	if node.remote == nil || d.Hooks.Has(hooks.AfterSpawn) { // else it would cost a round trip
-		event.PID = proc.PID()
+		about.PID = proc.PID()
 	}
-	if err := d.Hooks.Run(d.ctx, hooks.AfterSpawn, event); err != nil {
+	if err := d.Hooks.Run(d.ctx, hooks.AfterSpawn, about); err != nil {
 		return nil, err
 	}
-	spawned := event.PID
-	link, err := w.slot.greet(d, proc, event, d.Hooks)
+	spawned := about.PID
+	link, err := w.slot.greet(d, proc, about, d.Hooks)
 	if err != nil {
-		event.PID = spawned
+		about.PID = spawned
 		return nil, err
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	w.pid, w.slot.env = event.PID, link.Env()
+	w.pid, w.slot.env = about.PID, link.Env()
 	d.Log.worker("worker-ready", w, nil)
-	w.step(sched.Event{Kind: sched.Ready})
+	w.step(event.Event{Kind: event.Ready})
 	return link, nil
 }
 
@@ -210,31 +212,31 @@ func (w *worker) gone(err, nodeErr error, status int) {
 	defer w.out.drop()
 	defer w.abandon(syscall.SIGKILL)
 	if err == nil || w.abandoned {
-		w.step(sched.Event{Kind: sched.Gone})
+		w.step(event.Event{Kind: event.Gone})
 		return
 	}
 	_, hook := errors.AsType[*hooks.Error](err)
 	_, fault := errors.AsType[*protocol.Fault](err)
-	blamed, loss := w.slot.blame(err), sched.Died
+	blamed, loss := w.slot.blame(err), event.Died
 	died := fmt.Sprintf("worker %d %s", w.slot.index+1, protocol.Describe(status, max(status-128, 0)))
 	switch early := w.pid == 0; {
 	case nodeErr != nil:
-		blamed, loss = w.slot.blame(nodeErr), sched.NodeLost
+		blamed, loss = w.slot.blame(nodeErr), event.NodeLost
 	case hook:
 		w.d.stop(blamed)
 	case protocol.IsShortage(err):
-		blamed.Hint, loss = fmt.Sprintf("fewer %v need less", option.Workers), sched.NoResources
+		blamed.Hint, loss = fmt.Sprintf("fewer %v need less", option.Workers), event.NoResources
 	case fault, w.proc == nil:
 		w.d.stop(blamed)
 	case !early || status == 128+int(syscall.SIGKILL):
 		blamed.What = died
-	case status == runtimeCrash && w.d.settings.Way != sched.Function:
-		blamed.What, loss = died+" before it was ready", sched.NoResources
+	case status == runtimeCrash && w.d.settings.Way != config.Function:
+		blamed.What, loss = died+" before it was ready", event.NoResources
 	default:
 		blamed.What = died + " before it was ready"
 		w.d.stop(blamed)
 	}
-	w.step(sched.Event{Kind: sched.Gone, Loss: loss, Err: blamed, N: failure.StatusError})
+	w.step(event.Event{Kind: event.Gone, Loss: loss, Err: blamed, N: failure.StatusError})
 	if d := w.d; nodeErr != nil && d.settings.Retries > 0 && !d.over {
 		d.running.Go(func() { d.notice(blamed.Error() + "; the other nodes take its batches") })
 	}

@@ -5,19 +5,25 @@ import (
 	"time"
 
 	"github.com/gomap/gomap/pipeline/internal/quota"
+	"github.com/gomap/gomap/pipeline/internal/sched/config"
+	"github.com/gomap/gomap/pipeline/internal/sched/effect"
+	"github.com/gomap/gomap/pipeline/internal/sched/event"
+	"github.com/gomap/gomap/pipeline/internal/sched/retry"
 	"github.com/gomap/gomap/pipeline/internal/sched/sizing"
+	"github.com/gomap/gomap/pipeline/internal/sched/state"
+	"github.com/gomap/gomap/pipeline/internal/sched/tuning"
 )
 
 // The dealer has what all ways to run have in common: whether a batch may go out
 // now, which, to whom, and how large.
 type dealer struct {
-	*step
-	in        *intake
-	ledger    *ledger
-	crew      *crew
-	collector *collector
-	memory    *memory
-	recovery  *recovery
+	*state.Shared
+	in        *state.Intake
+	ledger    *state.Ledger
+	crew      *state.Crew
+	collector *state.Collector
+	memory    *state.Memory
+	recovery  *state.Recovery
 	sizer     *sizing.Sizer
 
 	turn   int           // fresh batches so far, for RoundRobin
@@ -27,81 +33,81 @@ type dealer struct {
 
 // permitted reports whether any batch may start now.
 func (d *dealer) permitted() bool {
-	_, until, outage := d.recovery.backoff.Outage()
-	return !d.over() && d.due(d.nextAt) && (!outage || d.due(until))
+	_, until, outage := d.recovery.Backoff.Outage()
+	return !d.Over() && d.Due(d.nextAt) && (!outage || d.Due(until))
 }
 
 // oneAtATime reports whether idle workers must stay so, because another is at work.
 func (d *dealer) oneAtATime() bool {
-	if d.RoundRobin && d.Way == Persistent { // that one may need input that comes only after their turn
+	if d.RoundRobin && d.Way == config.Persistent { // that one may need input that comes only after their turn
 		return false
 	}
-	since, _, outage := d.recovery.backoff.Outage()
-	return d.onHold && d.crew.active > 0 || outage && d.crew.busySince(since)
+	since, _, outage := d.recovery.Backoff.Outage()
+	return d.onHold && d.crew.Active > 0 || outage && d.crew.BusySince(since)
 }
 
 // hasFresh reports whether records wait for their first try.
 func (d *dealer) hasFresh() bool {
-	return d.ledger.filling == nil && d.ledger.cutoff == nil && d.in.backlog.Records > 0 && d.in.beforeMark() > 0
+	return d.ledger.Filling == nil && d.ledger.Cutoff == nil && d.in.Backlog.Records > 0 && d.in.BeforeMark() > 0
 }
 
 // passMark deals with a mark that all records before it have passed. urgent says
 // that the records after it are needed however full the memory is.
 func (d *dealer) passMark(urgent bool) bool {
 	l := d.ledger
-	if d.in.beforeMark() > 0 || l.filling != nil || l.cutoff != nil {
+	if d.in.BeforeMark() > 0 || l.Filling != nil || l.Cutoff != nil {
 		return false
 	}
-	m, spill := d.in.marks[0], InMemory
-	if !d.memory.roomToDeal() && !urgent {
+	m, spill := d.in.Marks[0], effect.InMemory
+	if !d.memory.RoomToDeal() && !urgent {
 		return false
-	} else if l.held.memory >= d.MaxMemory/2 {
-		spill = IfPossible
+	} else if l.Held.Memory >= d.MaxMemory/2 {
+		spill = effect.IfPossible
 	}
-	d.in.marks = d.in.marks[1:]
-	if m.empty {
-		b := l.add()
-		d.emit(Effect{Kind: Empty, Batch: b.Batch})
-		d.recovery.isolate(b)
-		l.requeue(b)
-	} else if m.known.Records > 0 {
-		b := l.add()
-		l.grow(b, m.known)
-		l.numbers += quota.Share(b.Records, max(d.Batch, 1)) - 1 // so that no number is given out twice
-		if b.repeat = m.repeat; b.repeat {
-			l.held.memory += batchWeight + b.Bytes
+	d.in.Marks = d.in.Marks[1:]
+	if m.Empty {
+		b := l.Add()
+		d.Emit(effect.Effect{Kind: effect.Empty, Batch: b.Batch})
+		d.recovery.Isolate(b)
+		l.Requeue(b)
+	} else if m.Known.Records > 0 {
+		b := l.Add()
+		l.Grow(b, m.Known)
+		l.Numbers += quota.Share(b.Records, max(d.Batch, 1)) - 1 // so that no number is given out twice
+		if b.Repeat = m.Repeat; b.Repeat {
+			l.Held.Memory += tuning.BatchWeight + b.Bytes
 			return true
 		}
-		d.emit(Effect{Kind: Recall, Batch: b.Batch, Spill: spill})
-		d.recall(b, m.result, m.err, spill)
+		d.Emit(effect.Effect{Kind: effect.Recall, Batch: b.Batch, Spill: spill})
+		d.recall(b, m.Result, m.Err, spill)
 	}
 	return true
 }
 
 // recall finishes b, which has not run, with a result of so many bytes.
-func (d *dealer) recall(b *batch, result int64, err error, spill Spill) {
-	d.ledger.count(b, result, spill)
+func (d *dealer) recall(b *state.Batch, result int64, err error, spill effect.Spill) {
+	d.ledger.Count(b, result, spill)
 	if err != nil {
-		b.failure = &Failure{Err: err, Batch: b.Batch, Through: b.Batch}
+		b.Failure = &effect.Failure{Err: err, Batch: b.Batch, Through: b.Batch}
 	} else {
-		d.collector.commandInDoubt = false
+		d.collector.CommandInDoubt = false
 	}
-	d.collector.counts.Recalled = d.collector.counts.Recalled.Plus(b.Size)
-	d.collector.finish(b)
+	d.collector.Counts.Recalled = d.collector.Counts.Recalled.Plus(b.Size)
+	d.collector.Finish(b)
 }
 
 // settleRepeat finishes the oldest batch if it is a repeat, or has it run.
 func (d *dealer) settleRepeat() bool {
-	b := d.ledger.head
-	if b == nil || !b.repeat || d.collector.fatal != nil {
+	b := d.ledger.Head
+	if b == nil || !b.Repeat || d.collector.Fatal != nil {
 		return false
 	}
-	b.repeat = false
-	d.ledger.held.memory -= batchWeight + b.Bytes
-	if result, known := d.store.Repeat(b.ID); known {
-		d.recall(b, result, nil, InMemory)
+	b.Repeat = false
+	d.ledger.Held.Memory -= tuning.BatchWeight + b.Bytes
+	if result, known := d.Store.Repeat(b.ID); known {
+		d.recall(b, result, nil, effect.InMemory)
 	} else {
-		d.ledger.requeue(b)
+		d.ledger.Requeue(b)
 	}
 	return true
 }
@@ -109,16 +115,16 @@ func (d *dealer) settleRepeat() bool {
 // nextRedo returns the oldest batch that may be tried again now. In an outage it
 // prefers the one with most tries left. While the command is in doubt it prefers a
 // sample, and else the largest batch to take one from.
-func (d *dealer) nextRedo() (next *batch) {
-	_, _, outage := d.recovery.backoff.Outage()
-	for _, b := range d.ledger.redo {
+func (d *dealer) nextRedo() (next *state.Batch) {
+	_, _, outage := d.recovery.Backoff.Outage()
+	for _, b := range d.ledger.Redo {
 		switch {
-		case d.ledger.afterCutoff(b) || !d.due(b.notBefore):
+		case d.ledger.AfterCutoff(b) || !d.Due(b.NotBefore):
 		case outage:
 			if next == nil || b.Tries < next.Tries {
 				next = b
 			}
-		case !d.collector.commandInDoubt || !b.narrowed || !d.ledger.divisible(b):
+		case !d.collector.CommandInDoubt || !b.Narrowed || !d.ledger.Divisible(b):
 			return b
 		case next == nil || b.Records > next.Records:
 			next = b
@@ -128,15 +134,15 @@ func (d *dealer) nextRedo() (next *batch) {
 }
 
 // inUse returns the slots that may take a batch.
-func (d *dealer) inUse() []*worker { return d.crew.slots[:d.sizer.InUse] }
+func (d *dealer) inUse() []*state.Worker { return d.crew.Slots[:d.sizer.InUse] }
 
 // inTurn returns those that may take a fresh one.
-func (d *dealer) inTurn() []*worker {
-	slots := d.crew.slots
+func (d *dealer) inTurn() []*state.Worker {
+	slots := d.crew.Slots
 	if !d.RoundRobin {
 		return d.inUse()
 	}
-	for !slots[d.turn%len(slots)].usable() { // the run stops before none is
+	for !slots[d.turn%len(slots)].Usable() { // the run stops before none is
 		d.turn++
 	}
 	return slots[d.turn%len(slots):][:1]
@@ -144,18 +150,18 @@ func (d *dealer) inTurn() []*worker {
 
 // pick returns the first of candidates that is idle, or else the least busy, among
 // those that takes accepts.
-func (d *dealer) pick(candidates []*worker, takes func(*worker) bool) (best *worker) {
+func (d *dealer) pick(candidates []*state.Worker, takes func(*state.Worker) bool) (best *state.Worker) {
 	starting, crowded, noIdle := 0, d.Crowded(), d.oneAtATime()
 	for _, w := range candidates {
-		if w.started && !w.ready {
+		if w.Started && !w.Ready {
 			starting++
 		}
 		switch {
-		case !d.crew.available(w), !w.busy() && noIdle, !takes(w):
-		case !w.started && crowded && starting >= startsPerCPU*d.CPUs: // or none would be ready until all were
-		case !w.busy():
+		case !d.crew.Available(w), !w.Busy() && noIdle, !takes(w):
+		case !w.Started && crowded && starting >= tuning.StartsPerCPU*d.CPUs: // or none would be ready until all were
+		case !w.Busy():
 			return w
-		case best == nil || len(w.batches) < len(best.batches):
+		case best == nil || len(w.Batches) < len(best.Batches):
 			best = w
 		}
 	}
@@ -164,38 +170,38 @@ func (d *dealer) pick(candidates []*worker, takes func(*worker) bool) (best *wor
 
 // queue returns how many batches should wait at w so that it never idles. Slow
 // batches never wait: another worker may be free sooner.
-func (d *dealer) queue(w *worker) (n int) {
-	if d.Rate > 0 || d.pooled() || !d.sizer.Sure || d.store.InUse() > d.in.inputMemory() {
+func (d *dealer) queue(w *state.Worker) (n int) {
+	if d.Rate > 0 || d.Pooled() || !d.sizer.Sure || d.Store.InUse() > d.in.InputMemory() {
 		return 0
 	}
-	if took := d.sizer.UsualTime(); roundTripRatio*w.node.RoundTrip > took {
-		if n = 1; d.Way != Filter || d.sizer.Fitted {
-			n += int(w.node.RoundTrip / took)
+	if took := d.sizer.UsualTime(); tuning.RoundTripRatio*w.Node.RoundTrip > took {
+		if n = 1; d.Way != config.Filter || d.sizer.Fitted {
+			n += int(w.Node.RoundTrip / took)
 		}
 	}
-	if (d.Way == Persistent || d.Way == Function) && d.sizer.Cost() < float64(quickCost) {
-		n += quickQueue
+	if (d.Way == config.Persistent || d.Way == config.Function) && d.sizer.Cost() < float64(tuning.QuickCost) {
+		n += tuning.QuickQueue
 	}
-	return min(n, longestQueue)
+	return min(n, tuning.LongestQueue)
 }
 
 // outlook describes the work that is left to w, which has been given some of it.
 // left says how many of its records a busy worker has yet to get through.
-func (d *dealer) outlook(w *worker, given int64, left func(*worker) int64) sizing.Outlook {
-	remaining, all := d.in.remaining()
+func (d *dealer) outlook(w *state.Worker, given int64, left func(*state.Worker) int64) sizing.Outlook {
+	remaining, all := d.in.Remaining()
 	o := sizing.Outlook{Remaining: remaining + given, All: all, Idle: 1}
 	for _, other := range d.inUse() {
-		if other.busy() {
+		if other.Busy() {
 			o.Busy += left(other)
-		} else if other != w && other.usable() {
+		} else if other != w && other.Usable() {
 			o.Idle++
 		}
 	}
 	return o
 }
 
-func waitingRecords(w *worker) (n int64) {
-	for _, b := range w.batches {
+func waitingRecords(w *state.Worker) (n int64) {
+	for _, b := range w.Batches {
 		n += b.Records
 	}
 	return n
@@ -216,70 +222,70 @@ func (d *dealer) chosen() (q quota.Quota, ok bool) {
 }
 
 // limited trims the quota of a batch for w to what Rate and Recycle allow.
-func (d *dealer) limited(q quota.Quota, w *worker) quota.Quota {
-	if d.Rate > 0 && d.automatic() {
-		q.Records = min(q.Records, int64(max(min(d.Rate/rateSteps, quota.Unlimited), 1)))
+func (d *dealer) limited(q quota.Quota, w *state.Worker) quota.Quota {
+	if d.Rate > 0 && d.Automatic() {
+		q.Records = min(q.Records, int64(max(min(d.Rate/tuning.RateSteps, quota.Unlimited), 1)))
 	}
-	q.Records = min(q.Records, d.crew.recycleRoom(w))
+	q.Records = min(q.Records, d.crew.RecycleRoom(w))
 	return q
 }
 
 // fresh returns an empty batch after all others.
-func (d *dealer) fresh() *batch {
+func (d *dealer) fresh() *state.Batch {
 	d.turn++
-	return d.ledger.add()
+	return d.ledger.Add()
 }
 
 // take moves records from the backlog to b, which is the newest batch.
-func (d *dealer) take(b *batch, q quota.Quota) quota.Size {
-	if q.Bytes = min(q.Bytes, d.in.beforeMark()); q.Met() || d.in.backlog.Records == 0 {
+func (d *dealer) take(b *state.Batch, q quota.Quota) quota.Size {
+	if q.Bytes = min(q.Bytes, d.in.BeforeMark()); q.Met() || d.in.Backlog.Records == 0 {
 		return quota.Size{}
 	}
-	taken, backlog, err := d.store.Take(b.ID, q)
-	d.check(err)
-	d.in.backlog = backlog
-	d.ledger.grow(b, taken)
+	taken, backlog, err := d.Store.Take(b.ID, q)
+	d.Check(err)
+	d.in.Backlog = backlog
+	d.ledger.Grow(b, taken)
 	return taken
 }
 
 // feed sends the records that b has just taken. A worker that is not ready may
 // never be, and then they go to another.
-func (d *dealer) feed(b *batch, size quota.Size) {
-	w := b.worker
-	e := Effect{Kind: Feed, Slot: w.slot, Batch: b.stored(), Flag: d.KeepsInput() || !w.ready}
-	if d.KeepsInput() && d.streams() && d.store.InUse() > d.MaxMemory/8*7 {
-		e.Spill = Required
+func (d *dealer) feed(b *state.Batch, size quota.Size) {
+	w := b.Worker
+	e := effect.Effect{Kind: effect.Feed, Slot: w.Slot, Batch: b.Stored(), Flag: d.KeepsInput() || !w.Ready}
+	if d.KeepsInput() && d.Streams() && d.Store.InUse() > d.MaxMemory/8*7 {
+		e.Spill = effect.Required
 	}
 	d.send(w, e, size)
 }
 
 // refeed sends all the records of b, which has waited for w.
-func (d *dealer) refeed(b *batch, w *worker) {
-	d.ledger.dequeue(b)
-	d.send(w, Effect{Kind: Refeed, Slot: w.slot, Batch: b.Batch, Flag: d.KeepsInput() || !w.ready}, b.Size)
+func (d *dealer) refeed(b *state.Batch, w *state.Worker) {
+	d.ledger.Dequeue(b)
+	d.send(w, effect.Effect{Kind: effect.Refeed, Slot: w.Slot, Batch: b.Batch, Flag: d.KeepsInput() || !w.Ready}, b.Size)
 }
 
-func (d *dealer) send(w *worker, e Effect, size quota.Size) {
-	w.command.given, w.unsent = w.command.given.Plus(size), w.unsent+size.Bytes
-	d.emit(e)
+func (d *dealer) send(w *state.Worker, e effect.Effect, size quota.Size) {
+	w.Command.Given, w.Unsent = w.Command.Given.Plus(size), w.Unsent+size.Bytes
+	d.Emit(e)
 }
 
 // seal says that b, which is with a worker, has all of its records.
-func (d *dealer) seal(b *batch) {
+func (d *dealer) seal(b *state.Batch) {
 	if d.Rate > 0 { // a timer that fires late may be made up for, but idle time may not
-		d.nextAt = max(d.nextAt, d.now-rateSlack) + time.Duration(float64(b.Records)/d.Rate*float64(time.Second))
+		d.nextAt = max(d.nextAt, d.Now-tuning.RateSlack) + time.Duration(float64(b.Records)/d.Rate*float64(time.Second))
 	}
-	b.worker.served += b.Records
+	b.Worker.Served += b.Records
 }
 
 // widen brings all slots into use, if records are few or slow; see sizing.Width.
 func (d *dealer) widen() {
-	s, backlog := d.sizer, d.in.backlog.Records
+	s, backlog := d.sizer, d.in.Backlog.Records
 	if s.InUse == s.Slots || backlog == 0 {
 		return
 	}
-	few := d.in.eof && d.ledger.serial == 0 && backlog <= 2*int64(s.Slots)
-	if few || !s.Quick() && d.due(s.Patience(d.now, s.Startup)) {
+	few := d.in.Eof && d.ledger.Serial == 0 && backlog <= 2*int64(s.Slots)
+	if few || !s.Quick() && d.Due(s.Patience(d.Now, s.Startup)) {
 		s.Widen()
 	}
 }
@@ -288,54 +294,65 @@ func (d *dealer) widen() {
 // workers exit while the others work.
 func (d *dealer) windDown() {
 	l := d.ledger
-	noFresh := l.cutoff != nil || d.in.exhausted()
-	if !noFresh && !d.crew.shrunk {
+	noFresh := l.Cutoff != nil || d.in.Exhausted()
+	if !noFresh && !d.crew.Shrunk {
 		return
 	}
 	// A batch that waits for any process should find one running.
-	more := !noFresh || slices.ContainsFunc(l.redo, func(b *batch) bool { return b.trial == 0 && !l.afterCutoff(b) })
-	for _, w := range d.crew.used() {
+	more := !noFresh || slices.ContainsFunc(l.Redo, func(b *state.Batch) bool { return b.Trial == 0 && !l.AfterCutoff(b) })
+	for _, w := range d.crew.Used() {
 		switch {
-		case more && !w.closed, l.filling != nil && l.filling.worker == w:
-		case w.command.open:
-			d.crew.closeInput(w)
-		case w.closed, d.Crowded() && !d.UpFront && len(l.redo) == 0:
-			d.crew.dismiss(w)
+		case more && !w.Closed, l.Filling != nil && l.Filling.Worker == w:
+		case w.Command.Open:
+			d.crew.CloseInput(w)
+		case w.Closed, d.Crowded() && !d.UpFront && len(l.Redo) == 0:
+			d.crew.Dismiss(w)
 		}
 	}
 }
 
 // timeLimit returns how long b may take. A batch that cannot be run in parts, or
 // whose records the command may work on together, gets the time of them all.
-func (d *dealer) timeLimit(b *batch) time.Duration {
-	if d.Whole || d.policy().SplitsSlow && (d.automatic() || d.Way != Persistent) {
+func (d *dealer) timeLimit(b *state.Batch) time.Duration {
+	if d.Whole || d.Policy().SplitsSlow && (d.Automatic() || d.Way != config.Persistent) {
 		return d.Timeout
 	}
 	return d.Timeout * time.Duration(min(max(b.Records, 1), int64(quota.Unlimited/(d.Timeout+1))))
 }
 
 // took returns how long w worked on b.
-func (d *dealer) took(b *batch, w *worker, exit *Exit) time.Duration {
-	took := d.now - b.Began - b.blocked
-	if w.node.RoundTrip > farAway && exit.Took > 0 {
+func (d *dealer) took(b *state.Batch, w *state.Worker, exit *event.Exit) time.Duration {
+	took := d.Now - b.Began - b.Blocked
+	if w.Node.RoundTrip > tuning.FarAway && exit.Took > 0 {
 		return min(took, exit.Took)
 	}
 	return took
 }
 
 // overdue reports whether the batch of w has had its time. The next are then smaller.
-func (d *dealer) overdue(w *worker, quiet time.Duration) bool {
-	if d.Timeout == 0 || !w.busy() || quiet < d.timeLimit(w.batches[0]) {
+func (d *dealer) overdue(w *state.Worker, quiet time.Duration) bool {
+	if d.Timeout == 0 || !w.Busy() || quiet < d.timeLimit(w.Batches[0]) {
 		return false
 	}
-	d.sizer.Observe(sizing.Sample{Records: w.batches[0].Records, Took: quiet})
+	d.sizer.Observe(sizing.Sample{Records: w.Batches[0].Records, Took: quiet})
 	return true
 }
 
-func notBusy(w *worker) bool { return !w.busy() }
+func notBusy(w *state.Worker) bool { return !w.Busy() }
 
 // takesMore reports whether w, which finishes one batch before it starts another,
 // should be sent one.
-func (d *dealer) takesMore(w *worker) bool {
-	return !w.busy() || !d.BatchHooks && len(w.batches) <= d.queue(w)
+func (d *dealer) takesMore(w *state.Worker) bool {
+	return !w.Busy() || !d.BatchHooks && len(w.Batches) <= d.queue(w)
+}
+
+func failureOf(w *state.Worker, e *event.Exit) *effect.Failure {
+	return &effect.Failure{Err: e.Err, Slot: w.Slot}
+}
+
+func causeOf(e *event.Exit) retry.Cause {
+	if e.Blameless {
+		return retry.WorkerLost
+	}
+	return retry.CommandFailed
 }

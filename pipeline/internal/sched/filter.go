@@ -5,8 +5,12 @@ import (
 	"time"
 
 	"github.com/gomap/gomap/pipeline/internal/quota"
+	"github.com/gomap/gomap/pipeline/internal/sched/effect"
+	"github.com/gomap/gomap/pipeline/internal/sched/event"
 	"github.com/gomap/gomap/pipeline/internal/sched/retry"
 	"github.com/gomap/gomap/pipeline/internal/sched/sizing"
+	"github.com/gomap/gomap/pipeline/internal/sched/state"
+	"github.com/gomap/gomap/pipeline/internal/sched/tuning"
 )
 
 // filter is the way to run in which each batch is the input of a process, and
@@ -14,7 +18,7 @@ import (
 type filter struct {
 	*dealer
 	want    quota.Quota // what the open batch still takes
-	early   *Exit       // of its command, if that did not wait for the rest
+	early   *event.Exit // of its command, if that did not wait for the rest
 	opening opening
 	risk    retry.Risk
 
@@ -40,20 +44,20 @@ func (f *filter) dealRedo() bool {
 	if w == nil {
 		return false
 	}
-	if most := f.largest(); b.Records > most && !b.narrowed && b != f.ledger.filling {
-		if rest := f.ledger.divide(b, most); rest != nil {
-			f.ledger.requeue(rest)
+	if most := f.largest(); b.Records > most && !b.Narrowed && b != f.ledger.Filling {
+		if rest := f.ledger.Divide(b, most); rest != nil {
+			f.ledger.Requeue(rest)
 		}
 	}
 	f.begin(b, w)
-	if f.refeed(b, w); b != f.ledger.filling {
+	if f.refeed(b, w); b != f.ledger.Filling {
 		f.end(b)
 	}
 	return true
 }
 
 func (f *filter) dealFresh() bool {
-	if !f.hasFresh() || !f.memory.roomToDeal() {
+	if !f.hasFresh() || !f.memory.RoomToDeal() {
 		return false
 	}
 	w := f.pick(f.inTurn(), f.takesMore)
@@ -61,13 +65,13 @@ func (f *filter) dealFresh() bool {
 		return false
 	}
 	opens := f.shouldOpen()
-	if f.Undecided && (f.ledger.dealt.Bytes > 0 || f.ledger.serial > 0 || !opens && !f.endless()) {
+	if f.Undecided && (f.ledger.Dealt.Bytes > 0 || f.ledger.Serial > 0 || !opens && !f.endless()) {
 		f.ask()
 		return false
 	}
 	f.want = f.quota(w, 0)
 	b := f.fresh()
-	if f.ledger.filling = b; opens {
+	if f.ledger.Filling = b; opens {
 		f.opening, f.want = opening{batch: b, tried: true}, quota.Records(1)
 	}
 	if f.begin(b, w); opens {
@@ -77,20 +81,20 @@ func (f *filter) dealFresh() bool {
 }
 
 // begin gives b to w, whose command may be waiting for it.
-func (f *filter) begin(b *batch, w *worker) {
-	if f.crew.assign(b, w); w.command.primed {
-		b.Began, w.command.primed = f.now-f.sizer.Startup, false
+func (f *filter) begin(b *state.Batch, w *state.Worker) {
+	if f.crew.Assign(b, w); w.Command.Primed {
+		b.Began, w.Command.Primed = f.Now-f.sizer.Startup, false
 	} else {
-		f.crew.open(w, b.Number, f.opening.batch != nil || f.Timeout > 0 || f.Watch)
+		f.crew.Open(w, b.Number, f.opening.batch != nil || f.Timeout > 0 || f.Watch)
 	}
 }
 
 // end says that b has all of its records.
-func (f *filter) end(b *batch) {
-	w, open := b.worker, b == f.ledger.filling
-	f.ledger.stopFilling(b)
+func (f *filter) end(b *state.Batch) {
+	w, open := b.Worker, b == f.ledger.Filling
+	f.ledger.StopFilling(b)
 	f.seal(b)
-	if f.crew.closeInput(w); open && f.early != nil {
+	if f.crew.CloseInput(w); open && f.early != nil {
 		exit := f.early
 		f.early = nil
 		f.ended(w, exit)
@@ -101,30 +105,30 @@ func (f *filter) end(b *batch) {
 // worker there is nothing to balance, but a small input still goes in batches,
 // since they are all that shows progress.
 func (f *filter) endless() bool {
-	large := f.in.offered+f.in.unread > leastBacklog
-	return f.Whole || f.sizer.Slots == 1 && (large || f.Undecided) && f.automatic() && !f.holds() && f.Rate == 0
+	large := f.in.Offered+f.in.Unread > tuning.LeastBacklog
+	return f.Whole || f.sizer.Slots == 1 && (large || f.Undecided) && f.Automatic() && !f.Holds() && f.Rate == 0
 }
 
 // worthDealing reports whether the backlog should go out now, or wait for more.
 func (f *filter) worthDealing() bool {
 	in := f.in
-	enough := in.backlog.Bytes >= leastBacklog || f.sizer.Sure && in.backlog.Records >= f.sizer.Size()
-	return enough || in.cutOff() || f.Batch > 0 || f.Whole || !in.wants(f.readAhead()) || in.paused()
+	enough := in.Backlog.Bytes >= tuning.LeastBacklog || f.sizer.Sure && in.Backlog.Records >= f.sizer.Size()
+	return enough || in.CutOff() || f.Batch > 0 || f.Whole || !in.Wants(f.readAhead()) || in.Paused()
 }
 
 // quota returns the size of a batch for w, given records of which it has already.
-func (f *filter) quota(w *worker, given int64) quota.Quota {
+func (f *filter) quota(w *state.Worker, given int64) quota.Quota {
 	if f.endless() {
 		return quota.Records(quota.Unlimited)
 	}
 	q, chosen := f.chosen()
 	if !chosen {
-		begins := f.now // for the others, as seen from a command that has started
-		if w.command.primed || given > 0 {
+		begins := f.Now // for the others, as seen from a command that has started
+		if w.Command.Primed || given > 0 {
 			begins -= f.sizer.Startup
 		}
-		o := f.outlook(w, given, func(other *worker) int64 { return f.recordsLeft(other, begins) })
-		o.Paused = !o.All && f.in.paused() && f.in.wants(f.readAhead())
+		o := f.outlook(w, given, func(other *state.Worker) int64 { return f.recordsLeft(other, begins) })
+		o.Paused = !o.All && f.in.Paused() && f.in.Wants(f.readAhead())
 		q = f.sizer.ForProcess(o)
 	}
 	q.Records = min(q.Records, f.largest())
@@ -135,22 +139,22 @@ func (f *filter) quota(w *worker, given int64) quota.Quota {
 func (f *filter) largest() int64 {
 	most, limited := f.risk.Largest()
 	switch {
-	case !limited || f.Whole || !f.automatic():
+	case !limited || f.Whole || !f.Automatic():
 		return quota.Unlimited
-	case f.sizer.Startup > sizing.CostlyStart:
+	case f.sizer.Startup > tuning.CostlyStart:
 		return max(most, f.sizer.Worth(f.sizer.Startup))
 	}
 	return most
 }
 
 // recordsLeft estimates how many of its records w has yet to get through at t.
-func (f *filter) recordsLeft(w *worker, t time.Duration) int64 {
+func (f *filter) recordsLeft(w *state.Worker, t time.Duration) int64 {
 	left := waitingRecords(w)
-	if b := f.ledger.filling; b != nil && b.worker == w {
+	if b := f.ledger.Filling; b != nil && b.Worker == w {
 		left -= b.Records
 	}
 	if f.sizer.Sure {
-		left -= f.sizer.Worth(max(t-w.batches[0].Began, 0)) - 1
+		left -= f.sizer.Worth(max(t-w.Batches[0].Began, 0)) - 1
 	}
 	return max(left, 0)
 }
@@ -161,27 +165,27 @@ func (f *filter) readAhead() int64 {
 	case f.opening.batch != nil && f.opening.slow:
 		return quota.Unlimited
 	case f.endless():
-		return sizing.Message
+		return tuning.Message
 	case f.opening.batch != nil: // so that its share is enough to measure
-		return max(int64(s.Slots)*leastBacklog, enoughMeasured)
-	case s.Sure && s.Worth(2*sizing.ShortestBatch)*s.RecordSize > s.Usual:
-		return max(s.Usual, leastBacklog) // batches this quick cannot end very unevenly
+		return max(int64(s.Slots)*tuning.LeastBacklog, tuning.EnoughMeasured)
+	case s.Sure && s.Worth(2*tuning.ShortestBatch)*s.RecordSize > s.Usual:
+		return max(s.Usual, tuning.LeastBacklog) // batches this quick cannot end very unevenly
 	}
-	return f.in.usualAhead()
+	return f.in.UsualAhead()
 }
 
 // fill moves input to the open batch, and ends it when it has enough.
 func (f *filter) fill() {
-	b := f.ledger.filling
-	if b == nil || b.worker == nil || f.fed(b.worker) {
+	b := f.ledger.Filling
+	if b == nil || b.Worker == nil || f.fed(b.Worker) {
 		return
 	}
 	if f.keepsUp(b) {
-		f.want = quota.Quota{Records: quota.Unlimited, Bytes: f.sizer.Usual - b.worker.unsent, Fit: quota.Closely}
+		f.want = quota.Quota{Records: quota.Unlimited, Bytes: f.sizer.Usual - b.Worker.Unsent, Fit: quota.Closely}
 	}
 	taken := f.take(b, f.want)
-	if odd := b.Records % f.ledger.stride; odd > 0 {
-		taken = taken.Plus(f.take(b, quota.Records(f.ledger.stride-odd)))
+	if odd := b.Records % f.ledger.Stride; odd > 0 {
+		taken = taken.Plus(f.take(b, quota.Records(f.ledger.Stride-odd)))
 	}
 	if f.want = f.want.Less(taken); taken.Bytes > 0 {
 		f.feed(b, taken)
@@ -196,33 +200,33 @@ func (f *filter) fill() {
 }
 
 // fed reports whether the open batch of w has all the input that it should have waiting.
-func (f *filter) fed(w *worker) bool {
-	if f.in.backlog.Records == 0 || w.unsent <= f.BlockSize || f.automatic() && !f.endless() {
+func (f *filter) fed(w *state.Worker) bool {
+	if f.in.Backlog.Records == 0 || w.Unsent <= f.BlockSize || f.Automatic() && !f.endless() {
 		return false
 	}
 	// Behind a Break there is work for others, which is worth memory.
-	return f.endless() && !f.Breaks || f.store.InUse() > f.in.inputMemory()
+	return f.endless() && !f.Breaks || f.Store.InUse() > f.in.InputMemory()
 }
 
 // keepsUp reports whether b is being written as fast as its input comes. Only
 // memory limited its size, and it takes none, so it may as well go on.
-func (f *filter) keepsUp(b *batch) bool {
-	_, endInSight := f.in.remaining()
-	return f.automatic() && !f.endless() && !endInSight && !f.holds() && f.opening.batch == nil &&
-		b == f.ledger.head && b.Bytes > f.sizer.Usual/2 && f.sizer.Usual >= sizing.OrdinaryBatch/2
+func (f *filter) keepsUp(b *state.Batch) bool {
+	_, endInSight := f.in.Remaining()
+	return f.Automatic() && !f.endless() && !endInSight && !f.Holds() && f.opening.batch == nil &&
+		b == f.ledger.Head && b.Bytes > f.sizer.Usual/2 && f.sizer.Usual >= tuning.OrdinaryBatch/2
 }
 
 // full reports whether b, which has taken what it could, should wait for no more.
-func (f *filter) full(b *batch) bool {
+func (f *filter) full(b *state.Batch) bool {
 	switch {
-	case f.in.atEnd():
+	case f.in.AtEnd():
 		return true
-	case b.Records%f.ledger.stride > 0:
+	case b.Records%f.ledger.Stride > 0:
 		return false
-	case f.in.backlog.Records > 0, f.want.Met():
+	case f.in.Backlog.Records > 0, f.want.Met():
 	case f.Whole, f.Batch > 0:
 		return false
-	case !f.stalled() && (f.endless() || !f.due(b.Began+2*f.sizer.Goal())):
+	case !f.stalled() && (f.endless() || !f.Due(b.Began+2*f.sizer.Goal())):
 		return false
 	}
 	f.ask()
@@ -230,27 +234,27 @@ func (f *filter) full(b *batch) bool {
 }
 
 // stalled reports whether input has been silent for longer than another start would take.
-func (f *filter) stalled() bool { return f.due(f.in.latest + max(bulkPause, f.sizer.Startup)) }
+func (f *filter) stalled() bool { return f.Due(f.in.Latest + max(tuning.BulkPause, f.sizer.Startup)) }
 
 // ask has someone find out whether the input may be split, if that is not known.
 func (f *filter) ask() {
 	if f.Undecided && !f.asked {
 		f.asked = true
-		f.emit(Effect{Kind: Ask})
+		f.Emit(effect.Effect{Kind: effect.Ask})
 	}
 }
 
-func (f *filter) handle(w *worker, e *Event) {
+func (f *filter) handle(w *state.Worker, e *event.Event) {
 	switch {
-	case e.Kind == Decided:
+	case e.Kind == event.Decided:
 		f.resume()
-	case e.Kind == Printed && w.busy():
-		f.ledger.keep(w.batches[0], w, quota.Size{Bytes: e.Bytes})
-	case e.Kind == Ended && w.busy():
+	case e.Kind == event.Printed && w.Busy():
+		f.ledger.Keep(w.Batches[0], w, quota.Size{Bytes: e.Bytes})
+	case e.Kind == event.Ended && w.Busy():
 		f.ended(w, &e.Exit)
-	case e.Kind == Ended: // it was primed, and got no batch
-		f.crew.closeInput(w)
-		w.command = command{}
+	case e.Kind == event.Ended: // it was primed, and got no batch
+		f.crew.CloseInput(w)
+		w.Command = state.Command{}
 	}
 }
 
@@ -267,81 +271,81 @@ func (f *filter) resume() {
 }
 
 // ended acts on the exit of the command of the oldest batch of w.
-func (f *filter) ended(w *worker, exit *Exit) {
-	b, ok := w.batches[0], exit.Err == nil
-	open := b == f.ledger.filling
-	if open && (!f.automatic() && (ok || f.narrows()) || ok && f.Whole && f.Breaks) {
+func (f *filter) ended(w *state.Worker, exit *event.Exit) {
+	b, ok := w.Batches[0], exit.Err == nil
+	open := b == f.ledger.Filling
+	if open && (!f.Automatic() && (ok || f.Narrows()) || ok && f.Whole && f.Breaks) {
 		f.early = new(*exit) // the batch still takes its records, so that the next starts where it should
 		return
 	}
 	if open {
-		f.crew.closeInput(w)
+		f.crew.CloseInput(w)
 	}
-	f.judge(b, w, *exit, f.took(f.crew.retire(w), w, exit))
+	f.judge(b, w, *exit, f.took(f.crew.Retire(w), w, exit))
 }
 
 // judge decides whether b, which has left w, succeeded.
-func (f *filter) judge(b *batch, w *worker, exit Exit, took time.Duration) {
-	open := b == f.ledger.filling
+func (f *filter) judge(b *state.Batch, w *state.Worker, exit event.Exit, took time.Duration) {
+	open := b == f.ledger.Filling
 	unread := f.ReadsAll && !f.Whole && b.Records > 0 && (open || exit.Consumed < b.Bytes)
 	switch {
 	case exit.Err != nil:
-		failure := exit.failure(w)
-		f.recovery.tried(b, w, exit.Status, failure)
-		f.fail(b, failure, exit.cause())
+		failure := failureOf(w, &exit)
+		f.recovery.Tried(b, w, exit.Status, failure)
+		f.fail(b, failure, causeOf(&exit))
 	case unread && f.Undecided && exit.Consumed > 0: // like head, it may need no more
 		f.await(b, w, exit, took)
 	case unread:
-		failure := &Failure{Kind: Unread, Slot: w.slot, Batch: b.Batch, Through: b.Batch}
-		f.recovery.tried(b, w, exit.Status, failure)
-		f.recovery.halt(b, failure)
+		failure := &effect.Failure{Kind: effect.Unread, Slot: w.Slot, Batch: b.Batch, Through: b.Batch}
+		f.recovery.Tried(b, w, exit.Status, failure)
+		f.recovery.Halt(b, failure)
 	default:
-		if f.ledger.stopFilling(b); open && f.Whole {
-			f.in.refuse()
+		if f.ledger.StopFilling(b); open && f.Whole {
+			f.in.Refuse()
 		}
-		if f.local() && f.Timeout == 0 {
-			took = f.sizer.Weigh(f.now, exit.CPU, took, f.crew.active+1, exit.Crowding)
+		if f.Local() && f.Timeout == 0 {
+			took = f.sizer.Weigh(f.Now, exit.CPU, took, f.crew.Active+1, exit.Crowding)
 		}
 		f.sizer.Observe(sizing.Sample{Records: b.Records, Took: took})
 		f.risk.Passed(b.Records)
-		f.recovery.succeed(b, w, exit.Status)
+		f.recovery.Succeed(b, w, exit.Status)
 	}
 }
 
 // await has b judged once it is known whether the input may be split.
-func (f *filter) await(b *batch, w *worker, exit Exit, took time.Duration) {
+func (f *filter) await(b *state.Batch, w *state.Worker, exit event.Exit, took time.Duration) {
 	f.decided = func() { f.judge(b, w, exit, took) }
 	f.ask()
 }
 
 // fail takes a batch that failed. What may be done about it can depend on whether
 // it may be split.
-func (f *filter) fail(b *batch, failure *Failure, cause retry.Cause) {
-	if f.Undecided && f.reruns() && b.Records > 0 {
+func (f *filter) fail(b *state.Batch, failure *effect.Failure, cause retry.Cause) {
+	if f.Undecided && f.Reruns() && b.Records > 0 {
 		f.decided = func() { f.fail(b, failure, cause) }
 		f.ask()
 		return
 	}
-	if f.automatic() && !f.Whole && b.Records%f.ledger.stride == 0 {
-		f.ledger.stopFilling(b)
+	if f.Automatic() && !f.Whole && b.Records%f.ledger.Stride == 0 {
+		f.ledger.StopFilling(b)
 	}
-	if f.Retries > 0 && cause == retry.CommandFailed && !b.narrowed {
+	if f.Retries > 0 && cause == retry.CommandFailed && !b.Narrowed {
 		f.risk.Failed()
 	}
-	f.recovery.fail(b, failure, cause)
+	f.recovery.Fail(b, failure, cause)
 }
 
-func (f *filter) silent(w *worker, quiet time.Duration) bool {
-	if w.busy() && w.starved() && w.batches[0] == f.ledger.filling { // it is waiting for us
-		w.quiet = 0
+func (f *filter) silent(w *state.Worker, quiet time.Duration) bool {
+	if w.Busy() && w.Starved() && w.Batches[0] == f.ledger.Filling { // it is waiting for us
+		w.Quiet = 0
 		return false
 	}
 	return f.overdue(w, quiet)
 }
 
-func (f *filter) lose(w *worker, failure *Failure, cause retry.Cause) {
-	if slices.Contains(w.batches, f.ledger.filling) {
+func (f *filter) lose(w *state.Worker, failure *effect.Failure, cause retry.Cause) {
+	if slices.Contains(w.Batches, f.ledger.Filling) {
 		f.early = nil
 	}
-	f.fail(f.recovery.takeBack(w), failure, cause)
+	f.fail(f.recovery.TakeBack(w), failure, cause)
 }

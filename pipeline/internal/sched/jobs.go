@@ -4,8 +4,13 @@ import (
 	"time"
 
 	"github.com/gomap/gomap/pipeline/internal/quota"
+	"github.com/gomap/gomap/pipeline/internal/sched/config"
+	"github.com/gomap/gomap/pipeline/internal/sched/effect"
+	"github.com/gomap/gomap/pipeline/internal/sched/event"
 	"github.com/gomap/gomap/pipeline/internal/sched/retry"
 	"github.com/gomap/gomap/pipeline/internal/sched/sizing"
+	"github.com/gomap/gomap/pipeline/internal/sched/state"
+	"github.com/gomap/gomap/pipeline/internal/sched/tuning"
 )
 
 // jobs is the way to run in which a worker gets a whole batch, takes its records
@@ -27,7 +32,7 @@ func (j *jobs) deal() bool {
 	if j.passMark(false) {
 		return true
 	}
-	if !j.hasFresh() || !j.memory.roomToDeal() {
+	if !j.hasFresh() || !j.memory.RoomToDeal() {
 		return false
 	}
 	w := j.pick(j.inTurn(), j.takesMore)
@@ -43,43 +48,43 @@ func (j *jobs) deal() bool {
 	return true
 }
 
-func (j *jobs) begin(b *batch, w *worker) {
+func (j *jobs) begin(b *state.Batch, w *state.Worker) {
 	number := b.Number
-	if j.Way == Each {
+	if j.Way == config.Each {
 		number = b.Before.Records + 1
 	}
-	j.crew.assign(b, w)
-	j.crew.open(w, number, false)
+	j.crew.Assign(b, w)
+	j.crew.Open(w, number, false)
 }
 
-func (j *jobs) end(b *batch) {
+func (j *jobs) end(b *state.Batch) {
 	j.seal(b)
-	j.crew.closeInput(b.worker)
+	j.crew.CloseInput(b.Worker)
 }
 
 // worthDealing reports whether the backlog should go out now, or wait for more.
 func (j *jobs) worthDealing() bool {
 	switch {
-	case j.in.shortOfBatch():
+	case j.in.ShortOfBatch():
 		return false
 	case j.Whole: // one command line after another, each as long as can be
-		return j.crew.active == 0 && len(j.ledger.redo) == 0 && (j.in.cutOff() || !j.in.wants(j.readAhead()))
+		return j.crew.Active == 0 && len(j.ledger.Redo) == 0 && (j.in.CutOff() || !j.in.Wants(j.readAhead()))
 	}
-	return j.Way != Many || j.Batch > 0 || j.in.cutOff() || !j.in.wants(j.readAhead()) || j.in.paused()
+	return j.Way != config.Many || j.Batch > 0 || j.in.CutOff() || !j.in.Wants(j.readAhead()) || j.in.Paused()
 }
 
-func (j *jobs) quota(w *worker) quota.Quota {
+func (j *jobs) quota(w *state.Worker) quota.Quota {
 	switch q, chosen := j.chosen(); {
-	case j.OneByOne, j.Way == Each && (j.Retries > 0 || j.Timeout > 0 || j.BatchHooks):
+	case j.OneByOne, j.Way == config.Each && (j.Retries > 0 || j.Timeout > 0 || j.BatchHooks):
 		j.sizer.Fixed(quota.Records(1))
 		return quota.Records(1)
-	case j.pooled():
+	case j.Pooled():
 		return j.Pool
 	case j.Whole:
 		return quota.Records(quota.Unlimited)
 	case chosen:
 		return q
-	case j.Way == Many:
+	case j.Way == config.Many:
 		return j.sizer.ForCommandLine(j.outlook(w, 0, waitingRecords))
 	}
 	return j.sizer.ForMessage(j.outlook(w, 0, waitingRecords))
@@ -87,53 +92,53 @@ func (j *jobs) quota(w *worker) quota.Quota {
 
 func (j *jobs) readAhead() int64 {
 	switch {
-	case j.pooled():
+	case j.Pooled():
 		return quota.Unlimited
-	case j.Way == Many:
-		return 2 * sizing.CommandLine * int64(min(j.sizer.InUse, j.CPUs))
+	case j.Way == config.Many:
+		return 2 * tuning.CommandLine * int64(min(j.sizer.InUse, j.CPUs))
 	}
-	return j.in.usualAhead()
+	return j.in.UsualAhead()
 }
 
-func (j *jobs) handle(w *worker, e *Event) {
+func (j *jobs) handle(w *state.Worker, e *event.Event) {
 	switch e.Kind {
-	case Printed:
-		j.ledger.keep(w.batches[0], w, quota.Size{Bytes: e.Bytes})
-	case Ended:
+	case event.Printed:
+		j.ledger.Keep(w.Batches[0], w, quota.Size{Bytes: e.Bytes})
+	case event.Ended:
 		j.ended(w, &e.Exit)
 	}
 }
 
 // ended divides a batch into the records that are done, those that failed, and
 // those that were not tried.
-func (j *jobs) ended(w *worker, exit *Exit) {
-	b := j.crew.retire(w)
+func (j *jobs) ended(w *state.Worker, exit *event.Exit) {
+	b := j.crew.Retire(w)
 	began, took := b.Began, j.took(b, w, exit)
-	if j.crew.recycleRoom(w) <= 0 {
-		j.crew.dismiss(w)
+	if j.crew.RecycleRoom(w) <= 0 {
+		j.crew.Dismiss(w)
 	}
 	if done := b; exit.Done > 0 {
-		b = j.ledger.divide(done, exit.Done)
+		b = j.ledger.Divide(done, exit.Done)
 		j.sizer.Observe(sizing.Sample{Records: done.Records, Took: took})
 		status := exit.Status
 		if exit.Err != nil {
 			status = 0
 		}
-		j.recovery.succeed(done, w, status)
+		j.recovery.Succeed(done, w, status)
 	}
 	if failed := b; failed != nil && exit.Err != nil {
-		b, failed.Began = j.ledger.divide(failed, max(exit.Failed, 1)), began
-		f := exit.failure(w)
-		j.recovery.tried(failed, w, exit.Status, f)
-		j.recovery.fail(failed, f, exit.cause())
+		b, failed.Began = j.ledger.Divide(failed, max(exit.Failed, 1)), began
+		f := failureOf(w, exit)
+		j.recovery.Tried(failed, w, exit.Status, f)
+		j.recovery.Fail(failed, f, causeOf(exit))
 	}
 	if b != nil {
-		j.ledger.requeue(b)
+		j.ledger.Requeue(b)
 	}
 }
 
-func (j *jobs) silent(w *worker, quiet time.Duration) bool { return j.overdue(w, quiet) }
+func (j *jobs) silent(w *state.Worker, quiet time.Duration) bool { return j.overdue(w, quiet) }
 
-func (j *jobs) lose(w *worker, f *Failure, cause retry.Cause) {
-	j.recovery.fail(j.recovery.takeBack(w), f, cause)
+func (j *jobs) lose(w *state.Worker, f *effect.Failure, cause retry.Cause) {
+	j.recovery.Fail(j.recovery.TakeBack(w), f, cause)
 }

@@ -4,6 +4,9 @@ import (
 	"slices"
 
 	"github.com/gomap/gomap/pipeline/internal/quota"
+	"github.com/gomap/gomap/pipeline/internal/sched/event"
+	"github.com/gomap/gomap/pipeline/internal/sched/state"
+	"github.com/gomap/gomap/pipeline/internal/sched/tuning"
 )
 
 // keyed is a stream in which each record goes to the slot that its key belongs
@@ -20,43 +23,43 @@ func (k *keyed) deal() bool {
 	if k.dealRedo() || k.passMark(false) {
 		return true
 	}
-	behind := func(w *worker) bool { return w.unsent > k.BlockSize/2 || w.command.closing }
-	if !k.hasFresh() || !k.memory.roomToDeal() && k.starved() == nil || slices.ContainsFunc(k.crew.used(), behind) {
+	behind := func(w *state.Worker) bool { return w.Unsent > k.BlockSize/2 || w.Command.Closing }
+	if !k.hasFresh() || !k.memory.RoomToDeal() && k.starved() == nil || slices.ContainsFunc(k.crew.Used(), behind) {
 		return false
 	}
 	b := k.fresh()
-	q := quota.Quota{Records: quota.Unlimited, Bytes: min(leastBacklog, k.sizer.MessageBytes()), Fit: quota.Roughly}
-	if k.take(b, k.limited(q, k.crew.slots[0])); k.over() {
+	q := quota.Quota{Records: quota.Unlimited, Bytes: min(tuning.LeastBacklog, k.sizer.MessageBytes()), Fit: quota.Roughly}
+	if k.take(b, k.limited(q, k.crew.Slots[0])); k.Over() {
 		return false
 	}
-	last := k.store.Route(b.ID, k.shares)
+	last := k.Store.Route(b.ID, k.shares)
 	for i := range k.shares {
 		slot := (last + 1 + i) % len(k.shares)
 		if size := k.shares[slot]; size.Records > 0 {
-			share := k.ledger.alloc()
-			share.Size, share.Before, share.Number, share.serial, share.parent = size, b.Before, b.Number, b.serial, b
-			b.shares = append(b.shares, share)
-			k.begin(share, k.crew.slots[slot])
+			share := k.ledger.Alloc()
+			share.Size, share.Before, share.Number, share.Serial, share.Parent = size, b.Before, b.Number, b.Serial, b
+			b.Shares = append(b.Shares, share)
+			k.begin(share, k.crew.Slots[slot])
 			k.feed(share, size)
 			k.end(share)
 		}
 	}
 	if k.Unanswered {
-		for _, share := range b.shares {
-			w := share.worker
-			k.recovery.succeed(k.crew.retire(w), w, 0)
+		for _, share := range b.Shares {
+			w := share.Worker
+			k.recovery.Succeed(k.crew.Retire(w), w, 0)
 		}
 	}
 	return true
 }
 
-func (k *keyed) handle(w *worker, e *Event) {
-	if e.Kind != Printed || !k.Unanswered {
+func (k *keyed) handle(w *state.Worker, e *event.Event) {
+	if e.Kind != event.Printed || !k.Unanswered {
 		k.stream.handle(w, e)
 		return
 	}
-	b := k.ledger.add() // the lines belong to no batch, so they make one of their own
-	k.crew.progressed(w)
-	k.ledger.keep(b, w, e.Size)
-	k.collector.finish(b)
+	b := k.ledger.Add() // the lines belong to no batch, so they make one of their own
+	k.crew.Progressed(w)
+	k.ledger.Keep(b, w, e.Size)
+	k.collector.Finish(b)
 }

@@ -4,16 +4,9 @@ import (
 	"iter"
 	"time"
 
-	"github.com/gomap/gomap/pipeline/internal/quota"
+	"github.com/gomap/gomap/pipeline/internal/sched/effect"
+	"github.com/gomap/gomap/pipeline/internal/sched/state"
 )
-
-// Counts are what has been done. Batches and Starts count those that have ended.
-type Counts struct {
-	Records, BytesIn, BytesOut, Batches, Starts, Retries, Failures int64
-
-	Recalled      quota.Size    // of Records and BytesIn, what was Known
-	Busy, Slowest time.Duration // the sum of the times of the batches, and the longest
-}
 
 // An Activity is what a slot is doing.
 type Activity int
@@ -31,7 +24,7 @@ const (
 
 // Progress is how far a run has got, and what holds it back.
 type Progress struct {
-	Counts
+	state.Counts
 	Fraction float64 // of the input; -1 while its size is unknown
 	Total    int64   // records; -1 until all have been offered
 	InUse    int     // slots
@@ -48,57 +41,57 @@ type NodeCounts struct {
 // Progress describes the run at now, and changes nothing.
 func (s *Scheduler) Progress(now time.Duration) Progress {
 	in := s.in
-	p := Progress{Counts: s.collector.counts, Fraction: -1, Total: -1, InUse: s.sizer.InUse}
-	if b := s.ledger.filling; b != nil && b.worker != nil && (s.Whole || s.sizer.Slots == 1) { // its end may be far off
-		fed := max(b.Bytes-b.worker.unsent, 0)
+	p := Progress{Counts: s.collector.Counts, Fraction: -1, Total: -1, InUse: s.sizer.InUse}
+	if b := s.ledger.Filling; b != nil && b.Worker != nil && (s.Whole || s.sizer.Slots == 1) { // its end may be far off
+		fed := max(b.Bytes-b.Worker.Unsent, 0)
 		p.Records, p.BytesIn = p.Records+fed/s.sizer.RecordSize, p.BytesIn+fed
 	}
-	all := s.Earlier.Bytes + in.known + in.offered
+	all := s.Earlier.Bytes + in.Known + in.Offered
 	switch {
-	case in.eof && all == 0:
+	case in.Eof && all == 0:
 		p.Fraction = 1
-	case in.eof:
+	case in.Eof:
 		p.Fraction = float64(s.Earlier.Bytes+p.BytesIn) / float64(all)
-	case in.unread >= 0:
-		p.Fraction = float64(s.Earlier.Bytes+p.BytesIn) / float64(all+in.unread)
+	case in.Unread >= 0:
+		p.Fraction = float64(s.Earlier.Bytes+p.BytesIn) / float64(all+in.Unread)
 	}
-	if in.eof {
-		p.Total = s.ledger.dealt.Records + in.backlog.Records
-		for _, m := range in.marks {
-			p.Total += m.known.Records
+	if in.Eof {
+		p.Total = s.ledger.Dealt.Records + in.Backlog.Records
+		for _, m := range in.Marks {
+			p.Total += m.Known.Records
 		}
 	}
 	for _, w := range s.inUse() {
 		p.Doing[s.activity(w, now)]++
 	}
-	for _, n := range s.crew.nodes {
-		p.Nodes = append(p.Nodes, NodeCounts{n.batches, n.bytes, n.lost})
+	for _, n := range s.crew.Nodes {
+		p.Nodes = append(p.Nodes, NodeCounts{n.Batches, n.Bytes, n.Lost})
 	}
 	return p
 }
 
-func (s *Scheduler) activity(w *worker, now time.Duration) Activity {
+func (s *Scheduler) activity(w *state.Worker, now time.Duration) Activity {
 	in := s.in
-	waitsForInput := in.backlog.Records == 0 && !in.eof
+	waitsForInput := in.Backlog.Records == 0 && !in.Eof
 	switch {
-	case w.started && !w.ready, w.command.primed, s.Undecided && !w.busy() && s.crew.active > 0:
+	case w.Started && !w.Ready, w.Command.Primed, s.Undecided && !w.Busy() && s.crew.Active > 0:
 		return Starting
-	case !w.blocked() && (w.busy() || s.Unanswered && w.command.open):
+	case !w.Blocked() && (w.Busy() || s.Unanswered && w.Command.Open):
 		switch {
-		case !s.Watch || !s.streams():
-		case !w.command.reading:
+		case !s.Watch || !s.Streams():
+		case !w.Command.Reading:
 			return Starting
-		case w.starved() && waitsForInput && !s.flushes():
+		case w.Starved() && waitsForInput && !s.flushes():
 			return NoInput
 		}
 		return Working
-	case s.collector.delivering != nil && (w.blocked() || !waitsForInput):
+	case s.collector.Delivering != nil && (w.Blocked() || !waitsForInput):
 		return NoReader
 	case waitsForInput:
 		return NoInput
-	case len(s.ledger.redo) > 0 || in.backlog.Records > 0 && now < s.nextAt:
+	case len(s.ledger.Redo) > 0 || in.Backlog.Records > 0 && now < s.nextAt:
 		return Throttled
-	case !in.eof && s.wantsInput():
+	case !in.Eof && s.wantsInput():
 		return NoInput
 	}
 	return Behind
@@ -110,18 +103,18 @@ func (s *Scheduler) flushes() bool {
 }
 
 // Working returns the batch that the worker in a slot is on, if any.
-func (s *Scheduler) Working(slot int) (b Batch, ok bool) {
-	if w := s.crew.slots[slot]; w.busy() {
-		return w.batches[0].stored(), true
+func (s *Scheduler) Working(slot int) (b effect.Batch, ok bool) {
+	if w := s.crew.Slots[slot]; w.Busy() {
+		return w.Batches[0].Stored(), true
 	}
 	return b, false
 }
 
 // Undelivered yields the batches that the sink has not had all of, in input order.
-func (s *Scheduler) Undelivered() iter.Seq[Batch] {
-	return func(yield func(Batch) bool) {
-		for b := s.ledger.head; b != nil && yield(b.Batch); {
-			b = b.next
+func (s *Scheduler) Undelivered() iter.Seq[effect.Batch] {
+	return func(yield func(effect.Batch) bool) {
+		for b := s.ledger.Head; b != nil && yield(b.Batch); {
+			b = b.Next
 		}
 	}
 }

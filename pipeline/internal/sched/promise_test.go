@@ -9,7 +9,11 @@ import (
 
 	"github.com/gomap/gomap/pipeline/internal/quota"
 	"github.com/gomap/gomap/pipeline/internal/sched"
+	"github.com/gomap/gomap/pipeline/internal/sched/config"
+	"github.com/gomap/gomap/pipeline/internal/sched/effect"
+	"github.com/gomap/gomap/pipeline/internal/sched/event"
 	"github.com/gomap/gomap/pipeline/internal/sched/sim"
+	"github.com/gomap/gomap/pipeline/internal/sched/state"
 )
 
 func simulate(t *testing.T, flags string) sim.Result {
@@ -64,7 +68,7 @@ func TestAnOutageCostsNoRecord(t *testing.T) {
 
 func TestOnlyACommandThatFailsOnNothingIsBlamed(t *testing.T) {
 	for _, way := range []string{"filter", "persistent"} {
-		if r := simulate(t, "-records 500 -keep-going -broken -way "+way); r.Failure == nil || r.Failure.Kind != sched.CommandAtFault || len(r.SetAside) > 0 {
+		if r := simulate(t, "-records 500 -keep-going -broken -way "+way); r.Failure == nil || r.Failure.Kind != effect.CommandAtFault || len(r.SetAside) > 0 {
 			t.Errorf("%s: a broken command ended with %+v, and cost %d records", way, r.Failure, len(r.SetAside))
 		}
 		if r := simulate(t, "-records 60 -keep-going -way "+way+" -bad "+every(1, 59)); r.Failure != nil || !slices.Equal(r.Written, []int{60}) {
@@ -90,31 +94,33 @@ func TestWaitingCommandsGetAllSlots(t *testing.T) {
 }
 
 // A fixed store has one record for each batch that asks.
-type fixed struct{ sched.Store }
+type fixed struct{ state.Store }
 
 var one = quota.Size{Records: 1, Bytes: 10}
 
-func (fixed) Take(sched.ID, quota.Quota) (_, _ quota.Size, _ error) { return one, quota.Size{}, nil }
-func (fixed) InUse() int64                                          { return 0 }
+func (fixed) Take(effect.ID, quota.Quota) (_, _ quota.Size, _ error) { return one, quota.Size{}, nil }
+func (fixed) InUse() int64                                           { return 0 }
 
-func (fixed) Divide(_, _ sched.ID, _ int64) (_, _ quota.Size, _ error) { return one, quota.Size{}, nil }
+func (fixed) Divide(_, _ effect.ID, _ int64) (_, _ quota.Size, _ error) {
+	return one, quota.Size{}, nil
+}
 
-func config(way sched.Way) sched.Config {
-	return sched.Config{Way: way, Nodes: []sched.Node{{Workers: 1}}, CPUs: 1, Batch: 1, MaxMemory: 1 << 20, BlockSize: 1 << 16}
+func oneWorker(way config.Way) config.Config {
+	return config.Config{Way: way, Nodes: []config.Node{{Workers: 1}}, CPUs: 1, Batch: 1, MaxMemory: 1 << 20, BlockSize: 1 << 16}
 }
 
 func TestOrdinaryEventsAllocateNothing(t *testing.T) {
-	for _, way := range []sched.Way{sched.Filter, sched.Persistent, sched.Each, sched.Many, sched.Function} {
-		events := []sched.Event{
-			{Kind: sched.Offered, Size: one, N: -1}, {Kind: sched.Sent}, {Kind: sched.Arriving, Size: one}, {Kind: sched.Printed, Size: one},
-			{Kind: sched.Ended, Exit: sched.Exit{Done: 1, Consumed: one.Bytes}}, {Kind: sched.Delivered}, {Kind: sched.Delivered},
+	for _, way := range []config.Way{config.Filter, config.Persistent, config.Each, config.Many, config.Function} {
+		events := []event.Event{
+			{Kind: event.Offered, Size: one, N: -1}, {Kind: event.Sent}, {Kind: event.Arriving, Size: one}, {Kind: event.Printed, Size: one},
+			{Kind: event.Ended, Exit: event.Exit{Done: 1, Consumed: one.Bytes}}, {Kind: event.Delivered}, {Kind: event.Delivered},
 		}
-		if way == sched.Persistent {
+		if way == config.Persistent {
 			events = slices.Delete(events, 4, 6)
-		} else if way == sched.Function {
+		} else if way == config.Function {
 			events = events[:6]
 		}
-		s, now := sched.New(config(way), fixed{}), time.Duration(0)
+		s, now := sched.New(oneWorker(way), fixed{}), time.Duration(0)
 		cycle := func() {
 			for i := range events {
 				now += time.Millisecond
@@ -122,7 +128,7 @@ func TestOrdinaryEventsAllocateNothing(t *testing.T) {
 			}
 		}
 		cycle()
-		s.Step(now, &sched.Event{Kind: sched.Ready})
+		s.Step(now, &event.Event{Kind: event.Ready})
 		if allocs := testing.AllocsPerRun(100, cycle); allocs > 0 || s.Progress(now).Records != 102 {
 			t.Errorf("way %d: %v allocations for each of %d records", way, allocs, s.Progress(now).Records)
 		}
@@ -130,21 +136,21 @@ func TestOrdinaryEventsAllocateNothing(t *testing.T) {
 }
 
 func TestAWorkerThatKeepsDyingIsReplacedLaterEachTimeAndThenNot(t *testing.T) {
-	c := config(sched.Function)
+	c := oneWorker(config.Function)
 	c.UpFront, c.Pool = true, quota.Records(8)
 	var (
 		s      = sched.New(c, fixed{})
 		now    time.Duration
 		starts []time.Duration
 	)
-	for events := []sched.Event{{Kind: sched.Tick}}; len(events) > 0; events = events[1:] {
+	for events := []event.Event{{Kind: event.Tick}}; len(events) > 0; events = events[1:] {
 		for _, e := range s.Step(now, &events[0]) {
 			switch e.Kind {
-			case sched.Start:
+			case effect.Start:
 				starts = append(starts, now)
-				events = append(events, sched.Event{Kind: sched.Ready}, sched.Event{Kind: sched.Gone, Loss: sched.Died}, sched.Event{Kind: sched.Vacated})
-			case sched.Alarm:
-				now, events = time.Duration(e.N), append(events, sched.Event{Kind: sched.Tick})
+				events = append(events, event.Event{Kind: event.Ready}, event.Event{Kind: event.Gone, Loss: event.Died}, event.Event{Kind: event.Vacated})
+			case effect.Alarm:
+				now, events = time.Duration(e.N), append(events, event.Event{Kind: event.Tick})
 			}
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gomap/gomap/pipeline/internal/sched"
+	"github.com/gomap/gomap/pipeline/internal/sched/config"
 	"github.com/gomap/gomap/pipeline/internal/sched/sim"
 )
 
@@ -39,7 +39,7 @@ func (d dice) some(n, records int) (l sim.List) {
 func randomJob(seed uint64) sim.Scenario {
 	const ms = time.Millisecond
 	d, s := dice{rand.New(rand.NewPCG(seed, 0))}, sim.Default()
-	s.Seed, s.Way = seed, pick(d, sched.Filter, sched.Filter, sched.Persistent, sched.Persistent, sched.Each, sched.Many, sched.Function)
+	s.Seed, s.Way = seed, pick(d, config.Filter, config.Filter, config.Persistent, config.Persistent, config.Each, config.Many, config.Function)
 	s.Workers, s.CPUs, s.Records = pick(d, 1, 2, 3, 5, 12), pick(d, 1, 2, 8), pick(d, 0, 1, 3, 17, 40, 90)
 	s.RecordSize, s.ResultSize, s.MaxMemory = pick(d, 10, 3000), pick(d, 10, 3000, 9000), pick[int64](d, 0, 64<<10, 256<<10)
 	s.Startup, s.Cost, s.Skew = pick(d, 0, ms, 300*ms), pick(d, ms/100, ms, 40*ms), pick(d, 0.0, 10)
@@ -50,7 +50,7 @@ func randomJob(seed uint64) sim.Scenario {
 		s.Remotes, s.RoundTrip = 2, pick(d, ms/10, 20*ms)
 	}
 	s.Bad, s.Flaky, s.Kills = d.some(4, s.Records), d.some(4, s.Records), d.some(8, s.Records)
-	if s.Way == sched.Persistent && d.oneIn(5) {
+	if s.Way == config.Persistent && d.oneIn(5) {
 		s.Keyed = true
 		return s
 	}
@@ -61,17 +61,17 @@ func randomJob(seed uint64) sim.Scenario {
 		s.Timeout = 30 * time.Second
 		s.Buffer = min(s.Buffer, 5)
 	}
-	if (s.Way == sched.Persistent || s.Way == sched.Function) && d.oneIn(5) {
+	if (s.Way == config.Persistent || s.Way == config.Function) && d.oneIn(5) {
 		s.Recycle = pick[int64](d, 1, 10)
 	}
-	if s.Way == sched.Filter && s.Batch == 0 && d.oneIn(2) {
+	if s.Way == config.Filter && s.Batch == 0 && d.oneIn(2) {
 		s.Verdict, s.Split = pick(d, ms, 200*ms), !d.oneIn(3)
 	}
 	if s.Split {
 		s.Known = d.some(6, s.Records)
 	}
 	s.Breaks = d.some(6, s.Records)
-	if s.Way == sched.Each || s.Way == sched.Persistent {
+	if s.Way == config.Each || s.Way == config.Persistent {
 		s.Repeats = d.some(3, s.Records)
 	}
 	return s
@@ -98,7 +98,7 @@ func judge(s sim.Scenario, r sim.Result) error {
 	}
 	all := slices.Sorted(slices.Values(slices.Concat(r.Written, r.SetAside)))
 	for i, record := range all {
-		jobs := s.Way == sched.Each || s.Way == sched.Many
+		jobs := s.Way == config.Each || s.Way == config.Many
 		if i > 0 && all[i-1] == record || record != i+1 && !jobs && !s.Unordered && !s.Keyed {
 			return fmt.Errorf("it wrote %v, and set aside %v", r.Written, r.SetAside)
 		}
@@ -115,7 +115,7 @@ func judge(s sim.Scenario, r sim.Result) error {
 // what the oldest batch may always have, and a batch whose size the user chose.
 func ceiling(s sim.Scenario) int64 {
 	write := min(int64(s.Buffer+1)*int64(s.ResultSize), 64<<10+int64(s.ResultSize))
-	if s.Way == sched.Function {
+	if s.Way == config.Function {
 		write = int64(s.Records * s.ResultSize)
 	}
 	slots := int64(s.Workers * max(s.Remotes, 1))

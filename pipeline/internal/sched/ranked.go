@@ -5,13 +5,14 @@ import (
 	"slices"
 
 	"github.com/gomap/gomap/pipeline/internal/quota"
+	"github.com/gomap/gomap/pipeline/internal/sched/state"
 )
 
 // ranked is the way to run jobs whose times are Expected. Each takes its place in
 // the ledger as it comes, and once all have, the longest start first.
 type ranked struct {
 	*jobs
-	waiting []*batch
+	waiting []*state.Batch
 	sorted  bool
 }
 
@@ -25,19 +26,19 @@ func (r *ranked) deal() bool {
 		r.waiting, r.sorted = append(r.waiting, b), false
 		return true
 	}
-	if !r.in.eof || r.collector.fatal != nil { // the ledger then forgets those that wait
+	if !r.in.Eof || r.collector.Fatal != nil { // the ledger then forgets those that wait
 		return false
 	}
 	if !r.sorted {
-		slices.SortStableFunc(r.waiting, func(a, b *batch) int {
+		slices.SortStableFunc(r.waiting, func(a, b *state.Batch) int {
 			return cmp.Compare(r.Expected(b.Before.Records), r.Expected(a.Before.Records))
 		})
 		r.sorted = true
 	}
 	// The next is always queued, so that no worker is dismissed while jobs wait.
 	for ; len(r.waiting) > 0 && r.nextRedo() == nil; r.waiting = r.waiting[1:] {
-		if b := r.waiting[0]; !r.ledger.afterCutoff(b) {
-			r.ledger.requeue(b)
+		if b := r.waiting[0]; !r.ledger.AfterCutoff(b) {
+			r.ledger.Requeue(b)
 		}
 	}
 	return r.jobs.deal()

@@ -20,12 +20,15 @@
 package sched
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/gomap/gomap/pipeline/internal/quota"
+	"github.com/gomap/gomap/pipeline/internal/sched/config"
+	"github.com/gomap/gomap/pipeline/internal/sched/effect"
+	"github.com/gomap/gomap/pipeline/internal/sched/event"
 	"github.com/gomap/gomap/pipeline/internal/sched/retry"
 	"github.com/gomap/gomap/pipeline/internal/sched/sizing"
+	"github.com/gomap/gomap/pipeline/internal/sched/state"
 )
 
 // A way is a way to run: a result for each batch (filter), for each record
@@ -36,12 +39,12 @@ type way interface {
 	// readAhead returns how many bytes of backlog are useful.
 	readAhead() int64
 	// handle takes an event that is about a command, or about the whole run.
-	handle(w *worker, e *Event)
+	handle(w *state.Worker, e *event.Event)
 	// silent acts on a worker that has shown no progress for so long, and reports
 	// whether it has had all the time that it may.
-	silent(w *worker, quiet time.Duration) (timedOut bool)
+	silent(w *state.Worker, quiet time.Duration) (timedOut bool)
 	// lose takes the batches of a worker that failed.
-	lose(w *worker, f *Failure, cause retry.Cause)
+	lose(w *state.Worker, f *effect.Failure, cause retry.Cause)
 }
 
 // A Scheduler schedules one run. It is not safe for concurrent use.
@@ -54,29 +57,29 @@ type Scheduler struct {
 }
 
 // New returns a Scheduler. Its first event should be a Tick.
-func New(c Config, store Store) *Scheduler {
-	s := &step{Config: c, store: store}
+func New(c config.Config, store state.Store) *Scheduler {
+	s := &state.Shared{Config: c, Store: store}
 	width := sizing.Width{InUse: c.FirstWidth(), Slots: c.Slots(), CPUs: c.CPUs}
-	sizer := sizing.New(sizing.Model{Target: c.target(), Timeout: c.Timeout}, width, c.MaxMemory, c.InputInFile)
+	sizer := sizing.New(sizing.Model{Target: c.Target(), Timeout: c.Timeout}, width, c.MaxMemory, c.InputInFile)
 
-	in, crew := &intake{step: s, sizer: sizer, unread: -1}, newCrew(s)
-	ledger := &ledger{step: s, stride: 1, dealt: c.Earlier.Size, numbers: quota.Share(c.Earlier.Records, max(c.Batch, 1))}
-	collector := &collector{step: s, in: in, ledger: ledger, crew: crew, delivered: c.Earlier.Records}
-	collector.counts.Records, collector.counts.Failures = c.Earlier.Records, c.Earlier.Failures
-	collector.commandInDoubt = c.KeepGoing && c.streams() && c.Earlier.Records == c.Earlier.Failures && c.MaxFailures == 0 && c.MaxFailurePercent == 0
+	in, crew := &state.Intake{Shared: s, Sizer: sizer, Unread: -1}, state.NewCrew(s)
+	ledger := &state.Ledger{Shared: s, Stride: 1, Dealt: c.Earlier.Size, Numbers: quota.Share(c.Earlier.Records, max(c.Batch, 1))}
+	collector := &state.Collector{Shared: s, In: in, Ledger: ledger, Crew: crew, Delivered: c.Earlier.Records}
+	collector.Counts.Records, collector.Counts.Failures = c.Earlier.Records, c.Earlier.Failures
+	collector.CommandInDoubt = c.KeepGoing && c.Streams() && c.Earlier.Records == c.Earlier.Failures && c.MaxFailures == 0 && c.MaxFailurePercent == 0
 	d := &dealer{
-		step: s, in: in, ledger: ledger, crew: crew, collector: collector, sizer: sizer,
-		memory:   &memory{step: s, ledger: ledger, crew: crew, collector: collector, sizer: sizer},
-		recovery: &recovery{step: s, ledger: ledger, crew: crew, collector: collector, sizer: sizer, backoff: retry.NewBackoff(c.RetryDelay, c.Retries, c.Seed)},
+		Shared: s, in: in, ledger: ledger, crew: crew, collector: collector, sizer: sizer,
+		memory:   &state.Memory{Shared: s, Ledger: ledger, Crew: crew, Collector: collector, Sizer: sizer},
+		recovery: &state.Recovery{Shared: s, Ledger: ledger, Crew: crew, Collector: collector, Sizer: sizer, Backoff: retry.NewBackoff(c.RetryDelay, c.Retries, c.Seed)},
 	}
 
 	var way way
 	switch {
-	case c.Way == Filter:
+	case c.Way == config.Filter:
 		way = &filter{dealer: d}
 	case c.Keyed:
 		way = &keyed{stream: newStream(d), shares: make([]quota.Size, c.Slots())}
-	case c.Way == Persistent:
+	case c.Way == config.Persistent:
 		way = newStream(d)
 	case c.Expected != nil:
 		way = &ranked{jobs: &jobs{d}}
@@ -86,89 +89,76 @@ func New(c Config, store Store) *Scheduler {
 	return &Scheduler{dealer: d, way: way, supervisor: &supervisor{dealer: d, way: way}}
 }
 
-// target returns how long a batch should take, unless that follows from a start-up.
-func (c *Config) target() time.Duration {
-	switch c.Way {
-	case Filter:
-		return 0
-	case Many:
-		return cmp.Or(c.Timeout, sizing.ShortestBatch)
-	case Function: // its results wait until they are whole
-		return sizing.ShortestBatch / 2
-	}
-	return sizing.ShortestBatch
-}
-
 // Step takes what happened at now, which never goes back, and returns what to do
 // about it, in order. The effects are valid until the next Step. There are none
 // after End.
-func (s *Scheduler) Step(now time.Duration, e *Event) []Effect {
+func (s *Scheduler) Step(now time.Duration, e *event.Event) []effect.Effect {
 	if s.ended {
 		return nil
 	}
-	s.now, s.effects = now, s.effects[:0]
-	s.ledger.recycle()
-	if s.handle(e); e.Kind != Arriving || s.crew.slots[e.Slot].blocked() { // else nothing has changed
+	s.Now, s.Effects = now, s.Effects[:0]
+	s.ledger.Recycle()
+	if s.handle(e); e.Kind != event.Arriving || s.crew.Slots[e.Slot].Blocked() { // else nothing has changed
 		s.advance()
 	}
 	switch {
-	case s.over():
-		if s.ended = true; s.end.Failure == nil {
-			for _, w := range s.crew.used() {
-				s.crew.dismiss(w)
+	case s.Over():
+		if s.ended = true; s.End.Failure == nil {
+			for _, w := range s.crew.Used() {
+				s.crew.Dismiss(w)
 			}
 		}
-		s.emit(*s.end)
-	case s.alarm != s.armed && s.alarm != 0:
-		s.armed = s.alarm
-		s.emit(Effect{Kind: Alarm, N: int64(s.alarm)})
+		s.Emit(*s.End)
+	case s.Alarm != s.armed && s.Alarm != 0:
+		s.armed = s.Alarm
+		s.Emit(effect.Effect{Kind: effect.Alarm, N: int64(s.Alarm)})
 	}
-	return s.effects
+	return s.Effects
 }
 
-func (s *Scheduler) handle(e *Event) {
-	switch w := s.crew.slots[e.Slot]; e.Kind {
-	case Tick:
-		s.alarm, s.armed = 0, 0
-	case Offered, Known, Repeated, Break, Drained, InputEnded:
-		s.in.handle(e)
-	case Ready, Gone, Vacated, Suspended:
+func (s *Scheduler) handle(e *event.Event) {
+	switch w := s.crew.Slots[e.Slot]; e.Kind {
+	case event.Tick:
+		s.Alarm, s.armed = 0, 0
+	case event.Offered, event.Known, event.Repeated, event.Break, event.Drained, event.InputEnded:
+		s.in.Handle(e)
+	case event.Ready, event.Gone, event.Vacated, event.Suspended:
 		s.supervisor.handle(w, e)
-	case Delivered:
-		s.collector.written()
-	case Held:
+	case event.Delivered:
+		s.collector.Written()
+	case event.Held:
 		s.onHold = e.Flag
-	case Decided:
-		s.Undecided, s.Whole, s.ledger.stride = false, !e.Flag, max(e.N, 1)
+	case event.Decided:
+		s.Undecided, s.Whole, s.ledger.Stride = false, !e.Flag, max(e.N, 1)
 		s.way.handle(w, e)
-	case Stopped:
+	case event.Stopped:
 		s.way.handle(w, e)
-		s.abort(nil)
+		s.Abort(nil)
 	default:
-		if !w.abandoned {
+		if !w.Abandoned {
 			s.hear(w, e)
 		}
 	}
 }
 
 // hear takes an event from a worker whose work is wanted.
-func (s *Scheduler) hear(w *worker, e *Event) {
+func (s *Scheduler) hear(w *state.Worker, e *event.Event) {
 	switch e.Kind {
-	case Hooked:
-		if w.inHook && w.busy() {
-			w.batches[0].Began = s.now
+	case event.Hooked:
+		if w.InHook && w.Busy() {
+			w.Batches[0].Began = s.Now
 		}
-		w.inHook = false
-	case Sent:
-		w.unsent = e.N
-	case Arriving:
-		s.memory.arrive(w, e.Bytes)
-	case Read:
+		w.InHook = false
+	case event.Sent:
+		w.Unsent = e.N
+	case event.Arriving:
+		s.memory.Arrive(w, e.Bytes)
+	case event.Read:
 		s.way.handle(w, e)
-		w.command.reading, w.command.consumed = true, e.N
-		s.crew.progressed(w)
-	case Ended:
-		s.collector.counts.Starts += e.Exit.Starts
+		w.Command.Reading, w.Command.Consumed = true, e.N
+		s.crew.Progressed(w)
+	case event.Ended:
+		s.collector.Counts.Starts += e.Exit.Starts
 		fallthrough
 	default:
 		s.way.handle(w, e)
@@ -177,41 +167,41 @@ func (s *Scheduler) hear(w *worker, e *Event) {
 
 // advance does whatever has become possible.
 func (s *Scheduler) advance() {
-	if s.over() {
+	if s.Over() {
 		return
 	}
 	if s.supervisor.advance(); !s.supervisor.dealing {
 		s.wakeProducer()
 		return
 	}
-	s.collector.collect()
+	s.collector.Collect()
 	if !s.supervisor.suspended {
 		for s.settleRepeat() || s.way.deal() {
 		}
 		s.windDown()
 	}
-	if s.ledger.cutoff != nil {
-		s.recovery.stopLaterBatches()
+	if s.ledger.Cutoff != nil {
+		s.recovery.StopLaterBatches()
 	}
-	s.collector.collect()
-	s.memory.admitBlocked()
+	s.collector.Collect()
+	s.memory.AdmitBlocked()
 	s.wakeProducer()
 }
 
 func (s *Scheduler) wakeProducer() {
 	in := s.in
 	switch {
-	case !in.waits:
-	case in.awaited == ReadMore && s.wantsInput():
-		in.waits, in.latest = false, s.now // until now its silence was our doing
-		s.emit(Effect{Kind: ReadMore})
-	case in.awaited == Settled:
+	case !in.Waits:
+	case in.Awaited == effect.ReadMore && s.wantsInput():
+		in.Waits, in.Latest = false, s.Now // until now its silence was our doing
+		s.Emit(effect.Effect{Kind: effect.ReadMore})
+	case in.Awaited == effect.Settled:
 		// More input would need another process, which only some commands allow.
-		if more := in.offered > 0 && !s.Whole && !s.Undecided && !s.Keyed; !more || s.collector.settled() {
-			in.waits = false
-			s.emit(Effect{Kind: Settled, Flag: more})
+		if more := in.Offered > 0 && !s.Whole && !s.Undecided && !s.Keyed; !more || s.collector.Settled() {
+			in.Waits = false
+			s.Emit(effect.Effect{Kind: effect.Settled, Flag: more})
 		}
 	}
 }
 
-func (s *Scheduler) wantsInput() bool { return s.ledger.cutoff == nil && s.in.wants(s.way.readAhead()) }
+func (s *Scheduler) wantsInput() bool { return s.ledger.Cutoff == nil && s.in.Wants(s.way.readAhead()) }

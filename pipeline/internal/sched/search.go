@@ -4,7 +4,9 @@ import (
 	"slices"
 
 	"github.com/gomap/gomap/pipeline/internal/quota"
+	"github.com/gomap/gomap/pipeline/internal/sched/effect"
 	"github.com/gomap/gomap/pipeline/internal/sched/retry"
+	"github.com/gomap/gomap/pipeline/internal/sched/state"
 )
 
 // A search finds the record that a persistent command failed on. The first
@@ -18,159 +20,111 @@ type search struct {
 
 // splitAnswered makes a finished batch of the records in the oldest of w that have
 // their replies.
-func (s *search) splitAnswered(w *worker) {
-	b := w.batches[0]
-	answered := b.Records - b.owed
+func (s *search) splitAnswered(w *state.Worker) {
+	b := w.Batches[0]
+	answered := b.Records - b.Owed
 	if answered == 0 || !s.KeepsInput() || s.Keyed {
 		return
 	}
-	if rest := s.ledger.divide(b, answered); rest != nil {
-		rest.worker, rest.Began, rest.Tries = w, s.now, 0
-		rest.owed, rest.end, rest.trial = b.owed, b.end, b.trial
-		w.batches[0], b.worker = rest, nil
-		s.recovery.succeed(b, w, 0)
+	if rest := s.ledger.Divide(b, answered); rest != nil {
+		rest.Worker, rest.Began, rest.Tries = w, s.Now, 0
+		rest.Owed, rest.End, rest.Trial = b.Owed, b.End, b.Trial
+		w.Batches[0], b.Worker = rest, nil
+		s.recovery.Succeed(b, w, 0)
 	}
 }
 
 // start takes the batches of a process that failed.
-func (s *search) start(w *worker, f *Failure, cause retry.Cause, flushes bool) {
+func (s *search) start(w *state.Worker, f *effect.Failure, cause retry.Cause, flushes bool) {
 	s.splitAnswered(w)
-	var suspects []*batch
-	for w.busy() {
-		b := s.crew.retire(w)
-		if len(suspects) == 0 || b.end-b.Bytes < w.command.consumed {
+	var suspects []*state.Batch
+	for w.Busy() {
+		b := s.crew.Retire(w)
+		if len(suspects) == 0 || b.End-b.Bytes < w.Command.Consumed {
 			suspects = append(suspects, b)
 		} else if s.KeepsInput() {
 			s.release(b)
 		}
 	}
 	first, others := suspects[0], suspects[1:]
-	alone := first.trial != 0 && len(others) == 0
+	alone := first.Trial != 0 && len(others) == 0
 	searches := !s.Keyed && (cause == retry.TimedOut || cause == retry.CommandFailed && s.KeepGoing)
 	switch {
-	case first.Records == 0, searches && alone && !s.ledger.divisible(first):
-		s.recovery.fail(first, f, cause)
-	case searches && cause == retry.TimedOut && flushes && s.automatic(): // it has had its whole time
+	case first.Records == 0, searches && alone && !s.ledger.Divisible(first):
+		s.recovery.Fail(first, f, cause)
+	case searches && cause == retry.TimedOut && flushes && s.Automatic(): // it has had its whole time
 		s.singleOut(first, others)
-		s.recovery.fail(first, f, cause)
+		s.recovery.Fail(first, f, cause)
 	case searches && cause == retry.CommandFailed && (flushes || !s.misled):
 		s.singleOut(first, others)
-		first.guess = true
-		s.ledger.requeue(first)
+		first.Guess = true
+		s.ledger.Requeue(first)
 	case searches && alone:
-		s.recovery.fail(first, f, cause)
+		s.recovery.Fail(first, f, cause)
 	case searches:
 		for group := range slices.Chunk(suspects, int(quota.Share(int64(len(suspects)), cause.Parts()))) {
-			s.recovery.isolate(group...)
+			s.recovery.Isolate(group...)
 			for _, b := range group {
-				s.ledger.requeue(b)
+				s.ledger.Requeue(b)
 			}
 		}
-	case s.policy().Allows(s.recovery.try(first, cause)):
-		s.recovery.retry(first, cause)
+	case s.Policy().Allows(s.recovery.Try(first, cause)):
+		s.recovery.Retry(first, cause)
 		for _, b := range others {
-			b.notBefore = first.notBefore
+			b.NotBefore = first.NotBefore
 			s.release(b)
 		}
-		if first.trial = 0; !flushes { // the end of its input will make it answer
-			s.recovery.isolate(suspects...)
+		if first.Trial = 0; !flushes { // the end of its input will make it answer
+			s.recovery.Isolate(suspects...)
 		}
 	default:
 		f.Batch, f.Through = first.Batch, suspects[len(suspects)-1].Batch
-		s.recovery.halt(first, f)
+		s.recovery.Halt(first, f)
 	}
 }
 
 // singleOut leaves first one record, to be tried alone, and releases all others.
-func (s *search) singleOut(first *batch, others []*batch) {
-	if rest := s.ledger.divide(first, 1); rest != nil {
+func (s *search) singleOut(first *state.Batch, others []*state.Batch) {
+	if rest := s.ledger.Divide(first, 1); rest != nil {
 		s.release(rest)
 	}
 	for _, b := range others {
 		s.release(b)
 	}
-	s.recovery.isolate(first)
+	s.recovery.Isolate(first)
 }
 
 // release lets any process have b.
-func (s *search) release(b *batch) {
-	b.trial = 0
-	s.ledger.requeue(b)
+func (s *search) release(b *state.Batch) {
+	b.Trial = 0
+	s.ledger.Requeue(b)
 }
 
 // nextOf returns a batch of the trial that has not been dealt, if there is one.
-func (s *search) nextOf(trial int64) *batch {
-	if i := slices.IndexFunc(s.ledger.redo, func(b *batch) bool { return b.trial == trial }); trial != 0 && i >= 0 {
-		return s.ledger.redo[i]
+func (s *search) nextOf(trial int64) *state.Batch {
+	if i := slices.IndexFunc(s.ledger.Redo, func(b *state.Batch) bool { return b.Trial == trial }); trial != 0 && i >= 0 {
+		return s.ledger.Redo[i]
 	}
 	return nil
 }
 
 // awaitsTrial reports whether a trial is waiting for a process.
 func (s *search) awaitsTrial() bool {
-	return slices.ContainsFunc(s.ledger.redo, func(b *batch) bool { return b.trial != 0 && !s.ledger.afterCutoff(b) })
+	return slices.ContainsFunc(s.ledger.Redo, func(b *state.Batch) bool { return b.Trial != 0 && !s.ledger.AfterCutoff(b) })
 }
 
 // makeWay ends a process for a trial, unless one is about to end anyway.
 func (s *search) makeWay() {
-	var chosen *worker
-	for _, w := range s.crew.used() {
-		if w.command.closing || w.leaving {
+	var chosen *state.Worker
+	for _, w := range s.crew.Used() {
+		if w.Command.Closing || w.Leaving {
 			return
 		}
-		if w.command.open {
+		if w.Command.Open {
 			chosen = w
 		}
 	}
 	if chosen != nil {
-		s.crew.closeInput(chosen)
+		s.crew.CloseInput(chosen)
 	}
-}
-
-// A doubt is about a command that exited with records unanswered. It may have
-// skipped one earlier: then its later replies went to the wrong records, and some
-// records only seem unanswered. That shows when the record just before where it
-// truly stopped is run again, and gets the reply that was given last.
-type doubt struct {
-	miscount  *Failure
-	lastReply uint32
-	unique    bool  // an equal reply would be no coincidence
-	end       int64 // where its input ended, if it read all that; else -1
-
-	echoed bool // the latest record so far got that reply
-}
-
-// suspectSkip casts doubt on the batches of w, whose command has failed.
-func suspectSkip(w *worker, readAll bool) {
-	cmd, last := &w.command, w.batches[len(w.batches)-1]
-	if cmd.replies == 0 {
-		return
-	}
-	d := &doubt{miscount: miscount(w), lastReply: cmd.lastReply, unique: cmd.unique, end: -1}
-	if readAll {
-		d.end = last.Before.Bytes + last.Bytes
-	}
-	for _, b := range w.batches {
-		if b.lastReply = 0; b.doubt == nil {
-			b.doubt = d
-		}
-	}
-}
-
-// weigh takes the doubted batches in order, and returns a Failure if they prove the doubt.
-func (d *doubt) weigh(b *batch) *Failure {
-	if d == nil {
-		return nil
-	}
-	proven := d.echoed && d.unique
-	if b.failure != nil {
-		d.echoed, d.end = false, -1
-	} else {
-		d.echoed = b.lastReply == d.lastReply
-		proven = d.echoed && b.Before.Bytes+b.Bytes == d.end
-	}
-	if proven {
-		return d.miscount
-	}
-	return nil
 }

@@ -5,8 +5,12 @@ import (
 	"time"
 
 	"github.com/gomap/gomap/pipeline/internal/quota"
+	"github.com/gomap/gomap/pipeline/internal/sched/effect"
+	"github.com/gomap/gomap/pipeline/internal/sched/event"
 	"github.com/gomap/gomap/pipeline/internal/sched/retry"
 	"github.com/gomap/gomap/pipeline/internal/sched/sizing"
+	"github.com/gomap/gomap/pipeline/internal/sched/state"
+	"github.com/gomap/gomap/pipeline/internal/sched/tuning"
 )
 
 // stream is the way to run in which one process reads many batches, and replies
@@ -23,39 +27,29 @@ type stream struct {
 	warned  bool          // that it may be buffering
 }
 
-// replies is the part of a batch that only a stream uses.
-type replies struct {
-	owed      int64  // that are still due
-	end       int64  // bytes that the process must read to have read the batch
-	lastReply uint32 // its digest, if that is known
-	trial     int64  // unless 0, the batches of this trial get a process to themselves
-	guess     bool   // it is the record that a crash seemed to be about
-	doubt     *doubt
-}
-
 func newStream(d *dealer) *stream { return &stream{dealer: d, search: search{dealer: d}} }
 
 func (s *stream) deal() bool {
 	if s.widen(); !s.permitted() {
 		return false
 	}
-	if s.dealRedo() || s.passMark(len(s.in.marks) > 0 && s.starved() != nil) {
+	if s.dealRedo() || s.passMark(len(s.in.Marks) > 0 && s.starved() != nil) {
 		return true
 	}
 	if !s.hasFresh() {
 		return false
 	}
 	candidates := s.inTurn()
-	if !s.memory.roomToDeal() {
+	if !s.memory.RoomToDeal() {
 		if starved := s.starved(); starved == nil {
 			return false
 		} else if !s.RoundRobin {
-			candidates = s.crew.slots[starved.slot:][:1]
+			candidates = s.crew.Slots[starved.Slot:][:1]
 		}
 	}
 	reserved := s.search.awaitsTrial() // which needs a worker with no process
-	w := s.pick(candidates, func(w *worker) bool { return (w.command.open || !reserved) && s.hungry(w) })
-	if w == nil || s.in.shortOfBatch() && !s.in.paused() {
+	w := s.pick(candidates, func(w *state.Worker) bool { return (w.Command.Open || !reserved) && s.hungry(w) })
+	if w == nil || s.in.ShortOfBatch() && !s.in.Paused() {
 		return false
 	}
 	q, chosen := s.chosen()
@@ -76,9 +70,9 @@ func (s *stream) dealRedo() bool {
 	if b == nil {
 		return false
 	}
-	trial := b.trial
-	joins := trial == 0 && slices.ContainsFunc(s.crew.used(), func(w *worker) bool { return w.command.open && s.crew.available(w) })
-	w := s.pick(s.inUse(), func(w *worker) bool { return w.command.open == joins && s.hungry(w) })
+	trial := b.Trial
+	joins := trial == 0 && slices.ContainsFunc(s.crew.Used(), func(w *state.Worker) bool { return w.Command.Open && s.crew.Available(w) })
+	w := s.pick(s.inUse(), func(w *state.Worker) bool { return w.Command.Open == joins && s.hungry(w) })
 	if w == nil {
 		if trial != 0 {
 			s.search.makeWay()
@@ -92,22 +86,22 @@ func (s *stream) dealRedo() bool {
 		b = s.search.nextOf(trial)
 	}
 	if trial != 0 {
-		s.crew.closeInput(w)
+		s.crew.CloseInput(w)
 	}
 	return true
 }
 
-func (s *stream) begin(b *batch, w *worker) {
-	if s.crew.assign(b, w); !w.command.open {
-		s.crew.open(w, b.Number, true)
+func (s *stream) begin(b *state.Batch, w *state.Worker) {
+	if s.crew.Assign(b, w); !w.Command.Open {
+		s.crew.Open(w, b.Number, true)
 	}
 }
 
-func (s *stream) end(b *batch) {
-	w := b.worker
+func (s *stream) end(b *state.Batch) {
+	w := b.Worker
 	s.seal(b)
-	if b.owed, b.end = b.Records, w.command.given.Bytes; b.trial == 0 && s.crew.recycleRoom(w) <= 0 {
-		s.crew.closeInput(w)
+	if b.Owed, b.End = b.Records, w.Command.Given.Bytes; b.Trial == 0 && s.crew.RecycleRoom(w) <= 0 {
+		s.crew.CloseInput(w)
 	}
 }
 
@@ -115,193 +109,189 @@ func (s *stream) end(b *batch) {
 // flushes gets more when it has answered, so that no record waits behind a slow
 // one. Any other gets more when it has read what it has, since it may not answer
 // before then.
-func (s *stream) hungry(w *worker) bool {
-	queue, last := s.queue(w), len(w.batches)-1
+func (s *stream) hungry(w *state.Worker) bool {
+	queue, last := s.queue(w), len(w.Batches)-1
 	if last < 0 || s.flushes && last < queue {
 		return true
 	}
-	if s.flushes && w.starved() && s.due(w.heard+max(leastPatience, patienceRatio*s.longest)) {
+	if s.flushes && w.Starved() && s.Due(w.Heard+max(tuning.LeastPatience, tuning.PatienceRatio*s.longest)) {
 		s.flushes, s.stalled = false, true
 	}
-	if !s.answers && last > 0 && last < longestQueue && !s.due(w.batches[last].Began+unansweredStep) {
+	if !s.answers && last > 0 && last < tuning.LongestQueue && !s.Due(w.Batches[last].Began+tuning.UnansweredStep) {
 		return false
 	}
-	return !s.flushes && (last < queue || w.batches[last-queue].end <= w.command.consumed)
+	return !s.flushes && (last < queue || w.Batches[last-queue].End <= w.Command.Consumed)
 }
 
 // starved returns the worker that owes the oldest result, if its command needs
 // more input to give it. That is dealt however full the memory is.
-func (s *stream) starved() *worker {
-	oldest := s.ledger.head
-	if oldest == nil || s.collector.writing() {
+func (s *stream) starved() *state.Worker {
+	oldest := s.ledger.Head
+	if oldest == nil || s.collector.Writing() {
 		return nil
 	}
-	if w := oldest.worker; w != nil && w.starved() {
+	if w := oldest.Worker; w != nil && w.Starved() {
 		return w
 	}
-	for _, share := range oldest.shares {
-		if w := share.worker; w != nil && w.starved() {
+	for _, share := range oldest.Shares {
+		if w := share.Worker; w != nil && w.Starved() {
 			return w
 		}
 	}
 	return nil
 }
 
-func (s *stream) readAhead() int64 { return s.in.usualAhead() }
+func (s *stream) readAhead() int64 { return s.in.UsualAhead() }
 
-func (s *stream) handle(w *worker, e *Event) {
+func (s *stream) handle(w *state.Worker, e *event.Event) {
 	switch e.Kind {
-	case Read:
+	case event.Read:
 		s.noteReading(w, e.N)
-	case Printed:
+	case event.Printed:
 		// A reply without its delimiter would run into the next, unless it is the last.
-		if !e.Flag || !w.busy() || s.isLast(w.batches[len(w.batches)-1]) {
+		if !e.Flag || !w.Busy() || s.isLast(w.Batches[len(w.Batches)-1]) {
 			s.replied(w, e)
 		}
-	case Ended:
+	case event.Ended:
 		s.ended(w, &e.Exit)
-	case Stopped:
-		for _, w := range s.crew.used() {
+	case event.Stopped:
+		for _, w := range s.crew.Used() {
 			s.saveAnswered(w)
 		}
 	}
 }
 
-func (s *stream) isLast(b *batch) bool {
-	if p := b.parent; p != nil {
-		return b == p.shares[len(p.shares)-1] && s.isLast(p)
+func (s *stream) isLast(b *state.Batch) bool {
+	if p := b.Parent; p != nil {
+		return b == p.Shares[len(p.Shares)-1] && s.isLast(p)
 	}
-	return s.in.eof && s.collector.isLast(b)
+	return s.in.Eof && s.collector.IsLast(b)
 }
 
 // noteReading times a command that buffers by how fast it reads.
-func (s *stream) noteReading(w *worker, consumed int64) {
-	cmd := &w.command
+func (s *stream) noteReading(w *state.Worker, consumed int64) {
+	cmd := &w.Command
 	var read sizing.Sample
-	for _, b := range slices.Backward(w.batches) {
-		if b.end <= cmd.consumed {
+	for _, b := range slices.Backward(w.Batches) {
+		if b.End <= cmd.Consumed {
 			break
 		}
-		if b.end <= consumed {
-			read = sizing.Sample{Records: read.Records + b.Records, Took: s.now - max(b.Began, cmd.lastRead)}
+		if b.End <= consumed {
+			read = sizing.Sample{Records: read.Records + b.Records, Took: s.Now - max(b.Began, cmd.LastRead)}
 		}
 	}
 	switch {
-	case !cmd.reading && w.busy(): // until now, it was loading
-		w.batches[0].Began, cmd.lastRead = s.now, s.now
+	case !cmd.Reading && w.Busy(): // until now, it was loading
+		w.Batches[0].Began, cmd.LastRead = s.Now, s.Now
 	case read.Records > 0:
-		if cmd.lastRead = s.now; !s.flushes {
+		if cmd.LastRead = s.Now; !s.flushes {
 			s.sizer.Observe(read)
 		}
 	}
 }
 
 // replied gives each of some replies to the batch that it answers.
-func (s *stream) replied(w *worker, e *Event) {
-	cmd, left := &w.command, e.Size
-	if cmd.replies == 0 && cmd.open && left.Records <= flushedReplies && (cmd.given.Records <= flushedReplies+1 || left.Bytes < flushedBytes) {
+func (s *stream) replied(w *state.Worker, e *event.Event) {
+	cmd, left := &w.Command, e.Size
+	if cmd.Replies == 0 && cmd.Open && left.Records <= tuning.FlushedReplies && (cmd.Given.Records <= tuning.FlushedReplies+1 || left.Bytes < tuning.FlushedBytes) {
 		s.flushes = !s.stalled
 	}
-	cmd.replies, cmd.lastReply, cmd.unique, s.answers = cmd.replies+left.Records, e.Digest, e.Unique, true
-	for s.crew.progressed(w); left.Records > 0; {
-		if !w.busy() {
-			s.abort(miscount(w))
+	cmd.Replies, cmd.LastReply, cmd.Unique, s.answers = cmd.Replies+left.Records, e.Digest, e.Unique, true
+	for s.crew.Progressed(w); left.Records > 0; {
+		if !w.Busy() {
+			s.Abort(state.Miscount(w))
 			return
 		}
-		b := w.batches[0]
-		part := quota.Size{Records: min(left.Records, b.owed)}
+		b := w.Batches[0]
+		part := quota.Size{Records: min(left.Records, b.Owed)}
 		part.Bytes = left.Bytes * part.Records / left.Records // near enough, for the budget
 		if part.Records > 0 {
-			s.ledger.keep(b, w, part)
+			s.ledger.Keep(b, w, part)
 		}
 		left = quota.Size{Records: left.Records - part.Records, Bytes: left.Bytes - part.Bytes}
-		if b.owed -= part.Records; left.Records == 0 {
-			b.lastReply = e.Digest
+		if b.Owed -= part.Records; left.Records == 0 {
+			b.LastReply = e.Digest
 		}
-		if b.owed == 0 {
+		if b.Owed == 0 {
 			s.answered(w)
 		}
 	}
 }
 
 // answered takes the oldest batch of w, which has all of its replies.
-func (s *stream) answered(w *worker) {
-	b := s.crew.retire(w)
-	if took := s.now - b.Began - b.blocked; s.flushes && (w.command.reading || w.command.replies > b.Records) {
+func (s *stream) answered(w *state.Worker) {
+	b := s.crew.Retire(w)
+	if took := s.Now - b.Began - b.Blocked; s.flushes && (w.Command.Reading || w.Command.Replies > b.Records) {
 		s.sizer.Observe(sizing.Sample{Records: b.Records, Took: took})
 		s.longest = max(s.longest, took)
 	}
-	s.search.misled = s.search.misled || b.guess
-	s.recovery.succeed(b, w, 0)
+	s.search.misled = s.search.misled || b.Guess
+	s.recovery.Succeed(b, w, 0)
 }
 
 // saveAnswered makes a batch of the records that w has answered, where results
 // wait until they are whole. Otherwise one slow record would hold back all before it.
-func (s *stream) saveAnswered(w *worker) {
-	if s.WholeResults && w.busy() {
+func (s *stream) saveAnswered(w *state.Worker) {
+	if s.WholeResults && w.Busy() {
 		s.search.splitAnswered(w)
 	}
 }
 
-func miscount(w *worker) *Failure {
-	return &Failure{Kind: Miscount, Slot: w.slot, Replies: w.command.replies, Records: w.command.given.Records}
-}
-
 // ended acts on the exit of the command.
-func (s *stream) ended(w *worker, exit *Exit) {
-	early := w.command.open
-	s.crew.closeInput(w)
-	w.command.consumed = exit.Consumed
-	readAll := !early && exit.Consumed >= w.command.given.Bytes
+func (s *stream) ended(w *state.Worker, exit *event.Exit) {
+	early := w.Command.Open
+	s.crew.CloseInput(w)
+	w.Command.Consumed = exit.Consumed
+	readAll := !early && exit.Consumed >= w.Command.Given.Bytes
 	switch {
-	case exit.Err != nil && w.busy():
-		f := exit.failure(w)
-		s.recovery.tried(w.batches[0], w, exit.Status, f)
+	case exit.Err != nil && w.Busy():
+		f := failureOf(w, exit)
+		s.recovery.Tried(w.Batches[0], w, exit.Status, f)
 		if s.search.splitAnswered(w); !exit.Signalled {
-			suspectSkip(w, readAll)
+			state.SuspectSkip(w, readAll)
 		}
-		s.lose(w, f, exit.cause())
+		s.lose(w, f, causeOf(exit))
 	case exit.Err != nil:
-		if f := exit.failure(w); !exit.Killed || !s.recovery.absorbIdleDeath(w) {
+		if f := failureOf(w, exit); !exit.Killed || !s.recovery.AbsorbIdleDeath(w) {
 			if !s.Unanswered {
-				f.Kind = AfterLastReply
+				f.Kind = effect.AfterLastReply
 			}
-			s.recovery.haltAfterAll(f)
+			s.recovery.HaltAfterAll(f)
 		}
-	case w.busy() && w.batches[0].Records == 0:
-		s.recovery.succeed(s.crew.retire(w), w, 0)
-	case w.busy():
-		s.abort(miscount(w))
+	case w.Busy() && w.Batches[0].Records == 0:
+		s.recovery.Succeed(s.crew.Retire(w), w, 0)
+	case w.Busy():
+		s.Abort(state.Miscount(w))
 	case s.Keyed && !readAll:
-		s.recovery.haltAfterAll(&Failure{Kind: Unread, Slot: w.slot})
+		s.recovery.HaltAfterAll(&effect.Failure{Kind: effect.Unread, Slot: w.Slot})
 	}
-	w.command, w.served = command{}, 0
+	w.Command, w.Served = state.Command{}, 0
 }
 
-func (s *stream) silent(w *worker, quiet time.Duration) bool {
+func (s *stream) silent(w *state.Worker, quiet time.Duration) bool {
 	s.saveAnswered(w)
-	switch cmd := &w.command; {
-	case !cmd.reading && cmd.replies == 0: // it is loading
-		if s.InitTimeout > 0 && quiet >= s.InitTimeout && cmd.given.Records > 0 {
-			s.abort(&Failure{Kind: NotReading, Slot: w.slot, Limit: s.InitTimeout})
+	switch cmd := &w.Command; {
+	case !cmd.Reading && cmd.Replies == 0: // it is loading
+		if s.InitTimeout > 0 && quiet >= s.InitTimeout && cmd.Given.Records > 0 {
+			s.Abort(&effect.Failure{Kind: effect.NotReading, Slot: w.Slot, Limit: s.InitTimeout})
 		}
 		return false
-	case !w.busy():
+	case !w.Busy():
 		return s.Timeout > 0 && quiet >= s.Timeout
-	case w.starved() && !s.answers && s.in.backlog.Records == 0 && quiet >= bufferingNotice && !s.warned:
+	case w.Starved() && !s.answers && s.in.Backlog.Records == 0 && quiet >= tuning.BufferingNotice && !s.warned:
 		s.warned = true
-		s.emit(Effect{Kind: Notice, Failure: &Failure{Kind: Buffering, Slot: w.slot}})
+		s.Emit(effect.Effect{Kind: effect.Notice, Failure: &effect.Failure{Kind: effect.Buffering, Slot: w.Slot}})
 	}
-	if w.starved() && !s.flushes && s.Timeout > 0 && quiet >= s.timeLimit(w.batches[0]) {
+	if w.Starved() && !s.flushes && s.Timeout > 0 && quiet >= s.timeLimit(w.Batches[0]) {
 		// It may be holding its replies. The end of its input will tell.
-		if w.quiet = 0; !s.Keyed {
-			s.crew.closeInput(w)
+		if w.Quiet = 0; !s.Keyed {
+			s.crew.CloseInput(w)
 		}
 		return false
 	}
 	return s.overdue(w, quiet)
 }
 
-func (s *stream) lose(w *worker, f *Failure, cause retry.Cause) {
+func (s *stream) lose(w *state.Worker, f *effect.Failure, cause retry.Cause) {
 	s.search.start(w, f, cause, s.flushes)
 }

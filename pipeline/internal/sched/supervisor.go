@@ -5,7 +5,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gomap/gomap/pipeline/internal/sched/config"
+	"github.com/gomap/gomap/pipeline/internal/sched/effect"
+	"github.com/gomap/gomap/pipeline/internal/sched/event"
 	"github.com/gomap/gomap/pipeline/internal/sched/retry"
+	"github.com/gomap/gomap/pipeline/internal/sched/state"
+	"github.com/gomap/gomap/pipeline/internal/sched/tuning"
 )
 
 // The supervisor looks after workers that start, stall and die.
@@ -18,139 +23,139 @@ type supervisor struct {
 	nextTick  time.Duration
 }
 
-func (s *supervisor) handle(w *worker, e *Event) {
+func (s *supervisor) handle(w *state.Worker, e *event.Event) {
 	switch e.Kind {
-	case Suspended:
+	case event.Suspended:
 		s.suspended = e.Flag
-	case Ready:
-		w.ready, w.falseStarts = true, 0
-		s.crew.progressed(w)
-		for _, b := range w.batches {
-			if b.Began = s.now; !s.KeepsInput() && !s.Keyed {
-				s.about(DropInput, b)
+	case event.Ready:
+		w.Ready, w.FalseStarts = true, 0
+		s.crew.Progressed(w)
+		for _, b := range w.Batches {
+			if b.Began = s.Now; !s.KeepsInput() && !s.Keyed {
+				s.About(effect.DropInput, b)
 			}
 		}
-	case Gone:
-		if e.Loss != Dismissed && !w.abandoned {
+	case event.Gone:
+		if e.Loss != event.Dismissed && !w.Abandoned {
 			s.lost(w, e)
 		}
-		s.crew.abandon(w)
-	case Vacated:
-		w.life = life{}
+		s.crew.Abandon(w)
+	case event.Vacated:
+		w.Life = state.Life{}
 	}
 }
 
 func (s *supervisor) advance() {
-	if s.UpFront && s.ledger.cutoff == nil {
-		for _, w := range s.crew.slots {
-			if !w.started && w.usable() && s.due(w.notBefore) {
-				s.crew.start(w)
+	if s.UpFront && s.ledger.Cutoff == nil {
+		for _, w := range s.crew.Slots {
+			if !w.Started && w.Usable() && s.Due(w.NotBefore) {
+				s.crew.Start(w)
 			}
 		}
 	}
-	if !s.dealing && (!s.UpFront || !slices.ContainsFunc(s.crew.slots, func(w *worker) bool { return w.usable() && !w.ready })) {
+	if !s.dealing && (!s.UpFront || !slices.ContainsFunc(s.crew.Slots, func(w *state.Worker) bool { return w.Usable() && !w.Ready })) {
 		s.dealing = true
-		s.emit(Effect{Kind: Dealing})
+		s.Emit(effect.Effect{Kind: effect.Dealing})
 	}
-	if tick := s.tick(); tick > 0 && s.due(s.nextTick) {
-		s.nextTick = s.now + tick
-		s.due(s.nextTick)
+	if tick := s.tick(); tick > 0 && s.Due(s.nextTick) {
+		s.nextTick = s.Now + tick
+		s.Due(s.nextTick)
 		s.watch(tick)
 	}
 }
 
 // lost acts on a worker that went without being told to.
-func (s *supervisor) lost(w *worker, e *Event) {
-	f, cause := &Failure{Err: e.Err, Slot: w.slot}, retry.WorkerLost
+func (s *supervisor) lost(w *state.Worker, e *event.Event) {
+	f, cause := &effect.Failure{Err: e.Err, Slot: w.Slot}, retry.WorkerLost
 	switch e.Loss {
-	case NoResources:
+	case event.NoResources:
 		s.shrink(w, f)
 		return
-	case NodeLost:
-		if cause, w.node.lost = retry.NodeLost, true; !slices.ContainsFunc(s.crew.slots, (*worker).usable) {
-			s.abort(f)
+	case event.NodeLost:
+		if cause, w.Node.Lost = retry.NodeLost, true; !slices.ContainsFunc(s.crew.Slots, (*state.Worker).Usable) {
+			s.Abort(f)
 		}
-	case Died:
-		if !w.ready {
-			w.falseStarts++
+	case event.Died:
+		if !w.Ready {
+			w.FalseStarts++
 		}
 	}
-	if s.Retries == 0 && s.Way != Function {
-		f.Advice = Retry
+	if s.Retries == 0 && s.Way != config.Function {
+		f.Advice = effect.Retry
 	}
 	switch {
-	case w.falseStarts > s.Retries: // or it might be replaced for ever
-		s.abort(f)
-	case w.busy():
+	case w.FalseStarts > s.Retries: // or it might be replaced for ever
+		s.Abort(f)
+	case w.Busy():
 		s.fail(w, int(e.N), f, cause)
-		if b := s.ledger.cutoff; b != nil && b.failure == f && cause == retry.WorkerLost && s.streams() {
-			s.recovery.deadline = s.now + lossGrace
+		if b := s.ledger.Cutoff; b != nil && b.Failure == f && cause == retry.WorkerLost && s.Streams() {
+			s.recovery.Deadline = s.Now + tuning.LossGrace
 		}
-	case !s.recovery.absorbIdleDeath(w):
-		s.abort(f)
+	case !s.recovery.AbsorbIdleDeath(w):
+		s.Abort(f)
 	}
 }
 
 // shrink goes on without the slot of w, which could get no worker, if others can.
-func (s *supervisor) shrink(w *worker, f *Failure) {
-	w.closed = true
-	others := slices.DeleteFunc(slices.Clone(s.crew.used()), func(w *worker) bool { return !w.usable() || !w.started })
+func (s *supervisor) shrink(w *state.Worker, f *effect.Failure) {
+	w.Closed = true
+	others := slices.DeleteFunc(slices.Clone(s.crew.Used()), func(w *state.Worker) bool { return !w.Usable() || !w.Started })
 	if len(others) == 0 || s.Keyed {
-		s.abort(f)
+		s.Abort(f)
 		return
 	}
-	if !s.crew.shrunk {
+	if !s.crew.Shrunk {
 		if len(others) > 2 { // files and pipes need descriptors too
-			others[len(others)-1].closed = true
+			others[len(others)-1].Closed = true
 		}
-		s.crew.shrunk, f.Kind = true, FewerWorkers
-		s.emit(Effect{Kind: Notice, Failure: f})
+		s.crew.Shrunk, f.Kind = true, effect.FewerWorkers
+		s.Emit(effect.Effect{Kind: effect.Notice, Failure: f})
 	}
-	for _, unused := range s.crew.slots[s.crew.reached:] {
-		unused.closed = true
+	for _, unused := range s.crew.Slots[s.crew.Reached:] {
+		unused.Closed = true
 	}
-	for w.busy() {
-		s.ledger.requeue(s.crew.retire(w))
+	for w.Busy() {
+		s.ledger.Requeue(s.crew.Retire(w))
 	}
 }
 
 // fail abandons w, and fails what it was working on.
-func (s *supervisor) fail(w *worker, status int, f *Failure, cause retry.Cause) {
-	s.recovery.tried(w.batches[0], w, status, f)
+func (s *supervisor) fail(w *state.Worker, status int, f *effect.Failure, cause retry.Cause) {
+	s.recovery.Tried(w.Batches[0], w, status, f)
 	s.way.lose(w, f, cause)
-	s.crew.abandon(w)
+	s.crew.Abandon(w)
 }
 
 // tick returns how often to look for commands that are stuck, or 0 for never.
 func (s *supervisor) tick() time.Duration {
-	if s.Timeout == 0 && s.InitTimeout == 0 && s.Way != Persistent {
+	if s.Timeout == 0 && s.InitTimeout == 0 && s.Way != config.Persistent {
 		return 0
 	}
 	limit := min(cmp.Or(s.Timeout, s.InitTimeout, time.Hour), cmp.Or(s.InitTimeout, time.Hour))
-	return min(max(limit/ticksPerLimit, shortestTick), longestTick)
+	return min(max(limit/tuning.TicksPerLimit, tuning.ShortestTick), tuning.LongestTick)
 }
 
 // watch counts a tick against each worker that should be making progress. It
 // counts ticks, not the clock, so that time spent suspended is not held against them.
 func (s *supervisor) watch(tick time.Duration) {
-	for _, w := range s.crew.used() {
-		expected := !w.ready || w.busy() || w.command.closing
-		if !w.started || w.leaving || !expected || w.blocked() || w.ready && w.inHook || s.suspended {
+	for _, w := range s.crew.Used() {
+		expected := !w.Ready || w.Busy() || w.Command.Closing
+		if !w.Started || w.Leaving || !expected || w.Blocked() || w.Ready && w.InHook || s.suspended {
 			continue
 		}
-		quiet := w.quiet // the first tick may have been a short one
-		w.quiet += tick
+		quiet := w.Quiet // the first tick may have been a short one
+		w.Quiet += tick
 		switch {
-		case !w.ready:
+		case !w.Ready:
 			if s.InitTimeout > 0 && quiet >= s.InitTimeout {
-				s.abort(&Failure{Kind: NotReady, Slot: w.slot, Limit: s.InitTimeout})
+				s.Abort(&effect.Failure{Kind: effect.NotReady, Slot: w.Slot, Limit: s.InitTimeout})
 			}
 		case !s.way.silent(w, quiet):
-		case w.busy():
-			s.fail(w, 0, &Failure{Kind: TimedOut, Slot: w.slot, Limit: s.timeLimit(w.batches[0])}, retry.TimedOut)
+		case w.Busy():
+			s.fail(w, 0, &effect.Failure{Kind: effect.TimedOut, Slot: w.Slot, Limit: s.timeLimit(w.Batches[0])}, retry.TimedOut)
 		default:
-			s.recovery.haltAfterAll(&Failure{Kind: NotExiting, Slot: w.slot, Limit: s.Timeout})
-			s.crew.abandon(w)
+			s.recovery.HaltAfterAll(&effect.Failure{Kind: effect.NotExiting, Slot: w.Slot, Limit: s.Timeout})
+			s.crew.Abandon(w)
 		}
 	}
 }

@@ -5,22 +5,8 @@ import (
 	"cmp"
 	"math/rand/v2"
 	"time"
-)
 
-const (
-	// The pause before a retry doubles from the first, unless the user chose
-	// another, to the longest. Up to a quarter more keeps workers out of step.
-	firstPause, longestPause = 100 * time.Millisecond, 30 * time.Second
-	jitterDivisor            = 4
-	// timeoutParts is into how many a slow batch is divided. Each round of the
-	// search costs a whole timeout, so there are few.
-	timeoutParts = 16
-	// leastOutage is how many failures in a row, and at least half the workers,
-	// are an outage and not chance.
-	leastOutage = 3
-	// batchesPerFailure is how many batches should pass for each that fails, so
-	// that a tenth of the records run twice at most.
-	batchesPerFailure = 8
+	"github.com/gomap/gomap/pipeline/internal/sched/tuning"
 )
 
 // A Cause is the kind of a failure.
@@ -37,7 +23,7 @@ const (
 // Parts returns into how many to divide what failed, to find the culprit.
 func (c Cause) Parts() int64 {
 	if c == TimedOut {
-		return timeoutParts
+		return tuning.TimeoutParts
 	}
 	return 2
 }
@@ -108,23 +94,23 @@ type Backoff struct {
 
 // NewBackoff returns a Backoff whose jitter follows from seed.
 func NewBackoff(first time.Duration, retries int, seed uint64) *Backoff {
-	return &Backoff{first: cmp.Or(first, firstPause), rounds: retries, random: rand.New(rand.NewPCG(seed, 0))}
+	return &Backoff{first: cmp.Or(first, tuning.FirstPause), rounds: retries, random: rand.New(rand.NewPCG(seed, 0))}
 }
 
 // Pause returns the wait after a failure that followed so many.
 func (b *Backoff) Pause(earlier int) time.Duration {
-	pause, longest := b.first, max(longestPause, 8*b.first)
+	pause, longest := b.first, max(tuning.LongestPause, 8*b.first)
 	for ; earlier > 0 && pause < longest; earlier-- {
 		pause = min(2*pause, longest)
 	}
-	return pause + time.Duration(b.random.Int64N(int64(pause/jitterDivisor+1)))
+	return pause + time.Duration(b.random.Int64N(int64(pause/tuning.JitterDivisor+1)))
 }
 
 // Failed takes a failure, among so many workers, of a try that began at began.
 func (b *Backoff) Failed(now, began time.Duration, workers int) {
 	b.streak++
 	switch {
-	case b.round == 0 && b.streak >= max(leastOutage, workers/2):
+	case b.round == 0 && b.streak >= max(tuning.LeastOutage, workers/2):
 		b.since = now
 	case b.round == 0 || began < b.since:
 		return
@@ -164,5 +150,5 @@ func (r *Risk) Largest() (records int64, limited bool) {
 	if r.failures == 0 {
 		return 0, false
 	}
-	return max(r.passed/r.failures/min(r.failures, batchesPerFailure), 1), true
+	return max(r.passed/r.failures/min(r.failures, tuning.BatchesPerFailure), 1), true
 }

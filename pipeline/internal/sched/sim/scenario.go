@@ -12,12 +12,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gomap/gomap/pipeline/internal/sched"
+	"github.com/gomap/gomap/pipeline/internal/sched/config"
 )
 
 // A Scenario is a job, its command and its machine. Records are numbered from 1.
 type Scenario struct {
-	sched.Config
+	config.Config
 	Workers, Remotes int // on each node; the nodes, if not this machine alone
 	RoundTrip        time.Duration
 	Cores            int // that the job really gets, if fewer than its CPUs
@@ -87,7 +87,7 @@ func ranges(records []int) string {
 // Default returns a small job that goes well.
 func Default() Scenario {
 	return Scenario{
-		Config:  sched.Config{CPUs: 2, ReadsAll: true},
+		Config:  config.Config{CPUs: 2, ReadsAll: true},
 		Workers: 2, Records: 8, RecordSize: 100, ResultSize: 100, ReadAhead: 1, Split: true,
 		Spawn: 2 * time.Millisecond, Startup: time.Millisecond, Cost: time.Millisecond,
 	}
@@ -98,7 +98,7 @@ func Parse(line string) (Scenario, error) {
 	s, f := Default(), flag.NewFlagSet("", flag.ContinueOnError)
 	f.SetOutput(io.Discard)
 	f.Func("way", "", func(name string) error {
-		if s.Way = sched.Way(slices.Index([]string{"filter", "persistent", "each", "many", "function"}, name)); s.Way < 0 {
+		if s.Way = config.Way(slices.Index([]string{"filter", "persistent", "each", "many", "function"}, name)); s.Way < 0 {
 			return fmt.Errorf("no way is called %s", name)
 		}
 		return nil
@@ -139,9 +139,9 @@ func define[T any](flag func(*T, string, T, string), fields map[string]*T) {
 }
 
 // config completes the scheduler's part of s, as the Go API would.
-func (s *Scenario) config() sched.Config {
+func (s *Scenario) config() config.Config {
 	c := s.Config
-	c.Nodes = slices.Repeat([]sched.Node{{Workers: s.Workers, Remote: s.Remotes > 0, RoundTrip: s.RoundTrip}}, max(s.Remotes, 1))
+	c.Nodes = slices.Repeat([]config.Node{{Workers: s.Workers, Remote: s.Remotes > 0, RoundTrip: s.RoundTrip}}, max(s.Remotes, 1))
 	if c.MaxMemory == 0 {
 		c.MaxMemory = int64(c.Slots()) * 128 << 20
 	}
@@ -162,7 +162,7 @@ func (s *Scenario) cost(record int) time.Duration {
 // one start each that no schedule can avoid.
 func (s *Scenario) Share(r Result) float64 {
 	least := r.Working / time.Duration(s.Workers*max(s.Remotes, 1))
-	if s.Way == sched.Filter || s.Way == sched.Persistent {
+	if s.Way == config.Filter || s.Way == config.Persistent {
 		least += s.Startup
 	}
 	return least.Seconds() / r.Took.Seconds()

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/gomap/gomap/pipeline/internal/sched"
+	"github.com/gomap/gomap/pipeline/internal/sched/effect"
+	"github.com/gomap/gomap/pipeline/internal/sched/event"
 )
 
 // forever is when a run that has not ended counts as hung.
@@ -16,7 +18,7 @@ const forever = 24 * time.Hour
 // A Result is what a run did.
 type Result struct {
 	Ended   bool
-	Failure *sched.Failure
+	Failure *effect.Failure
 	Took    time.Duration
 
 	Written, SetAside []int // records, in the order of output
@@ -55,7 +57,7 @@ func Run(s Scenario, transcript bool) Result {
 	}
 	w.store = newStore(&w.Scenario)
 	w.sched, w.workers = sched.New(w.Config, &w.store), make([]*worker, w.Slots())
-	w.report(sched.Event{Kind: sched.Tick})
+	w.report(event.Event{Kind: event.Tick})
 	for w.after(0, w.produce); len(w.agenda.items) > 0 && !w.Ended && w.now < forever; {
 		next := heap.Pop(&w.agenda).(item)
 		w.now = next.at
@@ -74,17 +76,17 @@ func (w *world) after(d time.Duration, do func()) {
 }
 
 // report gives the scheduler an event, as soon as the coordinator has time.
-func (w *world) report(e sched.Event) { w.reportWith(e, nil) }
+func (w *world) report(e event.Event) { w.reportWith(e, nil) }
 
 // reportWith also calls first just before that.
-func (w *world) reportWith(e sched.Event, first func()) {
+func (w *world) reportWith(e event.Event, first func()) {
 	w.idleAt = max(w.idleAt, w.now) + w.EventCost
 	w.after(w.idleAt-w.now, func() {
 		if w.Events++; first != nil {
 			first()
 		}
-		for _, effect := range w.sched.Step(w.now, &e) {
-			w.apply(effect)
+		for _, next := range w.sched.Step(w.now, &e) {
+			w.apply(next)
 		}
 	})
 }
@@ -100,35 +102,35 @@ func (w *world) note(text string) {
 	fmt.Fprintf(w.log, "%9.1fms  %s\n", w.now.Seconds()*1000, text)
 }
 
-func (w *world) apply(e sched.Effect) {
+func (w *world) apply(e effect.Effect) {
 	switch e.Kind {
-	case sched.Start:
+	case effect.Start:
 		w.workers[e.Slot] = startWorker(w, e.Slot)
-	case sched.Hook, sched.Open, sched.Feed, sched.Refeed, sched.Close, sched.Admit, sched.Dismiss, sched.Abandon, sched.Keep, sched.Tried:
+	case effect.Hook, effect.Open, effect.Feed, effect.Refeed, effect.Close, effect.Admit, effect.Dismiss, effect.Abandon, effect.Keep, effect.Tried:
 		w.workers[e.Slot].apply(e)
-	case sched.Deliver:
+	case effect.Deliver:
 		w.deliver(e)
-	case sched.ReadMore:
+	case effect.ReadMore:
 		w.after(w.Gap, w.produce)
-	case sched.Settled:
-		w.report(sched.Event{Kind: sched.InputEnded})
-	case sched.Ask:
+	case effect.Settled:
+		w.report(event.Event{Kind: event.InputEnded})
+	case effect.Ask:
 		w.note("ask whether the input may be split")
 		w.after(w.Verdict, func() {
 			w.note("the answer is " + fmt.Sprint(w.Split))
-			w.report(sched.Event{Kind: sched.Decided, Flag: w.Split, N: w.Stride})
+			w.report(event.Event{Kind: event.Decided, Flag: w.Split, N: w.Stride})
 		})
-	case sched.Notice:
+	case effect.Notice:
 		w.note("notice: " + w.describe(e.Failure))
-	case sched.Alarm:
+	case effect.Alarm:
 		w.alarms++
 		latest := w.alarms
 		w.after(max(time.Duration(e.N)-w.now, 0), func() {
 			if latest == w.alarms {
-				w.report(sched.Event{Kind: sched.Tick})
+				w.report(event.Event{Kind: event.Tick})
 			}
 		})
-	case sched.End:
+	case effect.End:
 		w.Ended, w.Failure = true, e.Failure
 		w.note("end: " + w.describe(e.Failure))
 	default:
@@ -142,18 +144,18 @@ func (w *world) produce() {
 	switch {
 	case slices.Contains(w.Breaks, w.offered) && !w.spent[-w.offered]:
 		w.spent[-w.offered] = true
-		w.report(sched.Event{Kind: sched.Break})
+		w.report(event.Event{Kind: event.Break})
 		return
 	case w.offered == w.Records:
-		w.report(sched.Event{Kind: sched.Drained})
+		w.report(event.Event{Kind: event.Drained})
 		return
 	case slices.Contains(w.Known, first):
 		w.offered, w.store.known = first, append(w.store.known, first)
-		w.report(sched.Event{Kind: sched.Known, Size: w.store.size(1), N: int64(w.ResultSize)})
+		w.report(event.Event{Kind: event.Known, Size: w.store.size(1), N: int64(w.ResultSize)})
 		return
 	case slices.Contains(w.Repeats, first):
 		w.offered, w.store.repeats = first, append(w.store.repeats, first)
-		w.report(sched.Event{Kind: sched.Repeated, Size: w.store.size(1)})
+		w.report(event.Event{Kind: event.Repeated, Size: w.store.size(1)})
 		return
 	}
 	last := min(w.offered+max(int(min(w.BlockSize, 1<<20))/w.RecordSize, 1), w.Records)
@@ -170,29 +172,29 @@ func (w *world) produce() {
 			last = min(last, at)
 		}
 	}
-	e := sched.Event{Kind: sched.Offered, Size: w.store.size(last - w.offered), N: int64((w.Records - last) * w.RecordSize)}
+	e := event.Event{Kind: event.Offered, Size: w.store.size(last - w.offered), N: int64((w.Records - last) * w.RecordSize)}
 	if w.offered = last; w.Piped || w.Gap > 0 {
 		e.N = -1
 	}
 	w.reportWith(e, func() { w.store.offer(first, last) })
 }
 
-func (w *world) deliver(e sched.Effect) {
+func (w *world) deliver(e effect.Effect) {
 	b := w.store.batch(e.Batch.ID)
 	results, memory := b.takeOutput()
 	if w.Written = append(w.Written, results...); len(results) > 0 {
 		w.wroteAt = w.now
 	}
-	if e.Flag && e.Failure != nil && e.N == sched.Counted {
+	if e.Flag && e.Failure != nil && e.N == effect.Counted {
 		w.SetAside = append(w.SetAside, b.records...)
 		w.note("set aside " + ranges(b.records))
 	}
 	w.after(w.Reader*time.Duration(len(results)), func() {
-		w.reportWith(sched.Event{Kind: sched.Delivered}, func() { w.store.memory -= memory })
+		w.reportWith(event.Event{Kind: event.Delivered}, func() { w.store.memory -= memory })
 	})
 }
 
-func (w *world) describe(f *sched.Failure) string {
+func (w *world) describe(f *effect.Failure) string {
 	if f == nil {
 		return "success"
 	}
@@ -207,7 +209,7 @@ func (w *world) describe(f *sched.Failure) string {
 }
 
 // stretch names the records from the first of one batch to the last of another.
-func stretch(from, through sched.Batch) string {
+func stretch(from, through effect.Batch) string {
 	var records []int
 	for record := from.Before.Records; record < through.Before.Records+through.Records; record++ {
 		records = append(records, int(record)+1)

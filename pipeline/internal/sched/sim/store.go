@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/gomap/gomap/pipeline/internal/quota"
-	"github.com/gomap/gomap/pipeline/internal/sched"
+	"github.com/gomap/gomap/pipeline/internal/sched/effect"
 )
 
 // keys is how many the records have.
@@ -31,7 +31,7 @@ type payload struct {
 
 func newStore(s *Scenario) store { return store{Scenario: s} }
 
-func (s *store) batch(id sched.ID) *payload {
+func (s *store) batch(id effect.ID) *payload {
 	for int(id) >= len(s.batches) {
 		s.batches = append(s.batches, new(payload))
 	}
@@ -57,10 +57,10 @@ func (s *store) offer(first, last int) {
 	s.memory += s.footprint(last - first + 1)
 }
 
-func (s *store) Repeat(id sched.ID) (result int64, known bool) {
+func (s *store) Repeat(id effect.ID) (result int64, known bool) {
 	record := s.repeats[:1:1]
 	if s.repeats = s.repeats[1:]; record[0]%2 == 1 {
-		s.keep(sched.Effect{Batch: sched.Batch{ID: id}}, record)
+		s.keep(effect.Effect{Batch: effect.Batch{ID: id}}, record)
 		return int64(s.ResultSize), true
 	}
 	b := s.batch(id)
@@ -68,14 +68,14 @@ func (s *store) Repeat(id sched.ID) (result int64, known bool) {
 	return 0, false
 }
 
-func (s *store) Take(id sched.ID, q quota.Quota) (taken, backlog quota.Size, err error) {
+func (s *store) Take(id effect.ID, q quota.Quota) (taken, backlog quota.Size, err error) {
 	b, n := s.batch(id), int(min(int64(len(s.backlog)), q.Records, max(q.Bytes/int64(s.RecordSize), 1)))
 	b.records, s.backlog = append(b.records, s.backlog[:n]...), s.backlog[n:]
 	b.inputMemory += s.footprint(n)
 	return s.size(n), s.size(len(s.backlog)), nil
 }
 
-func (s *store) Divide(id, restID sched.ID, records int64) (front, back quota.Size, err error) {
+func (s *store) Divide(id, restID effect.ID, records int64) (front, back quota.Size, err error) {
 	b, rest := s.batch(id), s.batch(restID)
 	if n := int(records); n < len(b.records) {
 		rest.inputMemory = min(s.footprint(len(b.records)-n), b.inputMemory)
@@ -87,7 +87,7 @@ func (s *store) Divide(id, restID sched.ID, records int64) (front, back quota.Si
 
 func (s *store) slotOf(record int) int { return record % keys % s.Slots() }
 
-func (s *store) Route(id sched.ID, shares []quota.Size) (last int) {
+func (s *store) Route(id effect.ID, shares []quota.Size) (last int) {
 	b := s.batch(id)
 	clear(shares)
 	for _, record := range b.records {
@@ -102,9 +102,9 @@ func (s *store) InUse() int64      { return s.memory }
 func (s *store) SpillLimit() int64 { return 1 << 30 }
 
 // feed returns the records that an effect sends.
-func (s *store) feed(e sched.Effect) []int {
+func (s *store) feed(e effect.Effect) []int {
 	b := s.batch(e.Batch.ID)
-	if e.Kind == sched.Refeed {
+	if e.Kind == effect.Refeed {
 		b.fed = 0
 	}
 	records := b.records[b.fed:]
@@ -112,7 +112,7 @@ func (s *store) feed(e sched.Effect) []int {
 		s.dropInput(b)
 		return slices.DeleteFunc(slices.Clone(records), func(record int) bool { return s.slotOf(record) != e.Slot })
 	}
-	if b.fed = len(b.records); !s.KeepsInput() || e.Spill != sched.InMemory { // or it is counted as unsent
+	if b.fed = len(b.records); !s.KeepsInput() || e.Spill != effect.InMemory { // or it is counted as unsent
 		s.dropInput(b)
 	}
 	return records
@@ -126,9 +126,9 @@ func (s *store) dropInput(b *payload) {
 	s.memory, b.inputMemory = s.memory-b.inputMemory+unfed, unfed
 }
 
-func (s *store) keep(e sched.Effect, results []int) {
+func (s *store) keep(e effect.Effect, results []int) {
 	b := s.batch(e.Batch.ID)
-	if b.output = append(b.output, results...); e.Spill == sched.InMemory {
+	if b.output = append(b.output, results...); e.Spill == effect.InMemory {
 		b.outputMemory += int64(len(results) * s.ResultSize)
 		s.memory += int64(len(results) * s.ResultSize)
 	}
@@ -143,20 +143,20 @@ func (b *payload) takeOutput() (results []int, memory int64) {
 	return results, memory
 }
 
-func (s *store) apply(e sched.Effect) {
+func (s *store) apply(e effect.Effect) {
 	switch b := s.batch(e.Batch.ID); e.Kind {
-	case sched.Recall:
+	case effect.Recall:
 		s.keep(e, s.known[:1])
 		s.known = s.known[1:]
-	case sched.DropOutput:
+	case effect.DropOutput:
 		_, memory := b.takeOutput()
 		s.memory -= memory
-	case sched.DropInput:
+	case effect.DropInput:
 		s.dropInput(b)
-	case sched.Free:
+	case effect.Free:
 		s.memory -= b.inputMemory + b.outputMemory
 		*b = payload{}
-	case sched.DropBacklog:
+	case effect.DropBacklog:
 		s.memory, s.backlog = s.memory-s.footprint(len(s.backlog)), nil
 	}
 }

@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"github.com/gomap/gomap/pipeline/internal/quota"
-	"github.com/gomap/gomap/pipeline/internal/sched"
+	"github.com/gomap/gomap/pipeline/internal/sched/config"
+	"github.com/gomap/gomap/pipeline/internal/sched/effect"
+	"github.com/gomap/gomap/pipeline/internal/sched/event"
 )
 
 const (
@@ -50,18 +52,18 @@ func startWorker(world *world, slot int) *worker {
 	w := &worker{world: world, slot: slot}
 	others := len(slices.DeleteFunc(slices.Clone(world.workers), func(w *worker) bool { return w == nil || w.gone }))
 	if w.say("starts"); w.MostWorkers > 0 && others >= w.MostWorkers {
-		w.exit(sched.NoResources)
+		w.exit(event.NoResources)
 	}
 	w.wait(w.Spawn+w.RoundTrip, func() {
 		w.ready = true
-		w.tell(sched.Event{Kind: sched.Ready})
+		w.tell(event.Event{Kind: event.Ready})
 	})
 	return w
 }
 
 func (w *worker) say(text string) { w.note(fmt.Sprintf("slot %d %s", w.slot+1, text)) }
 
-func (w *worker) tell(e sched.Event) {
+func (w *worker) tell(e event.Event) {
 	e.Slot = w.slot
 	w.report(e)
 }
@@ -91,22 +93,22 @@ func (w *worker) compute(in *input, d time.Duration, then func()) {
 	w.wait(d, then)
 }
 
-func (w *worker) exit(loss sched.Loss) {
+func (w *worker) exit(loss event.Loss) {
 	if !w.gone {
 		w.gone = true
 		w.setUnsent(0)
-		w.tell(sched.Event{Kind: sched.Gone, Loss: loss, Err: errFailed})
-		w.tell(sched.Event{Kind: sched.Vacated})
+		w.tell(event.Event{Kind: event.Gone, Loss: loss, Err: errFailed})
+		w.tell(event.Event{Kind: event.Vacated})
 	}
 }
 
-func (w *worker) apply(e sched.Effect) {
+func (w *worker) apply(e effect.Effect) {
 	switch e.Kind {
-	case sched.Hook:
-		w.tell(sched.Event{Kind: sched.Hooked})
-	case sched.Open:
+	case effect.Hook:
+		w.tell(event.Event{Kind: event.Hooked})
+	case effect.Open:
 		w.inputs = append(w.inputs, &input{watch: e.Flag})
-	case sched.Feed, sched.Refeed:
+	case effect.Feed, effect.Refeed:
 		records, in := w.store.feed(e), w.inputs[len(w.inputs)-1]
 		w.say("gets " + ranges(records))
 		w.after(w.RoundTrip, func() {
@@ -116,33 +118,33 @@ func (w *worker) apply(e sched.Effect) {
 		if !w.gone {
 			w.setUnsent(w.unsent + w.store.size(len(records)).Bytes)
 		}
-	case sched.Close:
+	case effect.Close:
 		in := w.inputs[len(w.inputs)-1]
-		if w.Way == sched.Persistent {
+		if w.Way == config.Persistent {
 			w.say("gets the end of its input")
 		}
 		w.after(w.RoundTrip, func() {
 			in.closed = true
 			w.work()
 		})
-	case sched.Admit:
+	case effect.Admit:
 		w.printed()
-	case sched.Keep:
+	case effect.Keep:
 		n := len(w.sending)
 		if e.N > 0 {
 			n = int(e.N)
 		}
 		w.store.keep(e, w.sending[:n])
 		w.sending = w.sending[n:]
-	case sched.Tried:
+	case effect.Tried:
 		if e.Failure != nil {
 			w.say("fails on " + stretch(e.Batch, e.Batch))
 		}
-	case sched.Abandon, sched.Dismiss:
-		if e.Kind == sched.Abandon && !w.gone {
+	case effect.Abandon, effect.Dismiss:
+		if e.Kind == effect.Abandon && !w.gone {
 			w.say("is ended")
 		}
-		w.exit(sched.Dismissed)
+		w.exit(event.Dismissed)
 	}
 	w.after(0, w.work)
 }
@@ -167,11 +169,11 @@ func (w *worker) work() {
 			w.work()
 		}
 	case !in.started:
-		if w.Way > sched.Persistent && !in.closed { // jobs come as a whole
+		if w.Way > config.Persistent && !in.closed { // jobs come as a whole
 			return
 		}
 		in.started, in.began = true, w.now
-		if w.Way == sched.Each || w.Way == sched.Function {
+		if w.Way == config.Each || w.Way == config.Function {
 			w.work()
 			return
 		}
@@ -181,7 +183,7 @@ func (w *worker) work() {
 		w.call(in)
 	case len(in.unread) > 0:
 		if in.pending = w.read(in, w.ReadAhead); in.watch {
-			w.tell(sched.Event{Kind: sched.Read, N: w.store.size(in.read).Bytes})
+			w.tell(event.Event{Kind: event.Read, N: w.store.size(in.read).Bytes})
 		}
 		w.call(in)
 	case in.closed:
@@ -196,7 +198,7 @@ func (w *worker) read(in *input, n int) []int {
 	if before := w.unsent; len(records) > 0 {
 		// The sender hears of it now and then, as the pipe makes room.
 		if w.setUnsent(before - w.store.size(len(records)).Bytes); w.unsent == 0 || w.unsent/w.BlockSize != before/w.BlockSize {
-			w.tell(sched.Event{Kind: sched.Sent, N: max(w.unsent-pipeSize, 0)})
+			w.tell(event.Event{Kind: event.Sent, N: max(w.unsent-pipeSize, 0)})
 		}
 	}
 	return records
@@ -208,7 +210,7 @@ func (w *worker) call(in *input) {
 	for i, record := range in.pending {
 		w.Calls++
 		cost := w.cost(record)
-		if w.Way == sched.Each {
+		if w.Way == config.Each {
 			w.Starts++
 			cost += w.Startup
 		}
@@ -223,9 +225,9 @@ func (w *worker) call(in *input) {
 		if full := len(in.unprinted) > w.Buffer || len(in.unprinted)*w.ResultSize >= pipeSize; full || i == len(in.pending)-1 {
 			in.pending = in.pending[i+1:]
 			w.compute(in, took, func() {
-				if w.Way == sched.Each && w.now-in.began > turn {
+				if w.Way == config.Each && w.now-in.began > turn {
 					w.finish(in, false)
-				} else if full && w.Way != sched.Function {
+				} else if full && w.Way != config.Function {
 					w.print(in, func() {})
 				}
 			})
@@ -249,11 +251,11 @@ func (w *worker) fault(in *input, record int) func() {
 	case once(w.Kills):
 		return func() {
 			w.say("dies")
-			w.exit(sched.Died)
+			w.exit(event.Died)
 		}
 	case w.Broken, w.now < w.Outage, slices.Contains(w.Bad, record), once(w.Flaky):
 		return func() {
-			if w.Buffer > 0 && w.Way <= sched.Persistent || w.Way == sched.Many {
+			if w.Buffer > 0 && w.Way <= config.Persistent || w.Way == config.Many {
 				in.unprinted = nil
 			}
 			w.finish(in, true)
@@ -269,12 +271,12 @@ func (w *worker) print(in *input, then func()) {
 		return
 	}
 	w.sending, in.unprinted, w.then, w.paused = in.unprinted, nil, then, true
-	w.tell(sched.Event{Kind: sched.Arriving, Size: quota.Size{Bytes: int64(len(w.sending) * w.ResultSize)}})
+	w.tell(event.Event{Kind: event.Arriving, Size: quota.Size{Bytes: int64(len(w.sending) * w.ResultSize)}})
 }
 
 func (w *worker) printed() {
 	n := len(w.sending)
-	e := sched.Event{Kind: sched.Printed, Slot: w.slot, Size: quota.Size{Records: int64(n), Bytes: int64(n * w.ResultSize)}}
+	e := event.Event{Kind: event.Printed, Slot: w.slot, Size: quota.Size{Records: int64(n), Bytes: int64(n * w.ResultSize)}}
 	e.Digest, e.Unique = uint32(w.sending[n-1]), true
 	w.reportWith(e, func() { w.wait(0, w.then) })
 }
@@ -282,14 +284,14 @@ func (w *worker) printed() {
 // finish ends the command.
 func (w *worker) finish(in *input, failed bool) {
 	w.print(in, func() {
-		exit := sched.Exit{Starts: 1, Consumed: w.store.size(in.read).Bytes, Took: w.now - in.began, CPU: in.cpu, Done: int64(in.done)}
+		exit := event.Exit{Starts: 1, Consumed: w.store.size(in.read).Bytes, Took: w.now - in.began, CPU: in.cpu, Done: int64(in.done)}
 		exit.Crowding = w.computing / (2 * w.cores())
 		if in.exited = true; failed {
 			exit.Err, exit.Status, exit.Failed = errFailed, 1, 1
-			if w.Way == sched.Many {
+			if w.Way == config.Many {
 				exit.Done, exit.Failed = 0, int64(in.read+len(in.unread))
 			}
 		}
-		w.tell(sched.Event{Kind: sched.Ended, Exit: exit})
+		w.tell(event.Event{Kind: event.Ended, Exit: exit})
 	})
 }

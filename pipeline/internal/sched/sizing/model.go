@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/gomap/gomap/pipeline/internal/quota"
+
+	"github.com/gomap/gomap/pipeline/internal/sched/tuning"
 )
 
 // A Sample is how long some records took.
@@ -53,12 +55,12 @@ func (m *Model) Observe(b Sample) {
 	m.batches, m.records, m.time = m.batches/2+1, m.records/2+float64(b.Records), m.time/2+float64(b.Took+1)
 	m.last, m.Sure = b, true
 	if m.Target > 0 {
-		m.overhead = min(cmp.Or(m.overhead, b.Took), b.Took, mostOverhead)
+		m.overhead = min(cmp.Or(m.overhead, b.Took), b.Took, tuning.MostOverhead)
 		return
 	}
 	// A command may read first and load later, so its first read can hide most
 	// of its start-up. The line through two batches of unlike size cannot.
-	if q := m.quickest; q.Records > 0 && (b.Records >= unlikeSizes*q.Records || q.Records >= unlikeSizes*b.Records) {
+	if q := m.quickest; q.Records > 0 && (b.Records >= tuning.UnlikeSizes*q.Records || q.Records >= tuning.UnlikeSizes*b.Records) {
 		slope := float64(b.Took-q.Took) / float64(b.Records-q.Records)
 		m.Startup, m.Fitted = max(m.firstRead, q.Took-time.Duration(slope*float64(q.Records))), true
 	}
@@ -73,7 +75,7 @@ func (m *Model) Cost() float64 {
 	if m.records == 0 {
 		return m.guess
 	}
-	return max(m.time-m.batches*float64(m.Startup), m.time*leastWork) / m.records
+	return max(m.time-m.batches*float64(m.Startup), m.time*tuning.LeastWork) / m.records
 }
 
 // Worth returns how many records take the time d.
@@ -86,12 +88,12 @@ func (m *Model) Worth(d time.Duration) int64 {
 
 // Goal returns how long a batch should take.
 func (m *Model) Goal() time.Duration {
-	goal := max(m.Target, overheadRatio*m.overhead)
+	goal := max(m.Target, tuning.OverheadRatio*m.overhead)
 	if m.Target == 0 {
-		goal = max(startupRatio*m.Startup, ShortestBatch)
+		goal = max(tuning.StartupRatio*m.Startup, tuning.ShortestBatch)
 	}
 	if m.Timeout > 0 {
-		goal = min(goal, m.Timeout/timeoutMargin)
+		goal = min(goal, m.Timeout/tuning.TimeoutMargin)
 	}
 	return goal
 }
@@ -104,30 +106,30 @@ func (m *Model) Size() int64 {
 	case m.Timeout > 0 && !m.Sure:
 		return 1
 	case m.Target > 0:
-		return min(size, max(cautiousGrowth*last.Records, 1))
+		return min(size, max(tuning.CautiousGrowth*last.Records, 1))
 	case last.Records == 0:
 		return size
 	case mayExperiment && m.firstRead == 0:
-		return max(size, blindGrowth*last.Records)
-	case mayExperiment && last.Took > 2*m.Goal() && unlikeSizes*size > last.Records:
-		return cautiousGrowth * last.Records // too few to shrink: grow, and see whether the time does
+		return max(size, tuning.BlindGrowth*last.Records)
+	case mayExperiment && last.Took > 2*m.Goal() && tuning.UnlikeSizes*size > last.Records:
+		return tuning.CautiousGrowth * last.Records // too few to shrink: grow, and see whether the time does
 	}
-	return min(size, fastestGrowth*max(last.Records, int64(m.records)))
+	return min(size, tuning.FastestGrowth*max(last.Records, int64(m.records)))
 }
 
 // share trims size so that the workers finish together. remaining records have
 // not been dealt, and the workers still have busy records to get through.
 func (m *Model) share(size, remaining, busy, workers int64) int64 {
 	if m.Target > 0 {
-		return min(size, quota.Share(remaining, finalRounds*workers))
+		return min(size, quota.Share(remaining, tuning.FinalRounds*workers))
 	}
 	fair := quota.Share(remaining+busy, workers)
 	switch {
 	case m.Cost() == 0 && m.Timeout == 0:
 		return blindShare(fair)
-	case !m.Sure && m.Startup < CostlyStart:
+	case !m.Sure && m.Startup < tuning.CostlyStart:
 		return min(size, quota.Share(fair, 2))
-	case fair > m.Worth(startupRatio*m.Startup): // another round costs little, and evens out surprises
+	case fair > m.Worth(tuning.StartupRatio*m.Startup): // another round costs little, and evens out surprises
 		return min(size, quota.Share(2*fair, 3))
 	case fair <= size+size/4: // better a little too long than a sliver left over
 		return fair
@@ -137,4 +139,6 @@ func (m *Model) share(size, remaining, busy, workers int64) int64 {
 
 // blindShare returns how much of its fair share a worker gets when nothing has
 // been measured: all of a few records, or else enough to measure.
-func blindShare(fair int64) int64 { return min(fair, max(fair/cautiousGrowth, 2), blindBatch) }
+func blindShare(fair int64) int64 {
+	return min(fair, max(fair/tuning.CautiousGrowth, 2), tuning.BlindBatch)
+}

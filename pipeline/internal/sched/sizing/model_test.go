@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/gomap/gomap/pipeline/internal/quota"
+
+	"github.com/gomap/gomap/pipeline/internal/sched/tuning"
 )
 
 // A filter is one whose times are known exactly.
@@ -35,8 +37,8 @@ func TestBatchesHideTheStartUp(t *testing.T) {
 		"slow to start, slow records":   {time.Second, time.Second, 50 * time.Millisecond},
 	} {
 		took := m.took(m.settle(&Model{}, 6))
-		if ratio := float64(took) / float64(m.startup); ratio < startupRatio/2 || ratio > 2*startupRatio {
-			t.Errorf("%s: a batch takes %.1f start-ups, want about %d", name, ratio, startupRatio)
+		if ratio := float64(took) / float64(m.startup); ratio < tuning.StartupRatio/2 || ratio > 2*tuning.StartupRatio {
+			t.Errorf("%s: a batch takes %.1f start-ups, want about %d", name, ratio, tuning.StartupRatio)
 		}
 	}
 }

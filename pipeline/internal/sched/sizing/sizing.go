@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/gomap/gomap/pipeline/internal/quota"
+
+	"github.com/gomap/gomap/pipeline/internal/sched/tuning"
 )
 
 // A Sizer adds memory, and the end of the input, to what its Model knows.
@@ -67,14 +69,14 @@ func (s *Sizer) ForProcess(o Outlook) quota.Quota {
 	case o.Paused:
 		size = min(size, max(o.eachIdle(), sliver))
 	case o.Idle > 2: // the input may end before it has reached the others
-		size = min(size, max(o.eachIdle(), leastRatio*sliver))
+		size = min(size, max(o.eachIdle(), tuning.LeastRatio*sliver))
 	}
-	return quota.Quota{Records: size, Bytes: max(2*size*s.RecordSize, leastBound), Fit: quota.Closely}
+	return quota.Quota{Records: size, Bytes: max(2*size*s.RecordSize, tuning.LeastBound), Fit: quota.Closely}
 }
 
 // ForCommandLine returns the quota of a batch that is the arguments of one command.
 func (s *Sizer) ForCommandLine(o Outlook) quota.Quota {
-	size := max(CommandLine/(s.RecordSize+pointerSize), 1)
+	size := max(tuning.CommandLine/(s.RecordSize+tuning.PointerSize), 1)
 	if s.Timeout > 0 {
 		size = min(size, s.usual(s.MessageBytes()))
 	}
@@ -83,7 +85,7 @@ func (s *Sizer) ForCommandLine(o Outlook) quota.Quota {
 	} else {
 		size = min(size, o.eachIdle())
 	}
-	return quota.Quota{Records: size, Bytes: max(2*size*s.RecordSize, CommandLine)}
+	return quota.Quota{Records: size, Bytes: max(2*size*s.RecordSize, tuning.CommandLine)}
 }
 
 // ForMessage returns the quota of a batch that starts nothing as a whole.
@@ -97,12 +99,12 @@ func (s *Sizer) ForMessage(o Outlook) quota.Quota {
 	if size == usual && (size+1)*s.RecordSize > most {
 		size *= 2 // as large as may be: let the bytes decide, so that spans stay whole
 	}
-	return quota.Quota{Records: size, Bytes: min(most, max(4*size*s.RecordSize, leastBound)), Fit: quota.Roughly}
+	return quota.Quota{Records: size, Bytes: min(most, max(4*size*s.RecordSize, tuning.LeastBound)), Fit: quota.Roughly}
 }
 
 // Fixed notes that batches have the size that the user chose.
 func (s *Sizer) Fixed(q quota.Quota) {
-	s.Usual = min(q.Bytes, min(q.Records, OrdinaryBatch)*s.RecordSize, OrdinaryBatch)
+	s.Usual = min(q.Bytes, min(q.Records, tuning.OrdinaryBatch)*s.RecordSize, tuning.OrdinaryBatch)
 }
 
 // usual returns the records for a batch that is far from the end, and notes its bytes.
@@ -114,19 +116,19 @@ func (s *Sizer) usual(mostBytes int64) int64 {
 
 // MessageBytes returns the most that memory allows in a batch that starts nothing.
 func (s *Sizer) MessageBytes() int64 {
-	return max(min(int64(messageResult/max(s.expansion, 1)), Message, s.MaxMemory/int64(4*s.InUse)), smallestBatch)
+	return max(min(int64(tuning.MessageResult/max(s.expansion, 1)), tuning.Message, s.MaxMemory/int64(4*s.InUse)), tuning.SmallestBatch)
 }
 
 func (s *Sizer) processBytes() int64 {
 	footprint := max(s.expansion, 1)
 	if s.InputInFile {
-		footprint = max(s.expansion, fileFootprint)
+		footprint = max(s.expansion, tuning.FileFootprint)
 	}
-	most := OrdinaryBatch / footprint
-	if s.Startup > ShortestBatch { // less may be only noise in the times
-		most = max(most, float64(s.Worth(leastRatio*s.Startup)*s.RecordSize))
+	most := tuning.OrdinaryBatch / footprint
+	if s.Startup > tuning.ShortestBatch { // less may be only noise in the times
+		most = max(most, float64(s.Worth(tuning.LeastRatio*s.Startup)*s.RecordSize))
 	}
-	return max(int64(min(most, memoryShare*float64(s.MaxMemory)/float64(s.InUse)/footprint)), smallestBatch)
+	return max(int64(min(most, tuning.MemoryShare*float64(s.MaxMemory)/float64(s.InUse)/footprint)), tuning.SmallestBatch)
 }
 
 // finalShare returns the records for a batch when the end of the input is in sight.
@@ -140,5 +142,5 @@ func (s *Sizer) finalShare(usual int64, o Outlook) int64 {
 
 // Quick reports whether records take so little time that they must be computing.
 func (s *Sizer) Quick() bool {
-	return s.Sure && s.Cost() < float64(quickRecord+quickByte*time.Duration(s.RecordSize))
+	return s.Sure && s.Cost() < float64(tuning.QuickRecord+tuning.QuickByte*time.Duration(s.RecordSize))
 }

@@ -1,6 +1,10 @@
 package sizing
 
-import "time"
+import (
+	"time"
+
+	"github.com/gomap/gomap/pipeline/internal/sched/tuning"
+)
 
 // A Width is how many of the slots are in use. Many more workers than CPUs help
 // a command that waits, but only cost start-ups and memory if it computes. So a
@@ -12,14 +16,14 @@ type Width struct {
 }
 
 // Narrow returns how many of so many slots a run starts with.
-func Narrow(slots, cpus int) int { return min(slots, max(narrowest, 2*cpus)) }
+func Narrow(slots, cpus int) int { return min(slots, max(tuning.Narrowest, 2*cpus)) }
 
 // Widen brings all slots into use.
 func (w *Width) Widen() { w.InUse = w.Slots }
 
 // SlowStart takes the news that the first command is slow to start.
 func (w *Width) SlowStart() {
-	if w.Slots <= mostSlowStarts {
+	if w.Slots <= tuning.MostSlowStarts {
 		w.Widen()
 	}
 }
@@ -28,7 +32,7 @@ func (w *Width) SlowStart() {
 // the slots in use to show their pace.
 func (w *Width) Patience(now, startup time.Duration) time.Duration {
 	if w.patience == 0 {
-		w.patience = now + narrowWait + startup
+		w.patience = now + tuning.NarrowWait + startup
 	}
 	return w.patience
 }
@@ -40,12 +44,12 @@ func (w *Width) Patience(now, startup time.Duration) time.Duration {
 func (w *Width) Weigh(now, cpu, took time.Duration, running, crowding int) time.Duration {
 	cpus := time.Duration(w.CPUs)
 	took = min(max(cpu, took/time.Duration(max(crowding, 1))), took)
-	if idleRatio*cpu*time.Duration(w.InUse) < took*cpus {
-		if took > ShortestBatch {
+	if tuning.IdleRatio*cpu*time.Duration(w.InUse) < took*cpus {
+		if took > tuning.ShortestBatch {
 			w.InUse = min(2*w.InUse, w.Slots)
 		}
 		return took
 	}
-	w.patience = now + narrowWait + idleRatio*took
+	w.patience = now + tuning.NarrowWait + tuning.IdleRatio*took
 	return min(max(cpu, took*cpus/time.Duration(running)), took)
 }

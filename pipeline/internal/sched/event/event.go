@@ -1,15 +1,14 @@
-package sched
+package event
 
 import (
 	"time"
 
 	"github.com/gomap/gomap/pipeline/internal/quota"
-	"github.com/gomap/gomap/pipeline/internal/sched/retry"
 )
 
 // An Event is something that happened. Its Kind says which fields it has.
 type Event struct {
-	Kind EventKind
+	Kind Kind
 	Slot int // from 0
 	quota.Size
 	N    int64
@@ -23,12 +22,12 @@ type Event struct {
 	Unique bool   // the process's latest replies all differ
 }
 
-// An EventKind is what happened.
-type EventKind uint8
+// An Kind is what happened.
+type Kind uint8
 
 // The events.
 const (
-	Tick EventKind = iota // the Alarm is due
+	Tick Kind = iota // the Alarm is due
 
 	// From the producer, which then waits for ReadMore.
 	Offered  // Size joined the backlog; N bytes are to come, or -1; Flag: its last record has no delimiter
@@ -85,32 +84,3 @@ const (
 	NodeLost
 	NoResources // it could not start, for want of descriptors or processes
 )
-
-// A Store has the bytes. The scheduler moves them by the ids of batches, and
-// learns only their sizes. Its calls take effect at once, before the effects of
-// the step that makes them.
-type Store interface {
-	// Take moves records from the backlog to a batch.
-	Take(b ID, q quota.Quota) (taken, backlog quota.Size, err error)
-	// Divide leaves b its first records, and gives the others to rest.
-	Divide(b, rest ID, records int64) (front, back quota.Size, err error)
-	// Route divides the records of b by their keys. It fills in the share of each
-	// slot, and returns the slot of the last record.
-	Route(b ID, shares []quota.Size) (last int)
-	// Repeat gives b the oldest Repeated records, once all before them have been
-	// delivered. It reports whether their result is known by now, and its bytes.
-	Repeat(b ID) (result int64, known bool)
-	// InUse returns the bytes of memory that records and results take.
-	InUse() int64
-	// SpillLimit returns how many bytes of results may wait in a temporary file.
-	SpillLimit() int64
-}
-
-func (e *Exit) failure(w *worker) *Failure { return &Failure{Err: e.Err, Slot: w.slot} }
-
-func (e *Exit) cause() retry.Cause {
-	if e.Blameless {
-		return retry.WorkerLost
-	}
-	return retry.CommandFailed
-}

@@ -1,11 +1,13 @@
-package sched
+package config
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/gomap/gomap/pipeline/internal/quota"
 	"github.com/gomap/gomap/pipeline/internal/sched/retry"
 	"github.com/gomap/gomap/pipeline/internal/sched/sizing"
+	"github.com/gomap/gomap/pipeline/internal/sched/tuning"
 )
 
 // A Way is how a worker runs records.
@@ -93,46 +95,59 @@ func (c *Config) Slots() (n int) {
 // Crowded reports whether far more workers than CPUs run commands here, so that
 // each counts as a cost.
 func (c *Config) Crowded() bool {
-	return c.Way != Function && c.local() && c.Slots() > crowd*c.CPUs
+	return c.Way != Function && c.Local() && c.Slots() > tuning.Crowd*c.CPUs
 }
 
 // FirstWidth returns how many slots are in use from the start; see sizing.Width.
 func (c *Config) FirstWidth() int {
-	if !c.local() || !c.automatic() || c.arguments() || c.RoundRobin || c.Keyed || c.UpFront || c.AllSlots || c.Rate > 0 {
+	if !c.Local() || !c.Automatic() || c.Arguments() || c.RoundRobin || c.Keyed || c.UpFront || c.AllSlots || c.Rate > 0 {
 		return c.Slots()
 	}
 	return sizing.Narrow(c.Slots(), c.CPUs)
 }
 
-func (c *Config) local() bool     { return !c.Nodes[0].Remote }
-func (c *Config) pooled() bool    { return c.Pool.Records > 0 }
-func (c *Config) automatic() bool { return c.Batch == 0 && c.Block == 0 }
-func (c *Config) streams() bool   { return c.Way == Filter || c.Way == Persistent }
+func (c *Config) Local() bool     { return !c.Nodes[0].Remote }
+func (c *Config) Pooled() bool    { return c.Pool.Records > 0 }
+func (c *Config) Automatic() bool { return c.Batch == 0 && c.Block == 0 }
+func (c *Config) Streams() bool   { return c.Way == Filter || c.Way == Persistent }
 
-// arguments reports whether commands are jobs: each has effects of its own, so it
+// Arguments reports whether commands are jobs: each has effects of its own, so it
 // is left to finish, and its output is always shown.
-func (c *Config) arguments() bool { return c.Way == Each || c.Way == Many }
+func (c *Config) Arguments() bool { return c.Way == Each || c.Way == Many }
 
 // allOrNothing reports whether a batch is one command.
 func (c *Config) allOrNothing() bool { return c.Way == Filter || c.Way == Many }
 
-func (c *Config) narrows() bool { return c.KeepGoing && !c.Whole && (c.Way != Many || c.Rejects) }
-func (c *Config) reruns() bool  { return c.Retries > 0 || c.narrows() || c.Timeout > 0 }
+func (c *Config) Narrows() bool { return c.KeepGoing && !c.Whole && (c.Way != Many || c.Rejects) }
+func (c *Config) Reruns() bool  { return c.Retries > 0 || c.Narrows() || c.Timeout > 0 }
 
 // KeepsInput reports whether a batch's records are needed after they were sent.
 func (c *Config) KeepsInput() bool {
-	return c.reruns() || c.KeepGoing || c.SinkReadsInput || !c.streams()
+	return c.Reruns() || c.KeepGoing || c.SinkReadsInput || !c.Streams()
 }
 
-// holds reports whether a result waits until it is complete.
-func (c *Config) holds() bool {
-	return c.WholeResults || c.Unordered || c.Keyed || c.Way == Function || c.allOrNothing() && c.reruns() || c.Way == Each && c.Retries > 0
+// Holds reports whether a result waits until it is complete.
+func (c *Config) Holds() bool {
+	return c.WholeResults || c.Unordered || c.Keyed || c.Way == Function || c.allOrNothing() && c.Reruns() || c.Way == Each && c.Retries > 0
 }
 
-func (c *Config) policy() retry.Policy {
+func (c *Config) Policy() retry.Policy {
 	return retry.Policy{
-		Retries: c.Retries, Narrows: c.narrows(), SetsAside: c.KeepGoing && !c.Whole, Fragile: c.Way == Function,
+		Retries: c.Retries, Narrows: c.Narrows(), SetsAside: c.KeepGoing && !c.Whole, Fragile: c.Way == Function,
 		// Where the user chose what one command gets, parts would change its meaning.
-		SplitsSlow: !c.Whole && (c.automatic() || c.narrows() || !c.allOrNothing()),
+		SplitsSlow: !c.Whole && (c.Automatic() || c.Narrows() || !c.allOrNothing()),
 	}
+}
+
+// Target returns how long a batch should take, unless that follows from a start-up.
+func (c *Config) Target() time.Duration {
+	switch c.Way {
+	case Filter:
+		return 0
+	case Many:
+		return cmp.Or(c.Timeout, tuning.ShortestBatch)
+	case Function: // its results wait until they are whole
+		return tuning.ShortestBatch / 2
+	}
+	return tuning.ShortestBatch
 }

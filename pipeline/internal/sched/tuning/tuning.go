@@ -1,0 +1,103 @@
+package tuning
+
+import "time"
+
+// The constants that size batches are in package sizing, and those of pauses in retry.
+
+// When input counts as paused.
+const (
+	// LinePause is the silence after input that comes a few lines at a time, which
+	// is all that a live line waits. bulkPause is for a producer that buffers: it
+	// writes bulkWrite bytes or more, and is silent while it fills the next.
+	LinePause, BulkPause = time.Millisecond, 20 * time.Millisecond
+	BulkWrite            = 4096
+	// LongestTrickle is how long input that never pauses waits for more, unless
+	// batches take longer than that anyway.
+	LongestTrickle = 100 * time.Millisecond
+)
+
+// How much input waits.
+const (
+	// LeastBacklog is the bytes that are always worth having, and that a filter
+	// may start on while more arrives.
+	LeastBacklog = 256 << 10
+	// MostGathered is the most bytes that wait to make up an exact batch that must
+	// be sent in one go.
+	MostGathered = 8 << 20
+	// MostMarks is how many breaks and known results are read ahead.
+	MostMarks = 1024
+)
+
+// The opening, in which the first filter is measured while it is fed.
+const (
+	// StepGrowth is how many times what it has had each step adds.
+	StepGrowth = 7
+	// CommandReadAhead is how much a command may have read without having worked on it.
+	CommandReadAhead = 64 << 10
+	// EnoughMeasured is the bytes after which the cost is known well enough, and
+	// shortestOpening the time, unless a twentieth of the start-up is more.
+	EnoughMeasured, ShortestOpening, OpeningShare = 2 << 20, 2 * time.Millisecond, 20
+	// SlowStart is how long it may take to read before memory is spent on seeing how
+	// much input there is, and longestOpening when it is given its share anyway.
+	SlowStart, LongestOpening = 250 * time.Millisecond, 5 * time.Second
+	// FarAway is a round trip at which the steps would cost more than a start.
+	FarAway = 5 * time.Millisecond
+	// FewRecords all go to the first process if it reads them at once, so that the
+	// shortest runs wait for no verdict.
+	FewRecords = 4
+)
+
+// How many batches wait at a worker.
+const (
+	// RoundTripRatio is how many round trips a batch must last for none to.
+	RoundTripRatio = 30
+	// QuickQueue wait where records take less than quickCost, and no process starts.
+	QuickQueue, QuickCost = 3, time.Millisecond
+	LongestQueue          = 16
+	// UnansweredStep is the time between the batches of a persistent command that
+	// has not answered yet: one that reads ahead must not get all before its pace shows.
+	UnansweredStep = 2 * time.Millisecond
+	// A persistent command flushes if its first output is at most flushedReplies,
+	// and too small for a full buffer. If it is then silent for leastPatience, and for
+	// patienceRatio times its slowest batch, it may be waiting for more input after all.
+	FlushedReplies, FlushedBytes = 2, 1024
+	LeastPatience, PatienceRatio = 2 * time.Second, 4
+)
+
+// Memory.
+const (
+	// SlowBatch is the time past which a batch is worth memory, and then disk, to work around.
+	SlowBatch = 200 * time.Millisecond
+	// BatchWeight is about the bytes that it takes to keep track of a finished batch.
+	BatchWeight = 768
+	// BlocksInFlight of the oldest result keep the sink busy.
+	BlocksInFlight = 2
+)
+
+// Workers, time limits and failures.
+const (
+	// Crowd is how many workers for each CPU are too many to start at once, and
+	// startsPerCPU how many then do.
+	Crowd, StartsPerCPU = 4, 2
+	// MostIdleDeaths is how many workers in a row may die in one slot with nothing
+	// to do, each within shortLife of its start.
+	MostIdleDeaths, ShortLife = 5, time.Minute
+	// Time limits are checked each longestTick, or ticksPerLimit times if that is more often.
+	LongestTick, ShortestTick, TicksPerLimit = 100 * time.Millisecond, time.Millisecond, 10
+	// BufferingNotice is how long live input waits on a silent command before the
+	// user is told why that may be.
+	BufferingNotice = 2 * time.Second
+	// FailureNotice is how long a failure waits for its turn before it is told out of turn.
+	FailureNotice = 500 * time.Millisecond
+	// LossGrace is how long earlier batches may go on after the loss of a worker.
+	// Whoever killed it expects the run to end.
+	LossGrace = 300 * time.Millisecond
+	// Suspicious is how many records may fail, with none succeeding, before the
+	// command is tried on none.
+	Suspicious = 20
+	// LeastSample is the fewest records that a share of failures is taken of.
+	LeastSample = 100
+	// RateSteps is in how many steps a second's records go, and rateSlack how late
+	// a timer may be and still be made up for.
+	RateSteps, RateSlack = 100, 2 * time.Millisecond
+)
