@@ -111,7 +111,7 @@ func (l *lab) installPrograms(ctx context.Context, bin string) error {
 	}
 
 	const module = "github.com/gomap/gomap/"
-	build := exec.CommandContext(ctx, "go", "build", "-o", bin, module+"bench/library", module+"pipeline/internal/sched/simulate")
+	build := exec.CommandContext(ctx, "go", "build", "-o", bin, module+"bench/library", module+"pipeline/internal/simulate")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if said, err := build.CombinedOutput(); err != nil {
 		log.Printf("going on without the Go API and the simulator: %v\n%s", err, said)

@@ -11,6 +11,7 @@ import (
 	"github.com/gomap/gomap/internal/count"
 	"github.com/gomap/gomap/internal/fdio"
 	"github.com/gomap/gomap/pipeline/internal/driver"
+	"github.com/gomap/gomap/pipeline/internal/driver/patience"
 	"github.com/gomap/gomap/pipeline/internal/plan"
 )
 
@@ -37,7 +38,7 @@ func newChain(d plan.Division, head *feed, out io.Writer) (ch chain, err error) 
 		return ch, nil
 	}
 	c := head.c
-	head.setup.Stderr = driver.NewSharedWriter(head.setup.Stderr)
+	head.setup.Stderr = patience.NewWriter(head.setup.Stderr)
 	for _, part := range d.Tail {
 		last, next := ch[len(ch)-1], &link{out: out}
 		if next.before, last.after, err = fdio.PipeToCommand(); err != nil {

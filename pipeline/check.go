@@ -12,6 +12,7 @@ import (
 	"github.com/gomap/gomap/internal/option"
 	"github.com/gomap/gomap/pipeline/internal/check"
 	"github.com/gomap/gomap/pipeline/internal/driver"
+	"github.com/gomap/gomap/pipeline/internal/driver/beside"
 	"github.com/gomap/gomap/pipeline/internal/plan"
 	"github.com/gomap/gomap/pipeline/internal/source"
 	"github.com/gomap/gomap/workerproc/trial"
@@ -140,7 +141,7 @@ func (r runner) Run(parent context.Context, request trial.Request) (trial.Result
 		return trial.Result{}, parent.Err()
 	case ctx.Err() != nil:
 		return trial.Result{}, &Error{Status: StatusTimeout, What: "the command timed out on the input's header alone"}
-	case errors.Is(err, driver.ErrTooMuch):
+	case errors.Is(err, beside.ErrTooMuch):
 		return trial.Result{End: trial.TooLarge}, nil
 	case err != nil:
 		return trial.Result{End: trial.NotRun, Why: "no worker could run the command on the input's header alone: " + err.Error()}, nil

@@ -10,7 +10,7 @@ import (
 	"github.com/gomap/gomap/internal/template"
 	"github.com/gomap/gomap/pipeline/internal/check"
 	"github.com/gomap/gomap/pipeline/internal/dataset"
-	"github.com/gomap/gomap/pipeline/internal/driver"
+	"github.com/gomap/gomap/pipeline/internal/driver/store"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/plan"
 	"github.com/gomap/gomap/pipeline/internal/quota"
@@ -122,5 +122,5 @@ func (f *feed) Break(header []byte, continued, empty bool) error {
 	if !f.plan.Way.Streams() {
 		header = nil
 	}
-	return f.run.Inlet.Break(driver.Section{Header: header, Continued: continued}, empty)
+	return f.run.Inlet.Break(store.Section{Header: header, Continued: continued}, empty)
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/gomap/gomap/pipeline/internal/cached"
 	"github.com/gomap/gomap/pipeline/internal/dataset"
 	"github.com/gomap/gomap/pipeline/internal/driver"
+	"github.com/gomap/gomap/pipeline/internal/driver/eventlog"
+	"github.com/gomap/gomap/pipeline/internal/driver/nodes"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/plan"
 	"github.com/gomap/gomap/pipeline/internal/resume"
@@ -141,7 +143,7 @@ func (f *feed) openOutputs(ctx context.Context, out io.Writer) (err error) {
 		f.output = f.journal.Output
 	}
 	if err == nil {
-		f.run.Log, err = driver.OpenLog(ctx, f.c.Log, f.c.Resume, f.run.Stop)
+		f.run.Log, err = eventlog.Open(ctx, f.c.Log, f.c.Resume, f.run.Stop)
 	}
 	return err
 }
@@ -159,7 +161,7 @@ func (f *feed) startOutput() error {
 
 // abandon undoes prepare.
 func (f *feed) abandon(ctx context.Context) {
-	driver.Disconnect(f.run.Nodes)
+	nodes.Disconnect(f.run.Nodes)
 	if f.journal != nil {
 		f.journal.Abandon()
 	} else if f.output != nil {

@@ -8,6 +8,8 @@ import (
 
 	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/pipeline/internal/driver"
+	"github.com/gomap/gomap/pipeline/internal/driver/eventlog"
+	"github.com/gomap/gomap/pipeline/internal/driver/nodes"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/sched/config"
 	"github.com/gomap/gomap/pipeline/internal/sink"
@@ -162,8 +164,8 @@ func startFunction(ctx context.Context, name string, o Options, adjust func(*con
 	if err != nil {
 		return nil, err
 	}
-	if d.Log, err = driver.OpenLog(ctx, o.Log, false, d.Stop); err != nil {
-		driver.Disconnect(d.Nodes)
+	if d.Log, err = eventlog.Open(ctx, o.Log, false, d.Stop); err != nil {
+		nodes.Disconnect(d.Nodes)
 		return nil, err
 	}
 	d.Begin(s.schedule, protocol.Spec{Way: protocol.Function, Command: []string{name}})

@@ -11,6 +11,8 @@ import (
 	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/internal/machine"
 	"github.com/gomap/gomap/pipeline/internal/driver"
+	"github.com/gomap/gomap/pipeline/internal/driver/nodes"
+	"github.com/gomap/gomap/pipeline/internal/driver/patience"
 	"github.com/gomap/gomap/pipeline/internal/sched/config"
 	"github.com/gomap/gomap/workerproc"
 	"github.com/gomap/gomap/workerproc/supervise"
@@ -81,24 +83,24 @@ func (s *setup) connect(ctx context.Context, name string, shared []*os.File) (*d
 	c := &s.schedule
 	o := driver.Options{
 		Name: name, Pool: buffer.NewPool(s.MaxMemory), MaxRecord: int(cmp.Or(s.MaxRecord, DefaultMaxRecord)),
-		Shared: shared, Hooks: s.Hooks, SlotEnv: s.SlotEnv, Stderr: driver.NewSharedWriter(s.Stderr), Notice: s.Notice,
+		Shared: shared, Hooks: s.Hooks, SlotEnv: s.SlotEnv, Stderr: patience.NewWriter(s.Stderr), Notice: s.Notice,
 	}
 	c.BlockSize, c.InputInFile = int64(o.Pool.BlockSize()), len(shared) > 0
 	if len(s.Nodes) == 0 {
 		c.Nodes = []config.Node{{Workers: s.Workers}}
 		host := &supervise.Local{Stderr: o.Stderr, Files: shared, PipeSize: supervise.PipeSize(c.FirstWidth()), Procs: s.workerProcs()}
-		o.Nodes = driver.Here(host, s.Workers)
+		o.Nodes = nodes.Here(host, s.Workers)
 		return driver.New(o), nil
 	}
-	var targets []driver.Target
+	var targets []nodes.Target
 	for _, n := range s.Nodes {
-		targets = append(targets, driver.Target(n))
+		targets = append(targets, nodes.Target(n))
 	}
 	var err error
-	dialer := driver.Dialer{Workers: s.Workers, MaxWorkers: MaxWorkers, Timeout: s.InitTimeout, Stderr: o.Stderr}
+	dialer := nodes.Dialer{Workers: s.Workers, MaxWorkers: MaxWorkers, Timeout: s.InitTimeout, Stderr: o.Stderr}
 	if o.Nodes, err = dialer.Connect(ctx, targets); err != nil {
 		return nil, err
 	}
-	c.Nodes = driver.Scheduled(o.Nodes)
+	c.Nodes = nodes.Scheduled(o.Nodes)
 	return driver.New(o), nil
 }

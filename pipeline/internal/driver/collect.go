@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/gomap/gomap/pipeline/internal/driver/store"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/sched/config"
 	"github.com/gomap/gomap/pipeline/internal/sched/effect"
@@ -28,7 +29,7 @@ type task struct {
 	finished bool          // it is for a sink.Keeper
 	aside    bool          // it is no part of a result, and the scheduler does not know of it
 	done     chan struct{} // unless nil, is closed after it
-	routed   *routed
+	routed   *store.Routed
 	failure  *report
 }
 
@@ -42,33 +43,33 @@ func (c *collector) offerHeader(header []byte) {
 }
 
 func (c *collector) apply(e *effect.Effect) {
-	d, b := c.d, c.d.store.batch(e.Batch.ID)
-	if e.Kind == effect.Done && (!d.settings.WholeResults || b.known) {
+	d, b := c.d, c.d.store.Batch(e.Batch.ID)
+	if e.Kind == effect.Done && (!d.settings.WholeResults || b.Known) {
 		return
 	}
 	t := task{finished: e.Kind == effect.Done, Delivery: sink.Delivery{
-		Header: c.header, Opens: !b.delivered, Last: e.Flag || e.Kind == effect.Done, Fatal: e.N != effect.Counted, Known: b.known,
-		Number: e.Batch.Number, Offset: e.Batch.Before.Bytes, Status: b.status, Size: e.Batch.Size, Place: b.place,
+		Header: c.header, Opens: !b.Delivered, Last: e.Flag || e.Kind == effect.Done, Fatal: e.N != effect.Counted, Known: b.Known,
+		Number: e.Batch.Number, Offset: e.Batch.Before.Bytes, Status: b.Status, Size: e.Batch.Size, Place: b.Place,
 	}}
 	if d.settings.Way != config.Persistent { // whose header has been taken off
-		t.HeaderLines = max(d.command.Split.HeaderLines, b.headerLines)
+		t.HeaderLines = max(d.command.Split.HeaderLines, b.HeaderLines)
 	}
 	if e.Failure != nil && t.Last {
 		t.failure = d.describe(e.Failure)
 	}
 	switch {
 	case t.finished:
-		t.Input, t.Output = b.input.Hold(), span.HoldAll(slices.DeleteFunc(slices.Clone(b.output), span.Span.IsStderr))
+		t.Input, t.Output = b.Input.Hold(), span.HoldAll(slices.DeleteFunc(slices.Clone(b.Output), span.Span.IsStderr))
 	case t.Last:
-		t.Input, t.routed, b.input, b.fed, b.routed = b.input, b.routed, span.Queue{}, 0, nil
+		t.Input, t.routed, b.Input, b.Fed, b.Routed = b.Input, b.Routed, span.Queue{}, 0, nil
 		if e.N == effect.Fatal {
 			c.fatal = t.failure
 		} else if t.failure == nil && !t.Skipped() && d.settings.Way != config.Persistent {
-			d.command.Note(b.status)
+			d.command.Note(b.Status)
 		}
 		fallthrough
 	default:
-		t.Output, b.output, b.delivered = b.output, nil, true
+		t.Output, b.Output, b.Delivered = b.Output, nil, true
 	}
 	c.add(t)
 }
@@ -100,7 +101,7 @@ func (c *collector) addHeld() {
 		w.jobs.handOver()
 	}
 	for batch := range c.d.sched.Undelivered() {
-		if b := c.d.store.batch(batch.ID); len(b.output) > 0 && !b.known {
+		if b := c.d.store.Batch(batch.ID); len(b.Output) > 0 && !b.Known {
 			c.apply(&effect.Effect{Kind: effect.Deliver, Batch: batch, Flag: true, N: effect.Beyond})
 		}
 	}
@@ -189,7 +190,7 @@ func (c *collector) do(t task, to sink.Sink) (err error) {
 	}
 	if t.routed != nil {
 		t.Output = make([]span.Span, 1)
-		t.Output[0], err = t.routed.merge(c.d.Pool, c.d.command.ReplyFormat)
+		t.Output[0], err = t.routed.Merge(c.d.Pool, c.d.command.ReplyFormat)
 		t.routed = nil
 	}
 	if keeper, keeps := to.(sink.Keeper); t.finished && keeps {
@@ -203,7 +204,7 @@ func (c *collector) do(t task, to sink.Sink) (err error) {
 func (t *task) release() {
 	span.ReleaseAll(t.Output)
 	t.Input.Clear()
-	t.routed.release()
+	t.routed.Release()
 	if t.done != nil {
 		close(t.done)
 	}

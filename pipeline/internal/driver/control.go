@@ -4,6 +4,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/gomap/gomap/pipeline/internal/driver/patience"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/sched"
 	"github.com/gomap/gomap/pipeline/internal/sched/event"
@@ -30,7 +31,7 @@ func (d *Driver) Suspend(stopped bool) {
 
 // keepHolding is the goroutine that passes on what HoldWhile says.
 func (d *Driver) keepHolding() {
-	for !within(d.ended, holdCheck) {
+	for !patience.Within(d.ended, holdCheck) {
 		d.report(event.Event{Kind: event.Held, Flag: d.HoldWhile()})
 	}
 }
@@ -75,7 +76,7 @@ func (d *Driver) Holdings() (holdings []Holding) {
 	for w := range d.workers {
 		h := Holding{Slot: w.slot.index + 1, PID: w.pid, Node: w.slot.node.Name}
 		if b, ok := d.sched.Working(w.slot.index); ok {
-			h.For, h.Place = d.now()-b.Began, d.store.batch(b.ID).place
+			h.For, h.Place = d.now()-b.Began, d.store.Batch(b.ID).Place
 		}
 		holdings = append(holdings, h)
 	}

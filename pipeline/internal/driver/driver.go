@@ -19,6 +19,10 @@ import (
 
 	"github.com/gomap/gomap/hooks"
 	"github.com/gomap/gomap/internal/buffer"
+	"github.com/gomap/gomap/pipeline/internal/driver/eventlog"
+	"github.com/gomap/gomap/pipeline/internal/driver/nodes"
+	"github.com/gomap/gomap/pipeline/internal/driver/patience"
+	"github.com/gomap/gomap/pipeline/internal/driver/store"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/sched"
 	"github.com/gomap/gomap/pipeline/internal/sched/config"
@@ -29,8 +33,6 @@ import (
 )
 
 const (
-	// lastChance is how long a stopped run waits for a reader that does not read.
-	lastChance = 250 * time.Millisecond
 	// lingerLimit is how long a dismissed worker may take to exit.
 	lingerLimit = 10 * time.Second
 	// holdCheck is how often HoldWhile is asked.
@@ -43,15 +45,15 @@ type Options struct {
 	Pool      *buffer.Pool
 	MaxRecord int
 
-	Nodes   []Node // see Connect
+	Nodes   []nodes.Node // see Connect
 	Shared  []*os.File
 	Hooks   *hooks.Registry
 	Env     []string // NAME=value, for every worker
 	SlotEnv map[string][]string
 
-	Stderr *SharedWriter
+	Stderr *patience.Writer
 	Notice func(text string) // may be nil
-	Log    *Log              // likewise
+	Log    *eventlog.Log     // likewise
 	Jobs   Jobs
 	// HoldWhile, unless nil, is asked now and then whether to start no batch beside those that run.
 	HoldWhile func() bool
@@ -78,7 +80,7 @@ type Driver struct {
 	sched     *sched.Scheduler // nil before Begin
 	event     event.Event
 	alarm     *time.Timer
-	store     *store
+	store     *store.Store
 	command   Command
 	slots     []*slot
 	collector *collector
@@ -97,7 +99,7 @@ func New(o Options) *Driver {
 	d := &Driver{Options: o, dealing: make(chan struct{}), ended: make(chan struct{}), epoch: time.Now(), said: map[string]bool{}}
 	d.ctx, d.cancel = context.WithCancelCause(context.Background())
 	d.cleanup, d.hurry = context.WithCancel(context.Background())
-	d.store, d.collector, d.Inlet = &store{pool: o.Pool}, newCollector(d), newInlet(d)
+	d.store, d.collector, d.Inlet = &store.Store{Pool: o.Pool}, newCollector(d), newInlet(d)
 	d.alarm = time.AfterFunc(time.Hour, func() { d.report(event.Event{Kind: event.Tick}) })
 	d.alarm.Stop()
 	return d
@@ -152,21 +154,21 @@ func (d *Driver) apply(e *effect.Effect) error {
 	case effect.Hook, effect.Open, effect.Feed, effect.Refeed, effect.Close, effect.Admit, effect.Dismiss, effect.Abandon, effect.Keep:
 		return d.slots[e.Slot].worker.apply(e)
 	case effect.Tried:
-		d.store.batch(e.Batch.ID).status = int(e.N)
+		d.store.Batch(e.Batch.ID).Status = int(e.N)
 		w := d.slots[e.Slot].worker
 		w.jobs.timedOut = e.Failure != nil && e.Failure.Kind == effect.TimedOut
-		d.Log.batch(w, e)
+		w.logBatch(e)
 	case effect.Done, effect.Deliver:
 		d.collector.apply(e)
 	case effect.Free:
-		b := d.store.batch(e.Batch.ID)
-		d.collector.drop(b.output...)
-		b.output = nil
+		b := d.store.Batch(e.Batch.ID)
+		d.collector.drop(b.Output...)
+		b.Output = nil
 		fallthrough
 	case effect.Empty, effect.Recall, effect.DropOutput, effect.DropInput:
-		return d.store.apply(e)
+		return d.store.Apply(e)
 	case effect.DropBacklog:
-		d.store.backlog.Clear()
+		d.store.Backlog.Clear()
 		d.Inlet.refused = true
 		fallthrough
 	case effect.ReadMore, effect.Settled:
@@ -261,7 +263,7 @@ type Outlet struct {
 func (d *Driver) Run(ctx context.Context, out Outlet) error {
 	defer context.AfterFunc(ctx, func() {
 		d.Stop(context.Cause(ctx))
-		d.Stderr.giveUpSoon()
+		d.Stderr.GiveUpSoon()
 	})()
 	collected := make(chan struct{})
 	go func() {
@@ -277,17 +279,17 @@ func (d *Driver) Run(ctx context.Context, out Outlet) error {
 	patient := d.orderly
 	d.mu.Unlock()
 	d.running.Wait()
-	Disconnect(d.Nodes)
+	nodes.Disconnect(d.Nodes)
 	d.Hooks.Close()
 	if out.Prompt {
 		<-collected
 	} else {
-		await(ctx, collected, patient)
+		patience.Await(ctx, collected, patient)
 	}
 	logErr := d.Log.Close(ctx)
 
 	d.mu.Lock()
-	d.store.clear()
+	d.store.Clear()
 	err, failed := d.err, d.failure
 	d.mu.Unlock()
 	d.Pool.Close()
@@ -295,25 +297,4 @@ func (d *Driver) Run(ctx context.Context, out Outlet) error {
 		return failed.error()
 	}
 	return cmp.Or(err, logErr)
-}
-
-// await reports whether done is closed. It waits as long as ctx allows if it is patient, and then briefly.
-func await(ctx context.Context, done <-chan struct{}, patient bool) bool {
-	if patient {
-		select {
-		case <-done:
-		case <-ctx.Done():
-		}
-	}
-	return within(done, lastChance)
-}
-
-// within reports whether done is closed in time.
-func within(done <-chan struct{}, limit time.Duration) bool {
-	select {
-	case <-done:
-		return true
-	case <-time.After(limit):
-		return false
-	}
 }

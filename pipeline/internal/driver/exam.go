@@ -1,24 +1,21 @@
 package driver
 
 import (
-	"bytes"
 	"context"
-	"io"
-	"math"
-	"sync"
+	"syscall"
 	"time"
-)
 
-// mostSeen is the bytes of output that an Exam keeps.
-const mostSeen = 1 << 20
+	"github.com/gomap/gomap/pipeline/internal/driver/beside"
+	"github.com/gomap/gomap/workerproc/protocol"
+)
 
 // An Exam is the means to find out how a command's input may be split, while the
 // run's first process works. Its exported methods, apart from Beside, are safe for concurrent use.
 type Exam struct {
 	d        *Driver
-	batchEnv []string // what hooks gave the first batch
-	spare    *spare   // nil until it is needed
-	first    tap
+	batchEnv []string      // what hooks gave the first batch
+	spare    *beside.Spare // nil until it is needed
+	first    beside.Tap
 	tapped   bool
 	answered chan struct{}
 	done     chan struct{} // nil until it has started
@@ -128,77 +125,54 @@ func (x *Exam) Context() (context.Context, context.CancelFunc) {
 
 // Output returns the start of what the first process has printed, and whether there
 // will be no more of that.
-func (x *Exam) Output() (start []byte, ended bool) {
-	x.first.mu.Lock()
-	defer x.first.mu.Unlock()
-	return x.first.output.Bytes(), x.first.ended || x.first.output.Len() >= mostSeen
-}
+func (x *Exam) Output() (start []byte, ended bool) { return x.first.Seen() }
 
 // Cost returns at least how long the first process takes for a record, or 0 until it has read.
 func (x *Exam) Cost() time.Duration {
-	d, t := x.d, &x.first
+	x.d.mu.Lock()
+	defer x.d.mu.Unlock()
+	b, _ := x.d.sched.Working(0)
+	return x.first.Cost(b.Records)
+}
+
+// Beside runs one batch beside the run, for real or as a trial, and returns its result.
+func (x *Exam) Beside(ctx context.Context, trial bool, input []byte, maxOutput int64) (_ []byte, _ protocol.Status, err error) {
+	d, first := x.d, x.d.slots[0]
+	about := first.event(d)
 	d.mu.Lock()
-	defer d.mu.Unlock()
-	worked := t.worked
-	if t.read > 0 && t.read < t.sent {
-		worked += time.Since(t.since)
+	if first.env != nil {
+		about.Env = first.env
 	}
-	if b, ok := d.sched.Working(0); ok && t.read > 0 {
-		read := math.Ceil(float64(b.Records) * float64(t.read) / float64(t.sent))
-		return max(worked/time.Duration(max(read, 1)), 1)
+	begin := protocol.Begin{Trial: trial, Env: x.batchEnv}
+	d.mu.Unlock()
+	if x.spare == nil {
+		proc, err := first.node.Host.Spawn(about.Env)
+		if err != nil {
+			return nil, protocol.Status{}, err
+		}
+		x.spare = &beside.Spare{Proc: proc}
 	}
-	return 0
+	s, r := x.spare, beside.Result{Room: maxOutput}
+	defer context.AfterFunc(ctx, func() { s.Proc.Signal(syscall.SIGTERM) })()
+	if s.Link == nil {
+		s.Link, err = first.greet(d, s.Proc, about, nil)
+	}
+	if err == nil {
+		s.Batches++
+		begin.Number = s.Batches
+		err = s.Exchange(begin, input, &r)
+	}
+	if err != nil {
+		x.dismissSpare()
+	}
+	return r.Output.Bytes(), r.Status, err
 }
 
-// A tap watches one command. A nil one does nothing.
-type tap struct {
-	sent, read int64
-	since      time.Time     // when it last began to have input waiting
-	worked     time.Duration // before that, its start-up apart
-
-	mu     sync.Mutex
-	output bytes.Buffer
-	ended  bool
-}
-
-func (t *tap) given(size int) {
-	if t == nil {
-		return
-	}
-	if t.read == t.sent {
-		t.since = time.Now()
-	}
-	t.sent += int64(size)
-}
-
-func (t *tap) consumed(n int64) {
-	if t == nil {
-		return
-	}
-	if t.read > 0 {
-		t.worked += time.Since(t.since)
-	}
-	t.read, t.since = n, time.Now()
-}
-
-// writer returns where to copy its output, or nil if no more is wanted.
-func (t *tap) writer() io.Writer {
-	if t == nil || t.output.Len() >= mostSeen {
-		return nil
-	}
-	return t
-}
-
-func (t *tap) Write(p []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.output.Write(p)
-}
-
-func (t *tap) end() {
-	if t != nil {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		t.ended = true
+// dismissSpare ends the spare worker, if there is one, once it has cleaned up.
+func (x *Exam) dismissSpare() {
+	if s := x.spare; s != nil {
+		x.spare = nil
+		s.Proc.Signal(syscall.SIGTERM)
+		s.Proc.Wait()
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gomap/gomap/internal/fdio"
+	"github.com/gomap/gomap/pipeline/internal/driver/patience"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 )
 
@@ -21,7 +22,7 @@ const (
 // after the last byte, which the plain command would not notice, so a run that
 // ends soon and has no more to write keeps its status.
 func watchReader(d *Driver, out *os.File) {
-	if within(d.ended, shortRun) {
+	if patience.Within(d.ended, shortRun) {
 		return
 	}
 	ended, end, err := fdio.Pipe()
@@ -30,7 +31,7 @@ func watchReader(d *Driver, out *os.File) {
 	}
 	defer ended.Close()
 	context.AfterFunc(d.ctx, end.Close)
-	if fdio.Of(out).Watch(ended) && !within(d.ended, readerGrace) {
+	if fdio.Of(out).Watch(ended) && !patience.Within(d.ended, readerGrace) {
 		d.Stop(failure.ErrReaderLeft)
 	}
 }

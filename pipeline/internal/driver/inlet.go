@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gomap/gomap/internal/record"
+	"github.com/gomap/gomap/pipeline/internal/driver/store"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/quota"
 	"github.com/gomap/gomap/pipeline/internal/sched/config"
@@ -67,7 +68,7 @@ func (in *Inlet) wake(more bool) {
 func (in *Inlet) Describe(c Command) {
 	d := in.d
 	d.mu.Lock()
-	d.command, d.store.format, d.store.keyOf = c, c.Format, c.KeyOf
+	d.command, d.store.Format, d.store.KeyOf = c, c.Format, c.KeyOf
 	if c.Examine == nil {
 		in.decide(c.Split)
 	} else {
@@ -90,7 +91,7 @@ func (in *Inlet) decide(s Split) {
 func (in *Inlet) Offer(s span.Span, unread int64) error {
 	d := in.d
 	if in.counts.Load() {
-		if err := s.Count(d.Pool, d.store.format); err != nil {
+		if err := s.Count(d.Pool, d.store.Format); err != nil {
 			s.Release()
 			return err
 		}
@@ -101,8 +102,8 @@ func (in *Inlet) Offer(s span.Span, unread int64) error {
 		s.Release()
 		return failure.ErrOver
 	}
-	d.store.backlog.Push(s)
-	unterminated := d.settings.Way != config.Function && s.Bytes() != nil && !bytes.HasSuffix(s.Bytes(), d.store.format.Delimiter())
+	d.store.Backlog.Push(s)
+	unterminated := d.settings.Way != config.Function && s.Bytes() != nil && !bytes.HasSuffix(s.Bytes(), d.store.Format.Delimiter())
 	return in.report(event.Event{Kind: event.Offered, Size: quota.Size{Records: int64(s.Records), Bytes: int64(s.Len())}, N: unread, Flag: unterminated})
 }
 
@@ -113,26 +114,26 @@ func (in *Inlet) Known(known sink.Delivery) error {
 	d := in.d
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	b := payload{input: known.Input, output: known.Output, status: known.Status, headerLines: known.HeaderLines, known: true}
+	b := store.Payload{Input: known.Input, Output: known.Output, Status: known.Status, HeaderLines: known.HeaderLines, Known: true}
 	if d.over || in.refused {
-		b.release()
+		b.Release()
 		return failure.ErrOver
 	}
-	if b.input.Records == 0 {
+	if b.Input.Records == 0 {
 		return in.report(event.Event{Kind: event.Break})
 	}
-	if len(b.input.Spans) > 0 {
-		b.place = b.input.Place()
+	if len(b.Input.Spans) > 0 {
+		b.Place = b.Input.Place()
 	}
-	e := event.Event{Kind: event.Known, Size: b.input.Size()}
-	for _, s := range b.output {
+	e := event.Event{Kind: event.Known, Size: b.Input.Size()}
+	for _, s := range b.Output {
 		e.N += int64(s.Len())
 	}
 	if known.Failure != nil {
 		e.Err = known.Failure
 	}
 	d.collector.offerHeader(known.Header)
-	d.store.known = append(d.store.known, b)
+	d.store.Known = append(d.store.Known, b)
 	return in.report(e)
 }
 
@@ -146,16 +147,16 @@ func (in *Inlet) Repeat(rec span.Span, recall func() (result span.Span, status i
 		rec.Release()
 		return failure.ErrOver
 	}
-	d.store.repeats = append(d.store.repeats, repeat{rec, recall})
+	d.store.Repeats = append(d.store.Repeats, store.Repeat{Record: rec, Recall: recall})
 	return in.report(event.Event{Kind: event.Repeated, Size: quota.Size{Records: int64(rec.Records), Bytes: int64(rec.Len())}})
 }
 
 // Break starts a section of the input. With empty, it has no records, and the
 // command runs once on none.
-func (in *Inlet) Break(s Section, empty bool) error {
+func (in *Inlet) Break(s store.Section, empty bool) error {
 	in.d.mu.Lock()
 	defer in.d.mu.Unlock()
-	in.d.store.sections.add(s, in.d.store.backlog.Bytes, empty)
+	in.d.store.Sections.Add(s, in.d.store.Backlog.Bytes, empty)
 	return in.report(event.Event{Kind: event.Break, Flag: empty})
 }
 

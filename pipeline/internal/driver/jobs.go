@@ -135,7 +135,7 @@ func (r *jobReceiver) JobEnded(status protocol.Status) error {
 	r.passLines()
 	if try := r.running; try != nil {
 		try.Status, r.running = status, nil
-		r.d.Log.job(r.worker, try)
+		r.logJob(try)
 		if report := r.d.Jobs.Report; report != nil {
 			report.Add(try)
 		}

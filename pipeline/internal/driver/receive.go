@@ -11,6 +11,8 @@ import (
 
 	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/internal/machine"
+	"github.com/gomap/gomap/pipeline/internal/driver/beside"
+	"github.com/gomap/gomap/pipeline/internal/driver/replies"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/quota"
 	"github.com/gomap/gomap/pipeline/internal/sched/config"
@@ -33,9 +35,9 @@ type receiver struct {
 	spill    effect.Spill
 	printed  span.Span       // what the scheduler is being told of, and has not kept
 	status   protocol.Status // likewise
-	tap      *tap            // nil unless its command is the first of an Exam
+	tap      *beside.Tap     // nil unless its command is the first of an Exam
 
-	replies *replies // nil if results are just bytes; belongs to the goroutine
+	replies *replies.Cutter // nil if results are just bytes; belongs to the goroutine
 }
 
 // run is the receiving goroutine. It returns nil if the worker echoed the stop.
@@ -45,7 +47,7 @@ func (r *receiver) run(link *protocol.Link) error {
 		to = &r.jobs
 	}
 	err := link.Receive(to)
-	r.replies.reset()
+	r.replies.Reset()
 	return err
 }
 
@@ -69,9 +71,10 @@ func (r *receiver) take(from buffer.Splicer, size int, stderr bool, copied io.Wr
 		r.hasRoom.Wait()
 	}
 	if r.replies == nil && d.command.ReplyFormat != nil {
-		r.replies = newReplies(d)
+		c := &d.settings
+		r.replies = replies.New(d.Pool, d.command.ReplyFormat, d.MaxRecord, d.command.Split.HeaderLines, min(d.MaxRecord, int(c.MaxMemory)), c.Way == config.Persistent && c.KeepsInput())
 	}
-	abandoned, spill, copied := r.abandoned, r.spill, cmp.Or(copied, r.tap.writer())
+	abandoned, spill, copied := r.abandoned, r.spill, cmp.Or(copied, r.tap.Writer())
 	d.mu.Unlock()
 	if abandoned {
 		return errAbandoned
@@ -87,8 +90,8 @@ func (r *receiver) take(from buffer.Splicer, size int, stderr bool, copied io.Wr
 	}
 	switch {
 	case r.replies != nil:
-		if err = r.replies.read(source, size); err == nil {
-			s, broken = r.replies.cut(false)
+		if err = r.replies.Read(source, size); err == nil {
+			s, broken = r.replies.Cut(false)
 		}
 	case spill == effect.InMemory && copied == nil && !stderr:
 		s.Piece, err = d.Pool.Park(from, size)
@@ -113,8 +116,8 @@ func (r *receiver) take(from buffer.Splicer, size int, stderr bool, copied io.Wr
 func (r *receiver) print(s span.Span, unterminated bool) {
 	e := event.Event{Kind: event.Printed, Size: quota.Size{Records: int64(s.Records), Bytes: int64(s.Len())}, Flag: unterminated}
 	if r.replies != nil {
-		e.Digest, e.Unique = r.replies.digest()
-		r.d.collector.offerHeader(r.replies.header())
+		e.Digest, e.Unique = r.replies.Digest()
+		r.d.collector.offerHeader(r.replies.Header())
 	}
 	if r.printed = s; s.Len() > 0 {
 		r.step(e)
@@ -129,11 +132,11 @@ func (r *receiver) keep(e *effect.Effect) error {
 	if r.printed = (span.Span{}); e.N > 0 && int64(kept.Records) > e.N {
 		kept, r.printed = kept.Split(d.command.ReplyFormat.Prefix(kept.Bytes(), int(e.N), math.MaxInt))
 	}
-	err := d.store.spill(&kept, e.Spill)
-	if b := d.store.batch(e.Batch.ID); b.routed != nil {
-		b.routed.replies[e.Slot] = append(b.routed.replies[e.Slot], kept)
+	err := d.store.Spill(&kept, e.Spill)
+	if b := d.store.Batch(e.Batch.ID); b.Routed != nil {
+		b.Routed.Replies[e.Slot] = append(b.Routed.Replies[e.Slot], kept)
 	} else {
-		b.output = append(b.output, kept)
+		b.Output = append(b.Output, kept)
 	}
 	return err
 }
@@ -147,7 +150,7 @@ func (r *receiver) checkReplies(broken error) {
 func (r *receiver) Consumed(n int64) {
 	r.d.mu.Lock()
 	defer r.d.mu.Unlock()
-	r.tap.consumed(n)
+	r.tap.Consumed(n)
 	r.step(event.Event{Kind: event.Read, N: max(n-r.out.headers[0], 0)})
 }
 
@@ -155,7 +158,7 @@ func (r *receiver) Notice(n protocol.Notice) { r.d.notice(n.Text(r.d.Name)) }
 
 func (r *receiver) End(status protocol.Status) error {
 	d := r.d
-	d.Log.awaitRoom(d.ctx)
+	d.Log.AwaitRoom(d.ctx)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if r.abandoned {
@@ -180,9 +183,9 @@ func (r *receiver) End(status protocol.Status) error {
 		broken = r.printLast()
 		d.command.Note(exit.Status)
 	}
-	r.replies.reset()
+	r.replies.Reset()
 	if exit.Err == nil { // what a failure left out shows nothing
-		r.tap.end()
+		r.tap.End()
 	}
 	r.out.headers, r.tap, r.status = r.out.headers[:copy(r.out.headers, r.out.headers[1:])], nil, status
 	r.step(event.Event{Kind: event.Ended, Exit: exit})
@@ -197,7 +200,7 @@ func (r *receiver) printLast() (broken error) {
 		return nil
 	}
 	// Without replies no line is the last of all, so each needs its end.
-	last, terminated, broken := r.replies.finish(r.d.settings.Unanswered && len(r.d.slots) > 1)
+	last, terminated, broken := r.replies.Finish(r.d.settings.Unanswered && len(r.d.slots) > 1)
 	r.print(last, !terminated)
 	return broken
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/gomap/gomap/hooks"
 	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/internal/option"
+	"github.com/gomap/gomap/pipeline/internal/driver/store"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/sched/effect"
 	"github.com/gomap/gomap/pipeline/internal/sched/event"
@@ -51,35 +52,35 @@ func (s *sender) apply(e *effect.Effect) error {
 
 // feed posts the records of a batch.
 func (s *sender) feed(e *effect.Effect) (err error) {
-	d, b := s.d, s.d.store.batch(e.Batch.ID)
+	d, b := s.d, s.d.store.Batch(e.Batch.ID)
 	switch prefix := d.command.Split.Prefix; {
-	case b.section != nil && (b.leads || len(prefix) > 0):
-		s.giveHeader(b.section.Header)
-	case b.section == nil && e.Batch.Before.Bytes == 0:
+	case b.Section != nil && (b.Leads || len(prefix) > 0):
+		s.giveHeader(b.Section.Header)
+	case b.Section == nil && e.Batch.Before.Bytes == 0:
 		s.giveHeader(d.command.Header)
 	default:
 		s.giveHeader(prefix)
 	}
-	if r := b.routed; r != nil {
-		s.post(message{kind: effect.Feed, piece: r.shares[e.Slot]})
-		if r.shares[e.Slot] = (buffer.Piece{}); d.store.keyless >= misspelt {
-			d.store.keyless = -1
+	if r := b.Routed; r != nil {
+		s.post(message{kind: effect.Feed, piece: r.Shares[e.Slot]})
+		if r.Shares[e.Slot] = (buffer.Piece{}); d.store.Keyless >= store.Misspelt {
+			d.store.Keyless = -1
 			d.running.Go(func() {
-				d.notice(fmt.Sprintf("none of the first %d records has a value for %v %s, so one worker gets them all", misspelt, option.Key, failure.Name(d.command.Key)))
+				d.notice(fmt.Sprintf("none of the first %d records has a value for %v %s, so one worker gets them all", store.Misspelt, option.Key, failure.Name(d.command.Key)))
 			})
 		}
 		return nil
 	}
 	if e.Kind == effect.Refeed {
-		b.fed = 0
+		b.Fed = 0
 	}
-	for ; b.fed < len(b.input.Spans); b.fed++ {
-		part := &b.input.Spans[b.fed]
+	for ; b.Fed < len(b.Input.Spans); b.Fed++ {
+		part := &b.Input.Spans[b.Fed]
 		s.post(message{kind: effect.Feed, piece: part.Hold()})
-		err = cmp.Or(err, d.store.spill(part, e.Spill))
+		err = cmp.Or(err, d.store.Spill(part, e.Spill))
 	}
 	if !e.Flag {
-		b.dropFed()
+		b.DropFed()
 	}
 	return err
 }
@@ -96,7 +97,7 @@ func (s *sender) giveHeader(header []byte) {
 func (s *sender) post(m message) {
 	s.outbox = append(s.outbox, m)
 	s.unsent += int64(m.piece.Len())
-	s.in.tap.given(m.piece.Len())
+	s.in.tap.Given(m.piece.Len())
 	s.hasMail.Signal()
 }
 

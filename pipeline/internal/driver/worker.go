@@ -98,7 +98,7 @@ func (w *worker) live() {
 	}
 	var nodeErr error
 	if err != nil {
-		nodeErr = w.slot.node.lost()
+		nodeErr = w.slot.node.Lost()
 	}
 	if w.proc != nil {
 		about.Exit = w.reap(err)
@@ -138,7 +138,7 @@ func (s *slot) event(d *Driver) *hooks.Event {
 func (s *slot) greet(d *Driver, proc supervise.Process, about *hooks.Event, inits *hooks.Registry) (*protocol.Link, error) {
 	spec := d.spec
 	spec.Slot, spec.Workers, spec.Node, spec.Env = about.Slot, about.Workers, about.Node, about.Env
-	spec.Hooks, spec.PipeSize = inits, s.node.pipeSize
+	spec.Hooks, spec.PipeSize = inits, s.node.PipeSize
 	link := protocol.NewLink(proc, d.Shared)
 	var err error
 	about.PID, err = link.Greet(spec)
@@ -152,7 +152,7 @@ func (w *worker) spawn(about *hooks.Event) (*protocol.Link, error) {
 	if err := d.Hooks.Run(d.ctx, hooks.BeforeSpawn, about); err != nil {
 		return nil, err
 	}
-	proc, err := node.host.Spawn(about.Env)
+	proc, err := node.Host.Spawn(about.Env)
 	if err != nil {
 		return nil, fmt.Errorf("cannot start worker %d: %w", about.Slot, err)
 	}
@@ -164,7 +164,7 @@ func (w *worker) spawn(about *hooks.Event) (*protocol.Link, error) {
 	}
 	d.mu.Unlock()
 
-	if node.remote == nil || d.Hooks.Has(hooks.AfterSpawn) { // else it would cost a round trip
+	if !node.Remote || d.Hooks.Has(hooks.AfterSpawn) { // else it would cost a round trip
 		about.PID = proc.PID()
 	}
 	if err := d.Hooks.Run(d.ctx, hooks.AfterSpawn, about); err != nil {
@@ -179,7 +179,7 @@ func (w *worker) spawn(about *hooks.Event) (*protocol.Link, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	w.pid, w.slot.env = about.PID, link.Env()
-	d.Log.worker("worker-ready", w, nil)
+	w.logLife("worker-ready", nil)
 	w.step(event.Event{Kind: event.Ready})
 	return link, nil
 }
@@ -203,7 +203,7 @@ func (w *worker) reap(err error) int {
 	if w.abandoned && status == 128+int(syscall.SIGKILL) {
 		status = 128 + int(w.farewell) // it obeys by killing its group, and so itself
 	}
-	d.Log.worker("worker-exit", w, &status)
+	w.logLife("worker-exit", &status)
 	return status
 }
 

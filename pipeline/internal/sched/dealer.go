@@ -284,7 +284,7 @@ func (d *dealer) widen() {
 	if s.InUse == s.Slots || backlog == 0 {
 		return
 	}
-	few := d.in.Eof && d.ledger.Serial == 0 && backlog <= 2*int64(s.Slots)
+	few := d.in.EOF && d.ledger.Serial == 0 && backlog <= 2*int64(s.Slots)
 	if few || !s.Quick() && d.Due(s.Patience(d.Now, s.Startup)) {
 		s.Widen()
 	}

@@ -48,14 +48,14 @@ func (s *Scheduler) Progress(now time.Duration) Progress {
 	}
 	all := s.Earlier.Bytes + in.Known + in.Offered
 	switch {
-	case in.Eof && all == 0:
+	case in.EOF && all == 0:
 		p.Fraction = 1
-	case in.Eof:
+	case in.EOF:
 		p.Fraction = float64(s.Earlier.Bytes+p.BytesIn) / float64(all)
 	case in.Unread >= 0:
 		p.Fraction = float64(s.Earlier.Bytes+p.BytesIn) / float64(all+in.Unread)
 	}
-	if in.Eof {
+	if in.EOF {
 		p.Total = s.ledger.Dealt.Records + in.Backlog.Records
 		for _, m := range in.Marks {
 			p.Total += m.Known.Records
@@ -72,7 +72,7 @@ func (s *Scheduler) Progress(now time.Duration) Progress {
 
 func (s *Scheduler) activity(w *state.Worker, now time.Duration) Activity {
 	in := s.in
-	waitsForInput := in.Backlog.Records == 0 && !in.Eof
+	waitsForInput := in.Backlog.Records == 0 && !in.EOF
 	switch {
 	case w.Started && !w.Ready, w.Command.Primed, s.Undecided && !w.Busy() && s.crew.Active > 0:
 		return Starting
@@ -91,7 +91,7 @@ func (s *Scheduler) activity(w *state.Worker, now time.Duration) Activity {
 		return NoInput
 	case len(s.ledger.Redo) > 0 || in.Backlog.Records > 0 && now < s.nextAt:
 		return Throttled
-	case !in.Eof && s.wantsInput():
+	case !in.EOF && s.wantsInput():
 		return NoInput
 	}
 	return Behind

@@ -115,9 +115,10 @@ func TestOrdinaryEventsAllocateNothing(t *testing.T) {
 			{Kind: event.Offered, Size: one, N: -1}, {Kind: event.Sent}, {Kind: event.Arriving, Size: one}, {Kind: event.Printed, Size: one},
 			{Kind: event.Ended, Exit: event.Exit{Done: 1, Consumed: one.Bytes}}, {Kind: event.Delivered}, {Kind: event.Delivered},
 		}
-		if way == config.Persistent {
+		switch way {
+		case config.Persistent:
 			events = slices.Delete(events, 4, 6)
-		} else if way == config.Function {
+		case config.Function:
 			events = events[:6]
 		}
 		s, now := sched.New(oneWorker(way), fixed{}), time.Duration(0)

@@ -26,7 +26,7 @@ func (r *ranked) deal() bool {
 		r.waiting, r.sorted = append(r.waiting, b), false
 		return true
 	}
-	if !r.in.Eof || r.collector.Fatal != nil { // the ledger then forgets those that wait
+	if !r.in.EOF || r.collector.Fatal != nil { // the ledger then forgets those that wait
 		return false
 	}
 	if !r.sorted {

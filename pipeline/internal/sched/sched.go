@@ -1,22 +1,14 @@
 // Package sched decides which records go to which slot, what is tried again, what
 // is written next, and when a run is over.
 //
-// A Scheduler is a state machine: Step takes the time and an [Event], and gives
-// back [Effect] values for a driver to carry out. It has no goroutine, lock or
+// A Scheduler is a state machine: Step takes the time and an [event.Event], and gives
+// back [effect.Effect] values for a driver to carry out. It has no goroutine, lock or
 // clock, and knows records only by their number and size, so package sim can run
 // it in virtual time.
 //
-// Its parts, each of which uses only those before it:
-//
-//	intake      the input that has not been dealt
-//	ledger      the batches, in input order
-//	crew        the slots, and what their workers have been told
-//	collector   what is written next
-//	memory      whose output must wait, or go to a file
-//	recovery    what becomes of a batch that has left its worker
-//	dealer      which batch may go to whom
-//	way         what differs between filters, jobs and persistent commands
-//	supervisor  workers that start, stall and die
+// Package state has what it knows. On top of that, the dealer says which batch may
+// go to whom, a way adds what differs between filters, jobs and persistent commands,
+// and the supervisor looks after workers that start, stall and die.
 package sched
 
 import (

@@ -165,7 +165,7 @@ func (s *stream) isLast(b *state.Batch) bool {
 	if p := b.Parent; p != nil {
 		return b == p.Shares[len(p.Shares)-1] && s.isLast(p)
 	}
-	return s.in.Eof && s.collector.IsLast(b)
+	return s.in.EOF && s.collector.IsLast(b)
 }
 
 // noteReading times a command that buffers by how fast it reads.

@@ -1,3 +1,4 @@
+// Package config says what a run may do, and what follows from that for its schedule.
 package config
 
 import (
@@ -106,10 +107,17 @@ func (c *Config) FirstWidth() int {
 	return sizing.Narrow(c.Slots(), c.CPUs)
 }
 
-func (c *Config) Local() bool     { return !c.Nodes[0].Remote }
-func (c *Config) Pooled() bool    { return c.Pool.Records > 0 }
+// Local reports whether the workers are on this machine.
+func (c *Config) Local() bool { return !c.Nodes[0].Remote }
+
+// Pooled reports whether batches are independent; see Pool.
+func (c *Config) Pooled() bool { return c.Pool.Records > 0 }
+
+// Automatic reports whether the size of batches is ours to choose.
 func (c *Config) Automatic() bool { return c.Batch == 0 && c.Block == 0 }
-func (c *Config) Streams() bool   { return c.Way == Filter || c.Way == Persistent }
+
+// Streams reports whether records go to a command's stdin.
+func (c *Config) Streams() bool { return c.Way == Filter || c.Way == Persistent }
 
 // Arguments reports whether commands are jobs: each has effects of its own, so it
 // is left to finish, and its output is always shown.
@@ -118,8 +126,11 @@ func (c *Config) Arguments() bool { return c.Way == Each || c.Way == Many }
 // allOrNothing reports whether a batch is one command.
 func (c *Config) allOrNothing() bool { return c.Way == Filter || c.Way == Many }
 
+// Narrows reports whether a batch that failed is run again in parts.
 func (c *Config) Narrows() bool { return c.KeepGoing && !c.Whole && (c.Way != Many || c.Rejects) }
-func (c *Config) Reruns() bool  { return c.Retries > 0 || c.Narrows() || c.Timeout > 0 }
+
+// Reruns reports whether a batch may run more than once.
+func (c *Config) Reruns() bool { return c.Retries > 0 || c.Narrows() || c.Timeout > 0 }
 
 // KeepsInput reports whether a batch's records are needed after they were sent.
 func (c *Config) KeepsInput() bool {
@@ -131,6 +142,7 @@ func (c *Config) Holds() bool {
 	return c.WholeResults || c.Unordered || c.Keyed || c.Way == Function || c.allOrNothing() && c.Reruns() || c.Way == Each && c.Retries > 0
 }
 
+// Policy returns what may be done about a failure.
 func (c *Config) Policy() retry.Policy {
 	return retry.Policy{
 		Retries: c.Retries, Narrows: c.Narrows(), SetsAside: c.KeepGoing && !c.Whole, Fragile: c.Way == Function,

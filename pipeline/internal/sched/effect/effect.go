@@ -1,3 +1,4 @@
+// Package effect is what the scheduler decides.
 package effect
 
 import (

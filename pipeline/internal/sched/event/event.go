@@ -1,3 +1,4 @@
+// Package event is what the scheduler is told.
 package event
 
 import (

@@ -62,7 +62,7 @@ func (p Policy) Decide(t Try) Action {
 	switch {
 	case t.Cause == TimedOut && t.Several && p.SplitsSlow:
 		return Narrow
-	case p.Allows(t) && !(narrows && t.Narrowed): // the search goes on at once; its result gets the tries
+	case p.Allows(t) && (!narrows || !t.Narrowed): // the search goes on at once; its result gets the tries
 		return Again
 	case narrows:
 		return Narrow

@@ -66,10 +66,17 @@ type node struct {
 	Batches, Bytes int64
 }
 
-func (w *Worker) Busy() bool    { return len(w.Batches) > 0 }
-func (w *Worker) Idle() bool    { return !w.Busy() && !w.Command.Open && !w.Command.Closing }
+// Busy reports whether w has a batch.
+func (w *Worker) Busy() bool { return len(w.Batches) > 0 }
+
+// Idle reports whether it has neither a batch nor a command.
+func (w *Worker) Idle() bool { return !w.Busy() && !w.Command.Open && !w.Command.Closing }
+
+// Blocked reports whether its output waits for room.
 func (w *Worker) Blocked() bool { return w.arriving > 0 }
-func (w *Worker) Usable() bool  { return !w.Closed && !w.Node.Lost }
+
+// Usable reports whether its slot may have a worker.
+func (w *Worker) Usable() bool { return !w.Closed && !w.Node.Lost }
 
 // Starved reports whether the command has read all it was given, and may want more.
 func (w *Worker) Starved() bool {
@@ -86,6 +93,7 @@ type Crew struct {
 	Shrunk  bool // some slots are closed
 }
 
+// NewCrew returns the slots of all nodes, with no worker yet.
 func NewCrew(s *Shared) *Crew {
 	c := &Crew{Shared: s}
 	for _, n := range s.Nodes {
@@ -184,6 +192,7 @@ func (c *Crew) Retire(w *Worker) *Batch {
 	return b
 }
 
+// Progressed notes a sign of life from w.
 func (c *Crew) Progressed(w *Worker) { w.Heard, w.Quiet = c.Now, 0 }
 
 // Dismiss lets w exit, if it is idle.

@@ -52,6 +52,7 @@ func (d *doubt) weigh(b *Batch) *effect.Failure {
 	return nil
 }
 
+// Miscount returns the failure of a command whose replies are too many or too few.
 func Miscount(w *Worker) *effect.Failure {
 	return &effect.Failure{Kind: effect.Miscount, Slot: w.Slot, Replies: w.Command.Replies, Records: w.Command.Given.Records}
 }

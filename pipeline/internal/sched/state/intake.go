@@ -25,7 +25,7 @@ type Intake struct {
 	since, Latest time.Duration // when the oldest and the newest of the backlog came
 	bulk          bool          // the newest came in a large write
 
-	Eof          bool  // no more will come, unless the input grows
+	EOF          bool  // no more will come, unless the input grows
 	finished     bool  // not even then
 	unterminated bool  // the last record has no delimiter
 	marked       bool  // there has been a mark
@@ -45,6 +45,7 @@ type mark struct {
 	Repeat bool       // or that neither is known yet
 }
 
+// Handle takes an event from the producer.
 func (in *Intake) Handle(e *event.Event) {
 	if in.finished {
 		return
@@ -56,17 +57,17 @@ func (in *Intake) Handle(e *event.Event) {
 			in.since = in.Now
 		}
 		in.Backlog, in.Offered = in.Backlog.Plus(e.Size), in.Offered+e.Bytes
-		in.Eof, in.Unread, in.bulk, in.unterminated = false, e.N, e.Bytes >= tuning.BulkWrite, e.Flag
+		in.EOF, in.Unread, in.bulk, in.unterminated = false, e.N, e.Bytes >= tuning.BulkWrite, e.Flag
 		in.Sizer.RecordSize = max(in.Backlog.Bytes/in.Backlog.Records, 1)
 	case event.Known, event.Repeated:
-		in.Eof, in.Known = false, in.Known+e.Bytes
+		in.EOF, in.Known = false, in.Known+e.Bytes
 		in.mark(mark{Known: e.Size, Result: e.N, Err: e.Err, Repeat: e.Kind == event.Repeated})
 	case event.Break:
 		in.mark(mark{Empty: e.Flag})
 	case event.Drained:
-		in.Eof, in.Awaited = true, effect.Settled
+		in.EOF, in.Awaited = true, effect.Settled
 	case event.InputEnded:
-		in.Eof, in.finished, in.err, in.Waits = true, true, e.Err, false
+		in.EOF, in.finished, in.err, in.Waits = true, true, e.Err, false
 		nothing := in.Offered == 0 && !in.marked
 		if e.Err != nil && (in.Whole || nothing) {
 			in.Check(e.Err) // or a command would take a part of the input for the whole
@@ -90,14 +91,14 @@ func (in *Intake) BeforeMark() int64 {
 }
 
 // CutOff reports whether what is in the backlog can wait for no more to join it.
-func (in *Intake) CutOff() bool { return in.Eof || len(in.Marks) > 0 }
+func (in *Intake) CutOff() bool { return in.EOF || len(in.Marks) > 0 }
 
 // Exhausted reports whether all input so far has been dealt, and no more is expected.
-func (in *Intake) Exhausted() bool { return in.Eof && in.Backlog.Records == 0 && len(in.Marks) == 0 }
+func (in *Intake) Exhausted() bool { return in.EOF && in.Backlog.Records == 0 && len(in.Marks) == 0 }
 
 // Refuse takes no more input, and drops what waits.
 func (in *Intake) Refuse() {
-	in.Eof, in.finished, in.Waits, in.Backlog, in.Marks = true, true, false, quota.Size{}, nil
+	in.EOF, in.finished, in.Waits, in.Backlog, in.Marks = true, true, false, quota.Size{}, nil
 	in.Emit(effect.Effect{Kind: effect.DropBacklog})
 }
 
@@ -113,8 +114,8 @@ func (in *Intake) Paused() bool {
 
 // Remaining returns how many records have not been dealt, and whether those are all.
 func (in *Intake) Remaining() (records int64, all bool) {
-	if in.Eof || in.Unread < 0 {
-		return in.Backlog.Records, in.Eof
+	if in.EOF || in.Unread < 0 {
+		return in.Backlog.Records, in.EOF
 	}
 	return in.Backlog.Records + in.Unread/in.Sizer.RecordSize, true
 }
@@ -143,4 +144,4 @@ func (in *Intake) UsualAhead() int64 {
 }
 
 // AtEnd reports whether the last record before a mark, or the last of all, has been dealt.
-func (in *Intake) AtEnd() bool { return in.BeforeMark() == 0 || in.Eof && in.Backlog.Records == 0 }
+func (in *Intake) AtEnd() bool { return in.BeforeMark() == 0 || in.EOF && in.Backlog.Records == 0 }

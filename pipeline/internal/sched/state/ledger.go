@@ -70,6 +70,7 @@ type Ledger struct {
 	spare, freed []*Batch // the latter in this step, whose effects may still name them
 }
 
+// Alloc returns an empty batch that has no place in the order.
 func (l *Ledger) Alloc() (b *Batch) {
 	if last := len(l.spare) - 1; last >= 0 {
 		b, l.spare = l.spare[last], l.spare[:last]
@@ -93,7 +94,7 @@ func (l *Ledger) Add() *Batch {
 }
 
 // Grow counts more records as those of the newest batch.
-func (l *Ledger) Grow(b *Batch, by quota.Size) { b.Size, l.Dealt = b.Size.Plus(by), l.Dealt.Plus(by) }
+func (l *Ledger) Grow(b *Batch, by quota.Size) { b.Size, l.Dealt = b.Plus(by), l.Dealt.Plus(by) }
 
 // StopFilling gives b no more input, if it was getting any.
 func (l *Ledger) StopFilling(b *Batch) {
@@ -170,6 +171,7 @@ func (l *Ledger) Keep(b *Batch, w *Worker, size quota.Size) {
 	l.Count(b, size.Bytes, w.spill)
 }
 
+// Count adds to the size of the result of b.
 func (l *Ledger) Count(b *Batch, bytes int64, spill effect.Spill) {
 	more := amount{Memory: bytes}
 	if spill != effect.InMemory {

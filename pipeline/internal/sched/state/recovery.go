@@ -80,6 +80,7 @@ func (r *Recovery) Fail(b *Batch, f *effect.Failure, cause retry.Cause) {
 	}
 }
 
+// Try describes a failure of b to the policy.
 func (r *Recovery) Try(b *Batch, cause retry.Cause) retry.Try {
 	return retry.Try{Cause: cause, Earlier: b.Tries, Several: r.Ledger.Divisible(b), Narrowed: b.Narrowed}
 }

@@ -6,8 +6,9 @@ import "time"
 const (
 	// The pause before a retry doubles from the first, unless the user chose
 	// another, to the longest. Up to a quarter more keeps workers out of step.
-	FirstPause, LongestPause = 100 * time.Millisecond, 30 * time.Second
-	JitterDivisor            = 4
+	FirstPause    = 100 * time.Millisecond
+	LongestPause  = 30 * time.Second
+	JitterDivisor = 4
 	// TimeoutParts is into how many a slow batch is divided. Each round of the
 	// search costs a whole timeout, so there are few.
 	TimeoutParts = 16

@@ -29,7 +29,9 @@ const (
 	// A batch is at most so many times the last: CautiousGrowth where dealing again
 	// is cheap, BlindGrowth (and at least that) until a start-up has been seen, and
 	// FastestGrowth otherwise.
-	CautiousGrowth, BlindGrowth, FastestGrowth = 4, 16, 64
+	CautiousGrowth = 4
+	BlindGrowth    = 16
+	FastestGrowth  = 64
 	// LeastWork is the part of a batch's time that counts as work, whatever the
 	// start-up seems to be.
 	LeastWork = 1.0 / 20
@@ -56,12 +58,15 @@ const (
 	FileFootprint = 0.125
 	// Message is the bytes of a batch that starts no process, and MessageResult
 	// those of its result: a pipe's worth, and a few.
-	Message, MessageResult = 1 << 20, 4 << 20
+	Message       = 1 << 20
+	MessageResult = 4 << 20
 	// SmallestBatch is a page; LeastBound is a default pipe, below which the bytes
 	// need not guard against long records.
-	SmallestBatch, LeastBound = 4 << 10, 64 << 10
+	SmallestBatch = 4 << 10
+	LeastBound    = 64 << 10
 	// CommandLine is the bytes of arguments, and of pointers to them, for one command.
-	CommandLine, PointerSize = 1 << 20, 8
+	CommandLine = 1 << 20
+	PointerSize = 8
 )
 
 // How many slots to use.
@@ -70,7 +75,8 @@ const (
 	Narrowest = 8
 	// QuickRecord, and QuickByte for each of its bytes, is a cost that is surely
 	// computing and not waiting.
-	QuickRecord, QuickByte = 50 * time.Microsecond, 20 * time.Nanosecond
+	QuickRecord = 50 * time.Microsecond
+	QuickByte   = 20 * time.Nanosecond
 	// NarrowWait is how long input may wait for the first workers to show their pace.
 	NarrowWait = 60 * time.Millisecond
 	// IdleRatio is how many times more CPU there must be than commands use, for

@@ -1,16 +1,16 @@
+// Package tuning has the scheduler's constants, each with its reason.
 package tuning
 
 import "time"
-
-// The constants that size batches are in package sizing, and those of pauses in retry.
 
 // When input counts as paused.
 const (
 	// LinePause is the silence after input that comes a few lines at a time, which
 	// is all that a live line waits. bulkPause is for a producer that buffers: it
 	// writes bulkWrite bytes or more, and is silent while it fills the next.
-	LinePause, BulkPause = time.Millisecond, 20 * time.Millisecond
-	BulkWrite            = 4096
+	LinePause = time.Millisecond
+	BulkPause = 20 * time.Millisecond
+	BulkWrite = 4096
 	// LongestTrickle is how long input that never pauses waits for more, unless
 	// batches take longer than that anyway.
 	LongestTrickle = 100 * time.Millisecond
@@ -36,10 +36,13 @@ const (
 	CommandReadAhead = 64 << 10
 	// EnoughMeasured is the bytes after which the cost is known well enough, and
 	// shortestOpening the time, unless a twentieth of the start-up is more.
-	EnoughMeasured, ShortestOpening, OpeningShare = 2 << 20, 2 * time.Millisecond, 20
+	EnoughMeasured  = 2 << 20
+	ShortestOpening = 2 * time.Millisecond
+	OpeningShare    = 20
 	// SlowStart is how long it may take to read before memory is spent on seeing how
 	// much input there is, and longestOpening when it is given its share anyway.
-	SlowStart, LongestOpening = 250 * time.Millisecond, 5 * time.Second
+	SlowStart      = 250 * time.Millisecond
+	LongestOpening = 5 * time.Second
 	// FarAway is a round trip at which the steps would cost more than a start.
 	FarAway = 5 * time.Millisecond
 	// FewRecords all go to the first process if it reads them at once, so that the
@@ -52,16 +55,19 @@ const (
 	// RoundTripRatio is how many round trips a batch must last for none to.
 	RoundTripRatio = 30
 	// QuickQueue wait where records take less than quickCost, and no process starts.
-	QuickQueue, QuickCost = 3, time.Millisecond
-	LongestQueue          = 16
+	QuickQueue   = 3
+	QuickCost    = time.Millisecond
+	LongestQueue = 16
 	// UnansweredStep is the time between the batches of a persistent command that
 	// has not answered yet: one that reads ahead must not get all before its pace shows.
 	UnansweredStep = 2 * time.Millisecond
 	// A persistent command flushes if its first output is at most flushedReplies,
 	// and too small for a full buffer. If it is then silent for leastPatience, and for
 	// patienceRatio times its slowest batch, it may be waiting for more input after all.
-	FlushedReplies, FlushedBytes = 2, 1024
-	LeastPatience, PatienceRatio = 2 * time.Second, 4
+	FlushedReplies = 2
+	FlushedBytes   = 1024
+	LeastPatience  = 2 * time.Second
+	PatienceRatio  = 4
 )
 
 // Memory.
@@ -78,12 +84,16 @@ const (
 const (
 	// Crowd is how many workers for each CPU are too many to start at once, and
 	// startsPerCPU how many then do.
-	Crowd, StartsPerCPU = 4, 2
+	Crowd        = 4
+	StartsPerCPU = 2
 	// MostIdleDeaths is how many workers in a row may die in one slot with nothing
 	// to do, each within shortLife of its start.
-	MostIdleDeaths, ShortLife = 5, time.Minute
+	MostIdleDeaths = 5
+	ShortLife      = time.Minute
 	// Time limits are checked each longestTick, or ticksPerLimit times if that is more often.
-	LongestTick, ShortestTick, TicksPerLimit = 100 * time.Millisecond, time.Millisecond, 10
+	LongestTick   = 100 * time.Millisecond
+	ShortestTick  = time.Millisecond
+	TicksPerLimit = 10
 	// BufferingNotice is how long live input waits on a silent command before the
 	// user is told why that may be.
 	BufferingNotice = 2 * time.Second
@@ -99,5 +109,6 @@ const (
 	LeastSample = 100
 	// RateSteps is in how many steps a second's records go, and rateSlack how late
 	// a timer may be and still be made up for.
-	RateSteps, RateSlack = 100, 2 * time.Millisecond
+	RateSteps = 100
+	RateSlack = 2 * time.Millisecond
 )

@@ -1,4 +1,4 @@
-package driver
+package store
 
 // A Section is a stretch of input that has a header of its own, in place of the
 // Command's. No batch spans two.
@@ -21,8 +21,8 @@ type marked struct {
 	at int64
 }
 
-// add starts a section behind so many bytes of backlog.
-func (s *sections) add(next Section, backlog int64, empty bool) {
+// Add starts a section behind so many bytes of backlog.
+func (s *sections) Add(next Section, backlog int64, empty bool) {
 	if empty {
 		s.empty = append(s.empty, &next)
 	} else {
@@ -31,19 +31,19 @@ func (s *sections) add(next Section, backlog int64, empty bool) {
 }
 
 // take notes that so many bytes have gone to b.
-func (s *sections) take(b *payload, bytes int64) {
+func (s *sections) take(b *Payload, bytes int64) {
 	for len(s.ahead) > 0 && s.ahead[0].at <= s.taken {
 		s.current, s.ahead = s.ahead[0], s.ahead[1:]
 	}
-	if s.current != nil && b.section == nil {
-		b.section, b.leads = &s.current.Section, s.current.at == s.taken && !s.current.Continued
+	if s.current != nil && b.Section == nil {
+		b.Section, b.Leads = &s.current.Section, s.current.at == s.taken && !s.current.Continued
 	}
 	s.taken += bytes
 }
 
 // takeEmpty makes b the batch of the oldest empty section, if there is one.
-func (s *sections) takeEmpty(b *payload) {
+func (s *sections) takeEmpty(b *Payload) {
 	if len(s.empty) > 0 {
-		b.section, b.leads, s.empty = s.empty[0], true, s.empty[1:]
+		b.Section, b.Leads, s.empty = s.empty[0], true, s.empty[1:]
 	}
 }

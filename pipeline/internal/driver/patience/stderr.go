@@ -1,4 +1,4 @@
-package driver
+package patience
 
 import (
 	"bytes"
@@ -8,9 +8,9 @@ import (
 	"time"
 )
 
-// A SharedWriter lets many goroutines write to stderr, one at a time. A reader
+// A Writer lets many goroutines write to stderr, one at a time. A reader
 // that has stalled holds them up, but cannot keep an interrupted run from ending.
-type SharedWriter struct {
+type Writer struct {
 	w       io.Writer
 	turn    chan struct{} // holds a token while a write is in progress
 	gaveUp  chan struct{}
@@ -18,13 +18,13 @@ type SharedWriter struct {
 	stalled atomic.Bool // a write took too long after that, so no other is tried
 }
 
-// NewSharedWriter returns a SharedWriter to w.
-func NewSharedWriter(w io.Writer) *SharedWriter {
-	return &SharedWriter{w: w, turn: make(chan struct{}, 1), gaveUp: make(chan struct{})}
+// NewWriter returns a SharedWriter to w.
+func NewWriter(w io.Writer) *Writer {
+	return &Writer{w: w, turn: make(chan struct{}, 1), gaveUp: make(chan struct{})}
 }
 
 // Write never fails: stderr is never a failure.
-func (s *SharedWriter) Write(p []byte) (int, error) {
+func (s *Writer) Write(p []byte) (int, error) {
 	if s.stalled.Load() || !s.await(s.turn, nil) {
 		return len(p), nil
 	}
@@ -40,7 +40,7 @@ func (s *SharedWriter) Write(p []byte) (int, error) {
 
 // await sends on give or receives from take. Once the run is interrupted, it
 // tries only briefly.
-func (s *SharedWriter) await(give chan<- struct{}, take <-chan struct{}) bool {
+func (s *Writer) await(give chan<- struct{}, take <-chan struct{}) bool {
 	var limit <-chan time.Time
 	for gaveUp := s.gaveUp; ; {
 		select {
@@ -57,4 +57,5 @@ func (s *SharedWriter) await(give chan<- struct{}, take <-chan struct{}) bool {
 	}
 }
 
-func (s *SharedWriter) giveUpSoon() { s.once.Do(func() { close(s.gaveUp) }) }
+// GiveUpSoon says that the run has been interrupted.
+func (s *Writer) GiveUpSoon() { s.once.Do(func() { close(s.gaveUp) }) }

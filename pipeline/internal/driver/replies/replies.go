@@ -1,4 +1,5 @@
-package driver
+// Package replies cuts the output of a persistent command, or of a Go function, into replies.
+package replies
 
 import (
 	"bytes"
@@ -7,8 +8,8 @@ import (
 	"io"
 	"slices"
 
+	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/internal/record"
-	"github.com/gomap/gomap/pipeline/internal/sched/config"
 	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
@@ -16,8 +17,8 @@ import (
 // differ, and there were leastUnique. With 64, chance explains one case in 5,000 at most.
 const recentReplies, leastUnique = 64, 4
 
-// replies cuts the output of one process after another into a header and replies.
-type replies struct {
+// Cutter cuts the output of one process after another into a header and replies.
+type Cutter struct {
 	cutter *span.Cutter
 	format *record.Format
 
@@ -29,20 +30,18 @@ type replies struct {
 	recent    []uint32 // digests of the latest replies
 }
 
-func newReplies(d *Driver) *replies {
-	format, c := d.command.ReplyFormat, &d.settings
-	return &replies{
-		cutter: span.NewCutter(d.Pool, format, d.MaxRecord, span.Position{}), format: format,
-		headerLines: d.command.Split.HeaderLines, maxHeader: min(d.MaxRecord, int(c.MaxMemory)),
-		remembers: c.Way == config.Persistent && c.KeepsInput(),
-	}
+// New returns a cutter of replies that follow so many lines of header, which may have
+// maxHeader bytes. If it remembers, it has their digests.
+func New(pool *buffer.Pool, format *record.Format, maxRecord, headerLines, maxHeader int, remembers bool) *Cutter {
+	cutter := span.NewCutter(pool, format, maxRecord, span.Position{})
+	return &Cutter{cutter: cutter, format: format, headerLines: headerLines, maxHeader: maxHeader, remembers: remembers}
 }
 
-// read takes size bytes of output.
-func (r *replies) read(from io.Reader, size int) error { return r.cutter.ReadFull(from, size) }
+// Read takes size bytes of output.
+func (r *Cutter) Read(from io.Reader, size int) error { return r.cutter.ReadFull(from, size) }
 
-// cut returns the replies that are whole.
-func (r *replies) cut(atEOF bool) (s span.Span, err error) {
+// Cut returns the replies that are whole.
+func (r *Cutter) Cut(atEOF bool) (s span.Span, err error) {
 	for r.lines < r.headerLines {
 		pending := r.cutter.Pending()
 		line, _, whole := bytes.Cut(pending, r.format.Delimiter())
@@ -69,26 +68,26 @@ func (r *replies) cut(atEOF bool) (s span.Span, err error) {
 	return s, err
 }
 
-// finish returns the last reply, and whether it has its delimiter, which it gets if it must.
-func (r *replies) finish(mustEnd bool) (last span.Span, terminated bool, err error) {
+// Finish returns the last reply, and whether it has its delimiter, which it gets if it must.
+func (r *Cutter) Finish(mustEnd bool) (last span.Span, terminated bool, err error) {
 	pending, delimiter := r.cutter.Pending(), r.format.Delimiter()
 	if terminated = len(pending) == 0 || bytes.HasSuffix(pending, delimiter); mustEnd && !terminated {
 		r.cutter.Add(delimiter)
 	}
-	last, err = r.cut(true)
+	last, err = r.Cut(true)
 	return last, terminated || mustEnd, err
 }
 
-// header returns the header once it is whole.
-func (r *replies) header() []byte {
+// Header returns the header once it is whole.
+func (r *Cutter) Header() []byte {
 	if r.lines < r.headerLines {
 		return nil
 	}
 	return r.head
 }
 
-// digest returns that of the latest reply, and whether those before it all differ.
-func (r *replies) digest() (last uint32, unique bool) {
+// Digest returns that of the latest reply, and whether those before it all differ.
+func (r *Cutter) Digest() (last uint32, unique bool) {
 	if len(r.recent) == 0 {
 		return 0, false
 	}
@@ -97,8 +96,8 @@ func (r *replies) digest() (last uint32, unique bool) {
 	return r.recent[len(r.recent)-1], len(r.recent) >= leastUnique && len(slices.Compact(sorted[:len(r.recent)])) == len(r.recent)
 }
 
-// reset prepares for the next process, and frees the memory.
-func (r *replies) reset() {
+// Reset prepares for the next process, and frees the memory.
+func (r *Cutter) Reset() {
 	if r != nil {
 		r.cutter.Reset()
 		r.head, r.lines, r.recent = nil, 0, r.recent[:0]

@@ -1,4 +1,5 @@
-package driver
+// Package eventlog writes a line of JSON for each batch, job and worker.
+package eventlog
 
 import (
 	"bytes"
@@ -8,9 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gomap/gomap/pipeline/internal/driver/patience"
 	"github.com/gomap/gomap/pipeline/internal/failure"
-	"github.com/gomap/gomap/pipeline/internal/jobs"
-	"github.com/gomap/gomap/pipeline/internal/sched/effect"
 )
 
 // mostUnlogged is how many lines may wait for a log that has stalled, before
@@ -22,28 +22,29 @@ const mostUnlogged = 4096
 type Log struct {
 	mu      sync.Mutex
 	changed sync.Cond
-	lines   []entry
+	lines   []Entry
 	closed  bool
 
 	done chan struct{}
 	err  error // once done
 }
 
-// An entry is a line of the log. docs/watching.md describes the fields.
-type entry struct {
+// An Entry is a line of the log. docs/watching.md describes the fields.
+type Entry struct {
 	Event string    `json:"event"`
 	Time  time.Time `json:"time"`
 	Node  string    `json:"node,omitzero"`
 	Slot  int       `json:"slot"`
 	PID   int       `json:"pid"`
-	*batchEntry
-	*jobEntry
+	*Batch
+	*Job
 	Start   time.Time `json:"start,omitzero"`
 	Seconds *float64  `json:"seconds,omitzero"`
 	Status  *int      `json:"status,omitzero"`
 }
 
-type batchEntry struct {
+// Batch is the fields of a try of a batch.
+type Batch struct {
 	Batch      int64  `json:"batch"`
 	Try        int    `json:"try"`
 	Input      string `json:"input,omitzero"`
@@ -54,7 +55,8 @@ type batchEntry struct {
 	CommandPID int32  `json:"command_pid,omitzero"`
 }
 
-type jobEntry struct {
+// Job is the fields of a try of a job.
+type Job struct {
 	Job        int64  `json:"job"`
 	Record     string `json:"record"`
 	Records    int    `json:"records"`
@@ -62,8 +64,8 @@ type jobEntry struct {
 	PeakMemory int64  `json:"peak_memory,omitzero"`
 }
 
-// OpenLog returns nil if there is no path. failed gets an error of a later write.
-func OpenLog(ctx context.Context, path string, appending bool, failed func(error)) (*Log, error) {
+// Open returns nil if there is no path. failed gets an error of a later write.
+func Open(ctx context.Context, path string, appending bool, failed func(error)) (*Log, error) {
 	if path == "" {
 		return nil, nil
 	}
@@ -106,7 +108,7 @@ func (l *Log) change(f func()) {
 
 func (l *Log) copyTo(file *os.File) error {
 	for {
-		var lines []entry
+		var lines []Entry
 		l.change(func() {
 			for len(l.lines) == 0 && !l.closed {
 				l.changed.Wait()
@@ -127,8 +129,8 @@ func (l *Log) copyTo(file *os.File) error {
 	}
 }
 
-// awaitRoom waits while too many lines do. It must be called without the driver's lock.
-func (l *Log) awaitRoom(ctx context.Context) {
+// AwaitRoom waits while too many lines do. It must be called without the driver's lock.
+func (l *Log) AwaitRoom(ctx context.Context) {
 	if l == nil {
 		return
 	}
@@ -147,44 +149,16 @@ func (l *Log) Close(ctx context.Context) error {
 		return nil
 	}
 	l.change(func() { l.closed = true })
-	if await(ctx, l.done, true) {
+	if patience.Await(ctx, l.done, true) {
 		return l.err
 	}
 	return context.Cause(ctx)
 }
 
-func (l *Log) worker(name string, w *worker, status *int) {
-	l.add(entry{Event: name, Status: status}, w)
-}
-
-func (l *Log) batch(w *worker, e *effect.Effect) {
-	if l == nil {
-		return
-	}
-	d, status := w.d, int(e.N)
-	if e.Failure != nil && e.Failure.Kind == effect.TimedOut {
-		status = failure.StatusTimeout
-	}
-	place := d.store.batch(e.Batch.ID).place
-	details := &batchEntry{
-		Batch: e.Batch.Number, Try: e.Batch.Tries + 1, Offset: place.First.Offset, Bytes: e.Batch.Bytes,
-		FirstLine: place.First.Line, LastLine: place.Last.Line, CommandPID: w.in.status.PID,
-	}
-	if place.First.Origin != nil {
-		details.Input = place.First.Origin.Name
-	}
-	l.add(entry{Event: "batch", batchEntry: details, Start: d.epoch.Add(e.Batch.Began), Seconds: new((d.now() - e.Batch.Began).Seconds()), Status: &status}, w)
-}
-
-// job needs no lock.
-func (l *Log) job(w *worker, try *jobs.Try) {
-	details := &jobEntry{Job: try.Number, Record: try.Record, Records: try.Records, Command: try.Command, PeakMemory: try.Memory}
-	l.add(entry{Event: "job", jobEntry: details, Start: try.Start, Seconds: new(try.Took.Seconds()), Status: new(int(try.Exit))}, w)
-}
-
-func (l *Log) add(line entry, w *worker) {
+// Add queues a line, and never waits.
+func (l *Log) Add(line Entry) {
 	if l != nil {
-		line.Time, line.Node, line.Slot, line.PID = time.Now(), w.slot.node.Name, w.slot.index+1, w.pid
+		line.Time = time.Now()
 		l.change(func() { l.lines = append(l.lines, line) })
 	}
 }

@@ -1,4 +1,5 @@
-package driver
+// Package nodes reaches the machines that run workers.
+package nodes
 
 import (
 	"cmp"
@@ -12,8 +13,7 @@ import (
 	"github.com/gomap/gomap/internal/template"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/sched/config"
-	"github.com/gomap/gomap/pipeline/internal/sched/state"
-	"github.com/gomap/gomap/workerproc/node"
+	far "github.com/gomap/gomap/workerproc/node"
 	"github.com/gomap/gomap/workerproc/supervise"
 )
 
@@ -21,14 +21,14 @@ import (
 type Node struct {
 	config.Node
 	Name     string // empty for this machine
-	host     supervise.Host
-	remote   *node.Remote // nil for this machine
-	pipeSize int
+	Host     supervise.Host
+	remote   *far.Remote // nil for this machine
+	PipeSize int
 }
 
 // Here returns this machine, as the only node.
 func Here(host *supervise.Local, workers int) []Node {
-	return []Node{{Node: config.Node{Workers: workers}, host: host, pipeSize: host.PipeSize}}
+	return []Node{{Node: config.Node{Workers: workers}, Host: host, PipeSize: host.PipeSize}}
 }
 
 // A Target is how to reach a node. It mirrors pipeline.Node.
@@ -79,7 +79,7 @@ func (d Dialer) dial(ctx context.Context, target Target) (Node, error) {
 		ctx, cancel = context.WithTimeout(ctx, d.Timeout)
 		defer cancel()
 	}
-	remote, err := node.Dial(ctx, target.Launcher, target.Program, d.Stderr)
+	remote, err := far.Dial(ctx, target.Launcher, target.Program, d.Stderr)
 	switch label := cmp.Or(target.Name, template.Quote(target.Launcher)); {
 	case ctx.Err() == context.DeadlineExceeded && err != nil:
 		return Node{}, &failure.Error{Status: failure.StatusTimeout, What: "no answer in time", Node: label, Hint: option.InitTimeout.String()}
@@ -89,7 +89,7 @@ func (d Dialer) dial(ctx context.Context, target Target) (Node, error) {
 	workers := min(cmp.Or(d.Workers, target.CPUs, remote.CPUs, 1), d.MaxWorkers)
 	return Node{
 		Node: config.Node{Workers: workers, Remote: true, RoundTrip: remote.RoundTrip},
-		Name: cmp.Or(target.Name, remote.Hostname), host: remote, remote: remote, pipeSize: supervise.PipeSize(workers),
+		Name: cmp.Or(target.Name, remote.Hostname), Host: remote, remote: remote, PipeSize: supervise.PipeSize(workers),
 	}, nil
 }
 
@@ -104,8 +104,8 @@ func Disconnect(nodes []Node) {
 	closing.Wait()
 }
 
-// lost returns why n is, if it is. The first call after a loss may wait a moment.
-func (n *Node) lost() error {
+// Lost returns why n is, if it is. The first call after a loss may wait a moment.
+func (n *Node) Lost() error {
 	if n.remote == nil {
 		return nil
 	}
@@ -118,35 +118,4 @@ func Scheduled(nodes []Node) (seen []config.Node) {
 		seen = append(seen, n.Node)
 	}
 	return seen
-}
-
-// A slot is a place for one worker at a time.
-type slot struct {
-	index  int
-	local  int // its index on its node
-	node   *Node
-	worker *worker  // the latest, until another may take its place
-	env    []string // of the latest, as its hooks left it
-}
-
-func newSlots(nodes []Node) (slots []*slot) {
-	filled := make([]int, len(nodes))
-	for n := range state.SlotNodes(Scheduled(nodes)) {
-		slots = append(slots, &slot{index: len(slots), local: filled[n], node: &nodes[n]})
-		filled[n]++
-	}
-	return slots
-}
-
-// start gives s a worker.
-func (s *slot) start(d *Driver) {
-	s.worker = newWorker(d, s)
-	d.running.Go(s.worker.live)
-}
-
-// blame returns err as an Error of the node of s. It needs no lock.
-func (s *slot) blame(err error) *failure.Error {
-	blamed := failure.From(err)
-	blamed.Node = s.node.Name
-	return blamed
 }

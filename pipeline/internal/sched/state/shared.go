@@ -1,3 +1,12 @@
+// Package state is what the scheduler knows of a run, in parts that each keep their own
+// rules. Each uses only those before it:
+//
+//	Intake     the input that has not been dealt
+//	Ledger     the batches, in input order
+//	Crew       the slots, and what their workers have been told
+//	Collector  what is written next, and when the run is over
+//	Memory     whose output must wait, or go to a file
+//	Recovery   what becomes of a batch that has left its worker
 package state
 
 import (
@@ -7,7 +16,7 @@ import (
 	"github.com/gomap/gomap/pipeline/internal/sched/effect"
 )
 
-// A Shared is what all parts of the scheduler share: the configuration, the time,
+// Shared is what all parts of the scheduler share: the configuration, the time,
 // and what has been decided since the event came.
 type Shared struct {
 	config.Config
@@ -18,10 +27,12 @@ type Shared struct {
 	End     *effect.Effect // once the run is over
 }
 
+// Emit adds an effect to this step.
 func (s *Shared) Emit(e effect.Effect) { s.Effects = append(s.Effects, e) }
 
 func (s *Shared) tell(kind effect.Kind, w *Worker) { s.Emit(effect.Effect{Kind: kind, Slot: w.Slot}) }
 
+// About emits one that needs only a batch.
 func (s *Shared) About(kind effect.Kind, b *Batch) { s.Emit(effect.Effect{Kind: kind, Batch: b.Batch}) }
 
 // Due reports whether t has come. If not, there will be a step when it has.
@@ -32,6 +43,7 @@ func (s *Shared) Due(t time.Duration) bool {
 	return s.Now >= t
 }
 
+// Over reports whether the run is.
 func (s *Shared) Over() bool { return s.End != nil }
 
 // conclude ends a run that has delivered all that it should. The first end wins.

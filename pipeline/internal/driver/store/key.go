@@ -1,4 +1,4 @@
-package driver
+package store
 
 import (
 	"cmp"
@@ -11,26 +11,27 @@ import (
 	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
-// misspelt is after how many records a key that none has probably is.
-const misspelt = 100
+// Misspelt is after how many records a key that none has probably is.
+const Misspelt = 100
 
-// routed is a batch whose records have been divided among the slots by their keys.
-type routed struct {
+// Routed is a batch whose records have been divided among the slots by their keys.
+type Routed struct {
 	slots   []uint16       // of each record
-	shares  []buffer.Piece // by slot, until they are sent
-	replies [][]span.Span  // by slot
+	Shares  []buffer.Piece // by slot, until they are sent
+	Replies [][]span.Span  // by slot
 }
 
-func (s *store) Route(id effect.ID, sizes []quota.Size) (last int) {
-	b := s.batch(id)
-	r := &routed{make([]uint16, 0, b.input.Records), make([]buffer.Piece, len(sizes)), make([][]span.Span, len(sizes))}
+// Route implements state.Store.
+func (s *Store) Route(id effect.ID, sizes []quota.Size) (last int) {
+	b := s.Batch(id)
+	r := &Routed{make([]uint16, 0, b.Input.Records), make([]buffer.Piece, len(sizes)), make([][]span.Span, len(sizes))}
 	clear(sizes)
-	for rec := range b.input.All(s.format) {
-		key := s.keyOf(rec)
+	for rec := range b.Input.All(s.Format) {
+		key := s.KeyOf(rec)
 		if len(key) > 0 && string(key) != "null" { // as a missing JSON value is
-			s.keyless = -1
-		} else if s.keyless >= 0 {
-			s.keyless++
+			s.Keyless = -1
+		} else if s.Keyless >= 0 {
+			s.Keyless++
 		}
 		last = int(crc32.ChecksumIEEE(key) % uint32(len(sizes)))
 		r.slots, sizes[last] = append(r.slots, uint16(last)), sizes[last].Plus(quota.Size{Records: 1, Bytes: int64(len(rec))})
@@ -38,25 +39,25 @@ func (s *store) Route(id effect.ID, sizes []quota.Size) (last int) {
 	room := make([][]byte, len(sizes))
 	for slot, size := range sizes {
 		if size.Bytes > 0 {
-			r.shares[slot] = s.pool.Alloc(int(size.Bytes))
-			room[slot] = r.shares[slot].Bytes()
+			r.Shares[slot] = s.Pool.Alloc(int(size.Bytes))
+			room[slot] = r.Shares[slot].Bytes()
 		}
 	}
 	slots := r.slots
-	for rec := range b.input.All(s.format) {
+	for rec := range b.Input.All(s.Format) {
 		room[slots[0]], slots = room[slots[0]][copy(room[slots[0]], rec):], slots[1:]
 	}
-	b.input.Clear()
-	b.routed = r
+	b.Input.Clear()
+	b.Routed = r
 	return last
 }
 
-// merge returns the replies in the order of their records, as far as there are
+// Merge returns the replies in the order of their records, as far as there are
 // any, and releases r. It needs no lock.
-func (r *routed) merge(pool *buffer.Pool, format *record.Format) (merged span.Span, err error) {
-	defer r.release()
+func (r *Routed) Merge(pool *buffer.Pool, format *record.Format) (merged span.Span, err error) {
+	defer r.Release()
 	size := 0
-	for _, replies := range r.replies {
+	for _, replies := range r.Replies {
 		for i := range replies {
 			err = cmp.Or(err, replies[i].Load(pool, format))
 			size += replies[i].Len()
@@ -67,13 +68,13 @@ func (r *routed) merge(pool *buffer.Pool, format *record.Format) (merged span.Sp
 	}
 	room := pool.Alloc(size)
 	defer room.Release()
-	text, unread, next := room.Bytes()[:0], make([][]byte, len(r.replies)), make([]int, len(r.replies))
+	text, unread, next := room.Bytes()[:0], make([][]byte, len(r.Replies)), make([]int, len(r.Replies))
 	for _, slot := range r.slots {
 		if len(unread[slot]) == 0 {
-			if next[slot] == len(r.replies[slot]) {
+			if next[slot] == len(r.Replies[slot]) {
 				break
 			}
-			unread[slot] = r.replies[slot][next[slot]].Bytes()
+			unread[slot] = r.Replies[slot][next[slot]].Bytes()
 			next[slot]++
 		}
 		reply := format.Prefix(unread[slot], 1, 0).Bytes
@@ -82,12 +83,13 @@ func (r *routed) merge(pool *buffer.Pool, format *record.Format) (merged span.Sp
 	return span.Span{Piece: room.Slice(0, len(text))}, nil
 }
 
-func (r *routed) release() {
+// Release drops the bytes. A nil Routed has none.
+func (r *Routed) Release() {
 	if r == nil {
 		return
 	}
-	for slot, replies := range r.replies {
-		r.shares[slot].Release()
+	for slot, replies := range r.Replies {
+		r.Shares[slot].Release()
 		span.ReleaseAll(replies)
 	}
 }
