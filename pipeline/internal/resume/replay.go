@@ -155,7 +155,8 @@ func (r *Replay) Offer(s span.Span, unread int64) error {
 		if len(r.ahead) == 0 {
 			return r.offer(s)
 		}
-		next, front := r.ahead[0], span.Span{}
+		var front span.Span
+		next := r.ahead[0]
 		if r.offset < next.Offset {
 			if front, s, err = r.cut(s, next.Offset); err == nil {
 				err = r.offer(front)

@@ -6,8 +6,8 @@ import "time"
 // When input counts as paused.
 const (
 	// LinePause is the silence after input that comes a few lines at a time, which
-	// is all that a live line waits. bulkPause is for a producer that buffers: it
-	// writes bulkWrite bytes or more, and is silent while it fills the next.
+	// is all that a live line waits. BulkPause is for a producer that buffers: it
+	// writes BulkWrite bytes or more, and is silent while it fills the next.
 	LinePause = time.Millisecond
 	BulkPause = 20 * time.Millisecond
 	BulkWrite = 4096
@@ -35,12 +35,12 @@ const (
 	// CommandReadAhead is how much a command may have read without having worked on it.
 	CommandReadAhead = 64 << 10
 	// EnoughMeasured is the bytes after which the cost is known well enough, and
-	// shortestOpening the time, unless a twentieth of the start-up is more.
+	// ShortestOpening the time, unless a twentieth of the start-up is more.
 	EnoughMeasured  = 2 << 20
 	ShortestOpening = 2 * time.Millisecond
 	OpeningShare    = 20
 	// SlowStart is how long it may take to read before memory is spent on seeing how
-	// much input there is, and longestOpening when it is given its share anyway.
+	// much input there is, and LongestOpening when it is given its share anyway.
 	SlowStart      = 250 * time.Millisecond
 	LongestOpening = 5 * time.Second
 	// FarAway is a round trip at which the steps would cost more than a start.
@@ -54,16 +54,16 @@ const (
 const (
 	// RoundTripRatio is how many round trips a batch must last for none to.
 	RoundTripRatio = 30
-	// QuickQueue wait where records take less than quickCost, and no process starts.
+	// QuickQueue wait where records take less than QuickCost, and no process starts.
 	QuickQueue   = 3
 	QuickCost    = time.Millisecond
 	LongestQueue = 16
 	// UnansweredStep is the time between the batches of a persistent command that
 	// has not answered yet: one that reads ahead must not get all before its pace shows.
 	UnansweredStep = 2 * time.Millisecond
-	// A persistent command flushes if its first output is at most flushedReplies,
-	// and too small for a full buffer. If it is then silent for leastPatience, and for
-	// patienceRatio times its slowest batch, it may be waiting for more input after all.
+	// A persistent command flushes if its first output is at most FlushedReplies,
+	// and too small for a full buffer. If it is then silent for LeastPatience, and for
+	// PatienceRatio times its slowest batch, it may be waiting for more input after all.
 	FlushedReplies = 2
 	FlushedBytes   = 1024
 	LeastPatience  = 2 * time.Second
@@ -83,14 +83,14 @@ const (
 // Workers, time limits and failures.
 const (
 	// Crowd is how many workers for each CPU are too many to start at once, and
-	// startsPerCPU how many then do.
+	// StartsPerCPU how many then do.
 	Crowd        = 4
 	StartsPerCPU = 2
 	// MostIdleDeaths is how many workers in a row may die in one slot with nothing
-	// to do, each within shortLife of its start.
+	// to do, each within ShortLife of its start.
 	MostIdleDeaths = 5
 	ShortLife      = time.Minute
-	// Time limits are checked each longestTick, or ticksPerLimit times if that is more often.
+	// Time limits are checked each LongestTick, or TicksPerLimit times if that is more often.
 	LongestTick   = 100 * time.Millisecond
 	ShortestTick  = time.Millisecond
 	TicksPerLimit = 10
@@ -107,7 +107,7 @@ const (
 	Suspicious = 20
 	// LeastSample is the fewest records that a share of failures is taken of.
 	LeastSample = 100
-	// RateSteps is in how many steps a second's records go, and rateSlack how late
+	// RateSteps is in how many steps a second's records go, and RateSlack how late
 	// a timer may be and still be made up for.
 	RateSteps = 100
 	RateSlack = 2 * time.Millisecond
