@@ -25,11 +25,12 @@ const (
 	// more than each result.
 	maxPending = 16 << 20
 	entryCost  = 128
-	// maxKeys and maxReadBytes bound a transaction. Each key may touch a page of its
+	// maxKeys bounds a transaction. Each key may touch a page of its
 	// own, which stays mapped, with 15 neighbours, until the transaction ends. Mapping
 	// is most of its cost, so keys are taken in order, where they share pages.
-	maxKeys      = 512
-	maxReadBytes = 1 << 20
+	maxKeys = 512
+	// maxRead is about how many bytes of results are read at once.
+	maxRead = 4 << 20
 )
 
 // A Store is one run's use of a cache. It is safe for concurrent use.
@@ -59,7 +60,8 @@ func Open(dir string) (*Store, error) {
 type Ref struct {
 	key    Key
 	number uint64 // in the database
-	value  value  // or else still in memory
+	size   uint32
+	value  value // or else still in memory
 }
 
 // Found reports whether r leads to a result, as far as is known before reading it.
@@ -86,7 +88,27 @@ func (s *Store) Find(keys []Key) []Ref {
 }
 
 // Read returns the results of the first few refs, and of one at least. A miss is nil.
-func (s *Store) Read(refs []Ref) [][]byte { return s.db.read(refs[:min(len(refs), maxKeys)]) }
+// It uses those refs up.
+func (s *Store) Read(refs []Ref) [][]byte {
+	var stored []*Ref
+	n := 0
+	for size := 0; n < len(refs) && size < maxRead; n++ {
+		if r := &refs[n]; r.value == nil && r.number != 0 {
+			stored, size = append(stored, r), size+int(r.size)
+		}
+	}
+	slices.SortFunc(stored, func(a, b *Ref) int { return cmp.Compare(a.number, b.number) })
+	for some := range slices.Chunk(stored, maxKeys) {
+		s.db.read(some)
+	}
+	results := make([][]byte, n)
+	for i := range results {
+		if r := &refs[i]; r.value != nil {
+			results[i], r.value = r.value.result(), nil
+		}
+	}
+	return results
+}
 
 // Put stores a copy of result. Find finds it at once, and other runs in a moment.
 // The error may be that of an earlier Put.

@@ -131,6 +131,19 @@ func TestDamageIsAMiss(t *testing.T) {
 	}
 }
 
+// The fixture stands for caches that users already have: never regenerate it.
+func TestVersion1(t *testing.T) {
+	s := open(t, t.TempDir())
+	data, err := os.ReadFile("testdata/v1.db")
+	if err := errors.Join(err, os.WriteFile(s.db.path, data, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	fill(t, s, 10, 12)
+	if got := hits(t, s, 0, 20); got != 12 {
+		t.Errorf("%d results were found, want 12", got)
+	}
+}
+
 func TestTheFolderIsPrivate(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "cache")
 	fill(t, open(t, dir), 0, 1)

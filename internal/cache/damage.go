@@ -66,8 +66,8 @@ func rebuild(path string, wanted func(value) bool) error {
 	// Whatever goes wrong, the rest are lost.
 	_ = transact(path, false, func(tx *bolt.Tx) error {
 		stored := tx.Bucket(resultsBucket)
-		return tx.Bucket(numbersBucket).ForEach(func(name, number []byte) error {
-			if key, v := Key(name), value(stored.Get(number)); v.intact(key) && wanted(v) {
+		return tx.Bucket(numbersBucket).ForEach(func(name, place []byte) error {
+			if key, v := Key(name), value(stored.Get(place[:numberSize])); v.intact(key) && wanted(v) {
 				keys, values[key], size = append(keys, key), bytes.Clone(v), size+len(v)+entryCost
 			}
 			if size > maxPending {

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
 	"time"
 
@@ -23,9 +22,11 @@ const version = "v1"
 // Keys are random, so each that is added rewrites a page. The results are kept
 // out of those pages, in the order of their coming.
 var (
-	numbersBucket = []byte("numbers") // key: number
+	numbersBucket = []byte("numbers") // key: number, size
 	resultsBucket = []byte("results") // number: value
 )
+
+const numberSize = 8
 
 // A database is a bbolt file. A process that has one open keeps all others out,
 // so it is opened for one transaction at a time.
@@ -60,41 +61,28 @@ func (d *database) view(bucket []byte, read func(*bolt.Cursor)) {
 	})
 }
 
-// find fills in the numbers of refs.
+// find fills in the numbers and sizes of refs.
 func (d *database) find(refs []*Ref) {
 	d.view(numbersBucket, func(index *bolt.Cursor) {
 		for _, r := range refs {
-			if key, number := index.Seek(r.key[:]); bytes.Equal(key, r.key[:]) {
-				r.number = binary.BigEndian.Uint64(number)
+			if key, place := index.Seek(r.key[:]); bytes.Equal(key, r.key[:]) {
+				r.number, r.size = binary.BigEndian.Uint64(place), binary.BigEndian.Uint32(place[numberSize:])
 			}
 		}
 	})
 }
 
-func (d *database) read(refs []Ref) [][]byte {
-	results := make([][]byte, len(refs))
-	for i, r := range refs {
-		if r.value != nil {
-			results[i] = r.value.result()
-		}
-	}
-	if !slices.ContainsFunc(refs, func(r Ref) bool { return r.number != 0 }) {
-		return results
-	}
+// read fills in the values of refs, where they are intact.
+func (d *database) read(refs []*Ref) {
 	d.view(resultsBucket, func(stored *bolt.Cursor) {
-		var number [8]byte
-		for i, size := 0, 0; i < len(results); i++ {
-			if size > maxReadBytes {
-				results = results[:i]
-			} else if r := refs[i]; r.number != 0 {
-				binary.BigEndian.PutUint64(number[:], r.number)
-				if _, v := stored.Seek(number[:]); value(v).intact(r.key) {
-					results[i], size = bytes.Clone(value(v).result()), size+len(v)
-				}
+		var number [numberSize]byte
+		for _, r := range refs {
+			binary.BigEndian.PutUint64(number[:], r.number)
+			if _, v := stored.Seek(number[:]); value(v).intact(r.key) {
+				r.value = bytes.Clone(v)
 			}
 		}
 	})
-	return results
 }
 
 func add(path string, keys []Key, values map[Key]value) error {
@@ -107,8 +95,8 @@ func add(path string, keys []Key, values map[Key]value) error {
 		stored.FillPercent = 1 // it grows only at its end
 		for _, key := range keys {
 			next, err := stored.NextSequence()
-			number := binary.BigEndian.AppendUint64(nil, next)
-			if err := cmp.Or(err, index.Put(key[:], number), stored.Put(number, values[key])); err != nil {
+			place := binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(nil, next), uint32(len(values[key])))
+			if err := cmp.Or(err, index.Put(key[:], place), stored.Put(place[:numberSize], values[key])); err != nil {
 				return err
 			}
 		}
