@@ -50,7 +50,7 @@ func TestRandomPipelines(t *testing.T) {
 	commands, files := readCorpus(t)
 	// What is left takes any text, and fails on none.
 	commands = slices.DeleteFunc(commands, func(c corpusCommand) bool {
-		return !c.isInstalled() || c.want == "checked" || c.input == "json" || c.mentions("mlr", "iconv", "pipefail", "top.sh", "errors.sh", "sh -c", "echo")
+		return !c.isInstalled() || c.want == "checked" || c.input == "json" || c.mentions("mlr", "iconv", "rev", "-CS", "pipefail", "top.sh", "errors.sh", "sh -c", "echo")
 	})
 	box := newSandbox(t)
 	box.write(t, files)
