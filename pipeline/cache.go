@@ -2,11 +2,14 @@ package pipeline
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/gomap/gomap/pipeline/internal/cached"
+	"github.com/gomap/gomap/pipeline/internal/jobs"
 	"github.com/gomap/gomap/pipeline/internal/plan"
 	"github.com/gomap/gomap/pipeline/internal/sink"
 	"github.com/gomap/gomap/pipeline/internal/span"
+	"github.com/gomap/gomap/workerproc/protocol"
 )
 
 // cachedCommand returns all that the result of a record depends on. Stored keys
@@ -21,7 +24,13 @@ func cachedCommand(c *Config, p plan.Plan) cached.Command {
 	}
 }
 
-func (f *feed) Cached(d sink.Delivery) error { return f.run.Inlet.Known(d) }
+func (f *feed) Cached(d sink.Delivery) error {
+	if report := f.run.Jobs.Report; report != nil {
+		record := string(f.plan.Format.Body(d.Input.Spans[0].Bytes()))
+		report.Add(&jobs.Try{Job: protocol.Job{Number: d.Number, Record: strings.ReplaceAll(record, "\x00", "\t")}})
+	}
+	return f.run.Inlet.Known(d)
+}
 
 func (f *feed) Repeat(rec span.Span, recall func() (span.Span, int, bool)) error {
 	return f.run.Inlet.Repeat(rec, recall)

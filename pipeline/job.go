@@ -71,7 +71,7 @@ func Start(ctx context.Context, cfg Config, in io.Reader, out io.Writer) (*Job, 
 	junit, err := openJUnit(c.JUnit, head.plan.Name, head.plan.Spec.OK)
 	if err == nil {
 		if err = j.chain.prepare(ctx); err != nil {
-			_ = junit.close() // the first error counts
+			_ = junit.close(err) // the first error counts
 		}
 	}
 	if err != nil {
@@ -83,7 +83,7 @@ func Start(ctx context.Context, cfg Config, in io.Reader, out io.Writer) (*Job, 
 	go func() {
 		defer close(j.done)
 		err := j.chain.run(ctx)
-		j.err = cmp.Or(junit.close(), err)
+		j.err = cmp.Or(junit.close(err), err)
 	}()
 	return j, nil
 }

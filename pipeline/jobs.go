@@ -74,12 +74,12 @@ func openJUnit(path, name string, accepted []int) (*junitFile, error) {
 	return &junitFile{file, jobs.NewReport(name, accepted)}, nil
 }
 
-// close writes the report.
-func (j *junitFile) close() error {
+// close writes the report of a run that ended with outcome.
+func (j *junitFile) close(outcome error) error {
 	if j == nil {
 		return nil
 	}
-	if err := cmp.Or(j.report.Encode(j.file), j.file.Close()); err != nil {
+	if err := cmp.Or(j.report.Encode(j.file, outcome), j.file.Close()); err != nil {
 		return failure.Cannot("write", failure.Name(j.file.Name()), err)
 	}
 	return nil

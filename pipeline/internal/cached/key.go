@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -18,6 +19,9 @@ import (
 	"github.com/gomap/gomap/pipeline/internal/argfile"
 	"github.com/gomap/gomap/workerproc/protocol"
 )
+
+// mostEntries bounds the folder that a key covers, since a record such as "/" may be just text.
+const mostEntries = 10_000
 
 // A Command is all that a result depends on, but for its record.
 type Command struct {
@@ -47,6 +51,11 @@ func newKeyer(c Command) *keyer {
 	for _, word := range words {
 		text = appendContent(text, word.Path)
 	}
+	for _, variable := range slices.Sorted(slices.Values(os.Environ())) {
+		if strings.HasPrefix(variable, "BASH_FUNC_") { // an exported function may be the program, or part of it
+			text = strconv.AppendQuote(text, variable)
+		}
+	}
 	k := &keyer{base: cache.KeyOf(text)}
 	if c.Arguments == nil {
 		return k
@@ -73,17 +82,47 @@ func (k *keyer) of(rec []byte, number int64) cache.Key {
 	if text = strconv.AppendQuote(text, job.Records[0]); k.numbered {
 		text = strconv.AppendInt(text, number, 10)
 	}
-	var paths []string
+	var paths, fields []string
 	for _, word := range k.words {
 		if argv, _, err := word.Expand(job, math.MaxInt); err == nil { // or else the job fails too
-			paths = append(paths, argv[1:]...)
+			paths, fields = append(paths, argv[1:]...), argv[1:] // the last word is empty, so it gives just those
 		}
 	}
 	slices.Sort(paths)
 	for _, path := range slices.Compact(paths) {
+		// A folder that all jobs share, such as ".", mostly holds their outputs too.
+		if slices.ContainsFunc(fields, func(field string) bool { return field != "" && strings.Contains(path, field) }) {
+			text = appendFolder(text, path)
+		}
 		text = appendContent(text, path)
 	}
 	return cache.KeyOf(text)
+}
+
+// appendFolder adds the names and the contents of all under path, if that is a folder.
+func appendFolder(text []byte, path string) []byte {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return text
+	}
+	var names []string
+	err := fs.WalkDir(os.DirFS(path), ".", func(name string, _ fs.DirEntry, err error) error {
+		if names = append(names, name); len(names) > mostEntries {
+			return errors.ErrUnsupported
+		}
+		return err
+	})
+	if err != nil {
+		return appendUnknown(text, path)
+	}
+	for _, name := range names {
+		text = appendContent(strconv.AppendQuote(text, name), path+"/"+name)
+	}
+	return text
+}
+
+// appendUnknown makes a key that no other is like.
+func appendUnknown(text []byte, path string) []byte {
+	return fmt.Appendf(text, " %q unknown %d", path, rand.Uint64())
 }
 
 func isFile(path string) bool {
@@ -103,7 +142,7 @@ func appendContent(text []byte, path string) []byte {
 		err = errors.Join(err, file.Close())
 	}
 	if err != nil { // the command may still see its size, or read it elsewhere
-		return fmt.Appendf(text, " %q unknown %d", path, rand.Uint64())
+		return appendUnknown(text, path)
 	}
 	return fmt.Appendf(text, " %q %x", path, sum.Sum(nil))
 }

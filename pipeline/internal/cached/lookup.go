@@ -21,7 +21,7 @@ const (
 // A Run is what a Lookup passes the input on to.
 type Run interface {
 	resume.Run
-	// Cached is Known for a result from the cache.
+	// Cached is Known for a result from the cache. The Number of d is that of its first record.
 	Cached(d sink.Delivery) error
 	// Repeat is Offer for a record that is like an earlier one. When all before it
 	// have been delivered, recall gives its result, or says that it must run after all.
@@ -81,7 +81,10 @@ func (l *Lookup) Offer(s span.Span, unread int64) error {
 		if len(answers) == len(refs) {
 			refs = refs[c.read(answers, refs):]
 		}
-		n := alike(answers[:len(answers)-len(refs)])
+		n := 1 // each job's result may start with a header
+		if c.command.Arguments == nil {
+			n = alike(answers[:len(answers)-len(refs)])
+		}
 		var front span.Span
 		front, s = s.Split(format.Prefix(s.Bytes(), n, math.MaxInt))
 		left := unread
@@ -166,7 +169,7 @@ func (l *Lookup) pass(records span.Span, answers []answer, unread int64) error {
 	for _, a := range answers {
 		output = append(output, a.stored[1:]...)
 	}
-	d := sink.Delivery{Header: c.header, Output: []span.Span{{Piece: c.pool.Adopt(output)}}, Status: first.status()}
+	d := sink.Delivery{Number: first.number, Header: c.header, Output: []span.Span{{Piece: c.pool.Adopt(output)}}, Status: first.status()}
 	d.Input.Push(records)
 	return l.Cached(d)
 }

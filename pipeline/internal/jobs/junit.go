@@ -84,7 +84,8 @@ func (r *Report) problem(message string, try *Try) *problem {
 }
 
 // Encode writes the report, in the order of the jobs. What XML cannot hold becomes U+FFFD.
-func (r *Report) Encode(w io.Writer) error {
+// outcome is the error of the run, which gets a case if no job shows that it failed.
+func (r *Report) Encode(w io.Writer, outcome error) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	suite := testSuite{Name: r.name, Tests: len(r.cases), Time: seconds(time.Since(r.start)), Timestamp: r.start.UTC().Format("2006-01-02T15:04:05")}
@@ -95,6 +96,10 @@ func (r *Report) Encode(w io.Writer) error {
 		} else if c.Error != nil {
 			suite.Errors++
 		}
+	}
+	if outcome != nil && suite.Failures+suite.Errors == 0 {
+		suite.Cases = append(suite.Cases, testCase{Name: "the run", Class: r.name, Time: seconds(0), Error: &problem{Message: outcome.Error()}})
+		suite.Tests, suite.Errors = suite.Tests+1, 1
 	}
 	text, err := xml.MarshalIndent(testSuites{Suite: suite}, "", "  ")
 	if err == nil {
