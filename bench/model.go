@@ -64,7 +64,9 @@ func (m model) simulate(cpus int, of []*result) (seconds, share float64, err err
 	job, startup := of[0], of[1].time()
 	records := int64(max(job.records/max(m.group, 1), 1))
 	var cost time.Duration
-	if !m.jobs {
+	if m.jobs { // so brief that the wall clock would count our own work on it
+		startup = median(of[1].allCPU)
+	} else {
 		cost = max(of[2].time()-startup, 0) * time.Duration(of[2].copies) / time.Duration(records)
 	}
 	if m.skew > 0 {
