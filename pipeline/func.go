@@ -1,20 +1,14 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"runtime/debug"
 
-	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/pipeline/internal/driver"
 	"github.com/gomap/gomap/pipeline/internal/driver/eventlog"
 	"github.com/gomap/gomap/pipeline/internal/driver/nodes"
-	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/pipeline/internal/function"
 	"github.com/gomap/gomap/pipeline/internal/sched/config"
-	"github.com/gomap/gomap/pipeline/internal/sink"
 	"github.com/gomap/gomap/workerproc"
-	"github.com/gomap/gomap/workerproc/protocol"
 	"github.com/gomap/gomap/workerproc/serve"
 )
 
@@ -23,17 +17,24 @@ import (
 //
 //	var upper = pipeline.Register("upper", toUpper)
 type Func[In, Out any] struct {
-	name string
-	in   Codec[In]
-	out  Codec[Out]
+	inner *function.Func[In, Out]
+}
+
+// A Codec carries values between processes. By default strings and byte slices
+// travel as they are, and all other types as JSON.
+type Codec[T any] interface {
+	// Append appends the encoding of v to dst.
+	Append(dst []byte, v T) ([]byte, error)
+	// Decode reverses Append. It may keep data.
+	Decode(data []byte) (T, error)
 }
 
 // Register makes a Func that handles one record at a time. It panics if the name
 // is taken, or if [Serve] has been called.
 func Register[In, Out any](name string, each func(In) (Out, error)) *Func[In, Out] {
-	f := newFunc[In, Out](name)
-	serve.Register(name, func() (serve.Handler, error) { return f.handleEach(each), nil })
-	return f
+	f := function.New[In, Out](name)
+	serve.Register(name, func() (serve.Handler, error) { return f.HandleEach(each), nil })
+	return &Func[In, Out]{f}
 }
 
 // A Worker is what one worker process does with its batches. Its functions are
@@ -48,17 +49,13 @@ type Worker[In, Out any] struct {
 // RegisterWorker is like [Register] for a function that has state, or that is
 // faster on many records at once. Each worker calls init before it is ready.
 func RegisterWorker[In, Out any](name string, init func() (Worker[In, Out], error)) *Func[In, Out] {
-	f := newFunc[In, Out](name)
+	f := function.New[In, Out](name)
 	serve.Register(name, func() (_ serve.Handler, err error) {
-		defer explain("the init of "+name, &err)
+		defer function.Explain("the init of "+name, &err)
 		w, err := init()
-		return f.handleBatch(w), err
+		return f.HandleBatch(w.Reset, w.Process), err
 	})
-	return f
-}
-
-func newFunc[In, Out any](name string) *Func[In, Out] {
-	return &Func[In, Out]{name, defaultCodec[In](), defaultCodec[Out]()}
+	return &Func[In, Out]{f}
 }
 
 // WithCodecs replaces those of f's codecs that are given, and returns f. Like
@@ -68,88 +65,12 @@ func (f *Func[In, Out]) WithCodecs(in Codec[In], out Codec[Out]) *Func[In, Out] 
 		panic("gomap: WithCodecs comes too late for a worker to see it; call it at package level")
 	}
 	if in != nil {
-		f.in = in
+		f.inner.In = in
 	}
 	if out != nil {
-		f.out = out
+		f.inner.Out = out
 	}
 	return f
-}
-
-// explain, deferred, says who *err is from, and turns a panic into one.
-func explain(who string, err *error) {
-	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("%s panicked: %v\n\n%s", who, cause, debug.Stack())
-	} else if *err != nil {
-		*err = fmt.Errorf("%s failed: %w", who, *err)
-	}
-}
-
-func (f *Func[In, Out]) handleEach(each func(In) (Out, error)) serve.Handler {
-	return func(dst, batch []byte) (results []byte, done, failed int, err error) {
-		defer explain(f.name, &err)
-		results, failed = dst, 1
-		undecodable := decodeEach(f.in, batch, func(in In) bool {
-			var out Out
-			if out, err = each(in); err == nil {
-				results, err = appendRecord(results, f.out, out)
-			}
-			if err == nil {
-				done++
-			}
-			return err == nil
-		})
-		return results, done, failed, cmp.Or(err, undecodable)
-	}
-}
-
-func (f *Func[In, Out]) handleBatch(w Worker[In, Out]) serve.Handler {
-	format := prefixed()
-	return func(dst, batch []byte) (results []byte, done, failed int, err error) {
-		defer explain(f.name, &err)
-		failed = format.Prefix(batch, len(batch), len(batch)).Records
-		ins := make([]In, 0, failed)
-		err = decodeEach(f.in, batch, appender(&ins))
-		if err == nil && w.Reset != nil {
-			err = w.Reset()
-		}
-		var outs []Out
-		if err == nil {
-			outs, err = w.Process(ins)
-		}
-		if err == nil && len(outs) != failed {
-			err = fmt.Errorf("it gave %s for %s", failure.Count(len(outs), "result"), failure.Count(failed, "record"))
-		}
-		for i := 0; i < len(outs) && err == nil; i++ {
-			dst, err = appendRecord(dst, f.out, outs[i])
-		}
-		if err != nil {
-			return nil, 0, failed, err
-		}
-		return dst, len(outs), 0, nil
-	}
-}
-
-// encode appends one input as a record, unless it is too long.
-func (f *Func[In, Out]) encode(dst []byte, v In, maxRecord int) ([]byte, error) {
-	grown, err := appendRecord(dst, f.in, v)
-	if size := len(grown) - len(dst); size > maxRecord {
-		return dst, fmt.Errorf("its %d bytes are more than MaxRecord", size)
-	}
-	return grown, err
-}
-
-// eachResult passes the results in d to yield, until that returns false.
-func (f *Func[In, Out]) eachResult(pool *buffer.Pool, d sink.Delivery, yield func(Out) bool) (err error) {
-	for i := range d.Output {
-		if err = d.Output[i].Load(pool, prefixed()); err == nil {
-			err = decodeEach(f.out, d.Output[i].Bytes(), yield)
-		}
-		if err != nil {
-			return fmt.Errorf("cannot decode a result of %s: %w", f.name, err)
-		}
-	}
-	return nil
 }
 
 // startFunction returns a driver that is ready for the records of the named
@@ -168,14 +89,6 @@ func startFunction(ctx context.Context, name string, o Options, adjust func(*con
 		nodes.Disconnect(d.Nodes)
 		return nil, err
 	}
-	d.Begin(s.schedule, protocol.Spec{Way: protocol.Function, Command: []string{name}})
-	d.Inlet.Describe(driver.Command{Format: prefixed(), ReplyFormat: prefixed(), Accepts: func(status int) bool { return status == 0 }, Note: func(int) {}})
+	function.Begin(d, s.schedule)
 	return d, nil
 }
-
-// A sinkFunc is a sink that buffers nothing.
-type sinkFunc func(sink.Delivery) error
-
-func (f sinkFunc) Deliver(d sink.Delivery) error { return f(d) }
-func (sinkFunc) Flush() error                    { return nil }
-func (sinkFunc) Close(error) error               { return nil }

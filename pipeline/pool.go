@@ -10,6 +10,7 @@ import (
 	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/pipeline/internal/driver"
 	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/pipeline/internal/function"
 	"github.com/gomap/gomap/pipeline/internal/quota"
 	"github.com/gomap/gomap/pipeline/internal/sched/config"
 	"github.com/gomap/gomap/pipeline/internal/sink"
@@ -41,7 +42,7 @@ type PoolOptions struct {
 // A worker that dies fails the callers in its batch, and is replaced. Workers that
 // keep dying with nothing to do are replaced after ever longer pauses, and the sixth in a row ends the pool.
 type Pool[In, Out any] struct {
-	f       *Func[In, Out]
+	f       *function.Func[In, Out]
 	options PoolOptions
 
 	starting sync.Once
@@ -56,7 +57,7 @@ type Pool[In, Out any] struct {
 
 // NewPool returns a Pool that has not been started.
 func NewPool[In, Out any](f *Func[In, Out], o PoolOptions) *Pool[In, Out] {
-	return &Pool[In, Out]{f: f, options: o, done: make(chan struct{})}
+	return &Pool[In, Out]{f: f.inner, options: o, done: make(chan struct{})}
 }
 
 // Start starts the workers, and waits until all are ready, for as long as ctx and
@@ -71,7 +72,7 @@ func (p *Pool[In, Out]) start(ctx context.Context) error {
 	if err := cmp.Or(failure.If(o.Workers == 0, "a pool needs at least one worker"), failure.If(o.MaxBatch < 0, "MaxBatch cannot be negative")); err != nil {
 		return err
 	}
-	run, err := startFunction(ctx, p.f.name, o.Options, func(c *config.Config) {
+	run, err := startFunction(ctx, p.f.Name, o.Options, func(c *config.Config) {
 		c.UpFront, c.Unordered, c.SinkReadsInput = true, true, true
 		c.Batch, c.MaxFailures, c.MaxFailurePercent = 0, 0, 0
 		if c.Pool = quota.Records(int64(cmp.Or(o.MaxBatch, DefaultMaxBatch))); o.NoSplit {
@@ -81,7 +82,7 @@ func (p *Pool[In, Out]) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	results := sinkFunc(func(d sink.Delivery) error { return p.route(run.Pool, d) })
+	results := function.Outlet(func(d sink.Delivery) error { return p.route(run.Pool, d) })
 	p.mu.Lock()
 	if p.run = run; p.stopped {
 		run.Stop(nil)
@@ -89,7 +90,7 @@ func (p *Pool[In, Out]) start(ctx context.Context) error {
 	p.mu.Unlock()
 	go func() {
 		defer close(p.done)
-		p.err = run.Run(context.Background(), driver.Outlet{Sink: results, Prompt: true})
+		p.err = run.Run(context.Background(), results)
 	}()
 	select {
 	case <-run.Dealing():
@@ -134,7 +135,7 @@ func (p *Pool[In, Out]) Submit(records ...In) *Handle[Out] {
 	var data []byte
 	for i, v := range records {
 		var err error
-		if data, err = p.f.encode(data, v, run.MaxRecord); err != nil {
+		if data, err = p.f.Encode(data, v, run.MaxRecord); err != nil {
 			return h.complete(fmt.Errorf("record %d: %w", i+1, err))
 		}
 	}
@@ -150,8 +151,7 @@ func (caller[Out]) IsCaller() {}
 
 // route gives each caller in a batch its part of the result.
 func (p *Pool[In, Out]) route(pool *buffer.Pool, d sink.Delivery) error {
-	results := make([]Out, 0, d.Input.Records)
-	err := p.f.eachResult(pool, d, appender(&results))
+	results, err := p.f.Results(pool, d)
 	for _, s := range d.Input.Spans {
 		h, first := s.At.Origin.Caller.(caller[Out]).Handle, s.At.Line-1
 		switch {

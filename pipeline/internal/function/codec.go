@@ -1,4 +1,4 @@
-package pipeline
+package function
 
 import (
 	"bytes"
@@ -12,12 +12,9 @@ import (
 	"github.com/gomap/gomap/internal/record"
 )
 
-// A Codec carries values between processes. By default strings and byte slices
-// travel as they are, and all other types as JSON.
+// A Codec is a pipeline.Codec.
 type Codec[T any] interface {
-	// Append appends the encoding of v to dst.
 	Append(dst []byte, v T) ([]byte, error)
-	// Decode reverses Append. It may keep data.
 	Decode(data []byte) (T, error)
 }
 
