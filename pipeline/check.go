@@ -1,155 +1,125 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"sync/atomic"
-	"time"
+	"io"
+	"math"
 
-	"github.com/gomap/gomap/internal/machine"
 	"github.com/gomap/gomap/internal/option"
 	"github.com/gomap/gomap/pipeline/internal/check"
-	"github.com/gomap/gomap/pipeline/internal/driver"
-	"github.com/gomap/gomap/pipeline/internal/driver/beside"
+	"github.com/gomap/gomap/pipeline/internal/check/examiner"
 	"github.com/gomap/gomap/pipeline/internal/plan"
-	"github.com/gomap/gomap/pipeline/internal/source"
-	"github.com/gomap/gomap/workerproc/trial"
 )
 
-// A checker wires the check of a command to its run.
-type checker struct {
-	c         *Config
-	setup     *setup
-	sampler   check.Sampler
-	continues bool // one of many outputs, from its middle
-}
+// Findings are what Check found. The command is safe to split if there is neither a
+// Doubt nor a Difference.
+type Findings = check.Findings
 
-// sized reports whether the user has said what a batch is.
-func (k *checker) sized(p plan.Plan) bool { return k.c.Batch > 0 || k.c.Block > 0 || p.Spec.Numbered }
-
-// mayTry reports whether the sandbox could be used.
-func (k *checker) mayTry(p plan.Plan) bool { return p.Way == Filter && !k.c.NoCheck }
-
-// sample returns what to read the input into, so that it reaches next.
-func (k *checker) sample(p plan.Plan, next source.Consumer) source.Consumer {
-	if !k.mayTry(p) || p.Whole != "" {
-		return next
-	}
-	k.sampler.Consumer, k.sampler.Start = next, check.SampleBytes
-	return &k.sampler
-}
-
-// examiner returns the driver's Examine, or nil if the plan leaves nothing open.
-func (k *checker) examiner(p plan.Plan) func(*driver.Exam) error {
-	if p.Whole != "" || p.OutputHeader != plan.Uncounted && (!p.Unknown || !k.mayTry(p) || k.sized(p)) {
-		return nil
-	}
-	return func(x *driver.Exam) error { return k.examine(p, x) }
-}
-
-func (k *checker) examine(p plan.Plan, x *driver.Exam) error {
-	parent, stop := x.Context()
-	defer stop()
-	ctx, cancel := context.WithCancelCause(parent)
-	defer cancel(nil)
-	var answered atomic.Bool
-	go func() {
-		if <-x.Over(); !answered.Load() { // one process was enough
-			cancel(nil)
+// Check runs the command of cfg several times on the start of its input, whole and
+// split, with all of its effects. Each run is begun by start, which is [Start] or
+// a function that calls it.
+func Check(ctx context.Context, cfg Config, in io.Reader, start func(context.Context, Config, io.Reader, io.Writer) (*Job, error)) (Findings, error) {
+	cfg.MaxMemory = cmp.Or(cfg.MaxMemory, check.Workers*DefaultMemory)
+	t := trials{cfg, start}
+	command := check.Command{MaxOutput: cfg.MaxMemory / check.MemoryShares, Patience: cfg.InitTimeout + cfg.Timeout, Launch: t.launch}
+	read := make(chan error, 1)
+	go func() { read <- t.readSample(&command, in) }() // a blocked read cannot be cancelled
+	select {
+	case err := <-read:
+		if err != nil {
+			return Findings{}, err
 		}
-	}()
-
-	s := check.Subject{
-		Runner: runner{x, &k.sampler, k.c.InitTimeout, k.c.Timeout}, Sample: check.Sample{Header: p.Header, Delimiter: p.Format.Delimiter()},
-		Name: p.Name, Accepts: p.Statuses.Accepts, OutputHeader: p.OutputHeader, Declared: k.c.OutputHeader != nil,
-		MaxOutput: k.setup.MaxMemory / trialShares, ExpectsFailures: k.c.KeepGoing || k.c.Retries > 0,
-		Sized: k.sized(p), Persistent: p.Way != Filter, Over: x.Over(),
+	case <-ctx.Done():
+		return Findings{}, context.Cause(ctx)
 	}
-	find := check.ByHeader
-	if k.mayTry(p) {
-		find, s.Sample = check.Run, k.sampler.Sample()
-	}
-	var refusal error
-	v, err := find(ctx, s, func(v check.Verdict) {
-		if k.c.pattern() != nil {
-			v = forEachFile(v, p)
+	found, err := command.Check(ctx)
+	if c := &t.cfg; found.Difference != nil && c.Way == Filter && c.Batch == 0 && c.Block == 0 && c.Key == "" && !c.NoCheck {
+		if d := plan.Divide(commandRequest(c)); len(d.Tail) > 0 || d.Head.Positional() {
+			found.Remedy = fmt.Sprintf("a run splits it only as far as that keeps its output: %v shows how", option.DryRun)
+		} else {
+			found.Remedy, err = command.Remedy(ctx)
 		}
-		if v.Whole {
-			if refusal = k.runWhole(p, v.Reason); refusal != nil {
-				return
-			}
-		}
-		answered.Store(true)
-		x.Answer(driver.Split{Whole: v.Whole, Prefix: v.Prefix, HeaderLines: v.Drop, Stride: v.Stride})
-	})
-	switch {
-	case ctx.Err() != nil:
-		return nil
-	case v.Checked:
-		x.Conclude("checked: " + v.Reason)
-	case v.Reason != "" && p.Unknown && !s.Sized:
-		x.Conclude("unchecked: " + v.Reason)
 	}
-	return errors.Join(refusal, err)
+	return found, err
 }
 
-// runWhole tells the user why the input is one batch, or returns why it cannot be.
-func (k *checker) runWhole(p plan.Plan, reason string) error {
-	switch {
-	case p.Way != Filter || k.sized(p):
-		return &Error{Status: StatusError, What: reason, Hint: fmt.Sprintf("%v says how many lines of its output are a header", option.OutputHeader)}
-	case k.setup.schedule.Earlier.Bytes > 0 || k.continues:
-		return &Error{Status: StatusError, What: reason + ", so it cannot go on where an earlier run ended", Hint: "remove the output to start again"}
-	}
-	p, err := p.Unsplit(reason)
-	if err == nil && k.c.Notice != nil {
-		k.c.Notice(p.Remark())
-	}
-	return err
+// trials are the runs of a Check.
+type trials struct {
+	cfg   Config
+	start func(context.Context, Config, io.Reader, io.Writer) (*Job, error)
 }
 
-// A runner is the check.Runner of a run.
-type runner struct {
-	*driver.Exam
-	sampler              *check.Sampler
-	initTimeout, timeout time.Duration
-}
-
-func (r runner) Try(ctx context.Context, request trial.Request) (result trial.Result, _ error) {
-	input, _ := json.Marshal(request) // it is plain data
-	output, _, err := r.Beside(ctx, true, input, 2*request.Output+trial.Overhead)
-	if err == nil {
-		err = json.Unmarshal(output, &result)
+// readSample gives command the first records of the input, cut as a run would. From
+// then on, cfg takes its input as a stream.
+func (t *trials) readSample(command *check.Command, in io.Reader) error {
+	c := &t.cfg
+	if err := c.settle(); err != nil {
+		return err
 	}
+	input, err := openInput(c, plan.Part{}, in)
 	if err != nil {
-		result = trial.Result{End: trial.NotRun, Why: "no worker could try it: " + err.Error()}
+		return err
 	}
-	return result, ctx.Err()
+	defer input.Close()
+	sample, format, err := check.ReadSample(input, command.MaxOutput)
+	if err != nil {
+		return err
+	}
+	if options := format.Options(); !options.Guessed { // a guess is made again
+		c.Format, c.Delimiter, c.RecordLines = options.Name, options.Delimiter, options.Lines
+	}
+	c.Inputs, c.Sources, c.Part, c.Parts, c.Output, c.Rejects, c.Log, c.Resume = nil, nil, 0, 0, "", "", "", false
+	command.Sample = sample
+	return nil
 }
 
-func (r runner) Run(parent context.Context, request trial.Request) (trial.Result, error) {
-	ctx, cancel := context.WithCancel(parent)
-	defer cancel()
-	if r.timeout > 0 {
-		defer time.AfterFunc(r.initTimeout+2*r.timeout, cancel).Stop() // to start, and to end
+// config keeps what the command needs in order to work, and drops whatever
+// would hide a difference or a failure.
+func (t *trials) config(trial check.Trial) Config {
+	cfg := t.cfg
+	cfg.Workers, cfg.Batch, cfg.Block, cfg.RoundRobin = 1, len(trial.Records), 0, true
+	if trial.Batch > 0 {
+		cfg.Workers, cfg.Batch = check.Workers, trial.Batch
 	}
-	output, status, err := r.Beside(ctx, false, request.Input, request.Output)
-	switch {
-	case parent.Err() != nil:
-		return trial.Result{}, parent.Err()
-	case ctx.Err() != nil:
-		return trial.Result{}, &Error{Status: StatusTimeout, What: "the command timed out on the input's header alone"}
-	case errors.Is(err, beside.ErrTooMuch):
-		return trial.Result{End: trial.TooLarge}, nil
-	case err != nil:
-		return trial.Result{End: trial.NotRun, Why: "no worker could run the command on the input's header alone: " + err.Error()}, nil
+	if trial.Persistent {
+		cfg.Way = Persistent
 	}
-	return trial.Result{Status: int(status.Exit), Stdout: output}, nil
+	if trial.Bare {
+		cfg.Batch, cfg.Header, cfg.OutputHeader = math.MaxInt32, new(0), new(0)
+		cfg.Format, cfg.RecordLines, cfg.RecordStart, cfg.HeaderPrefix = "lines", 0, "", ""
+	}
+	cfg.Nodes, cfg.MaxMemory = cfg.Nodes[:min(len(cfg.Nodes), 1)], (cfg.MaxMemory+1)/2
+	cfg.Unordered, cfg.Recycle, cfg.Retries = false, 0, 0
+	cfg.KeepGoing, cfg.MaxFailures, cfg.MaxFailurePercent = false, 0, 0
+	cfg.Notice, cfg.Failed = nil, nil
+	return cfg
 }
 
-func (r runner) Seen() [][]byte { return r.sampler.Sample().Records }
+func (t *trials) launch(ctx context.Context, trial check.Trial, in io.Reader, stdout, stderr io.Writer) (o check.Outcome, _ error) {
+	cfg := t.config(trial)
+	cfg.Stderr = stderr
+	job, err := t.start(ctx, cfg, in, stdout)
+	if err != nil && cfg.Way == t.cfg.Way {
+		return o, err
+	}
+	if o.Err = err; err == nil {
+		o.Err = job.Wait()
+		o.Longest = job.Snapshot().Slowest
+	}
+	if failed, ok := errors.AsType[*Error](o.Err); ok && cfg.Way == Filter && ctx.Err() == nil {
+		failed.Hint = "" // it is advice for a real run
+	}
+	return o, nil
+}
 
-// Cost leaves out the time that other programs took from the first process.
-func (r runner) Cost() time.Duration { return r.Exam.Cost() / time.Duration(machine.Crowding()) }
+// newExaminer returns the check that goes with a run of c.
+func newExaminer(c *Config, maxMemory int64) *examiner.Examiner {
+	return &examiner.Examiner{
+		NoTrials: c.NoCheck, Sized: c.Batch > 0 || c.Block > 0, Declared: c.OutputHeader != nil,
+		ExpectsFailures: c.KeepGoing || c.Retries > 0, ManyOutputs: c.pattern() != nil,
+		MaxMemory: maxMemory, InitTimeout: c.InitTimeout, Timeout: c.Timeout, Notice: c.Notice,
+	}
+}

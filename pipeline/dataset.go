@@ -1,14 +1,12 @@
 package pipeline
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/gomap/gomap/internal/option"
 	"github.com/gomap/gomap/internal/template"
-	"github.com/gomap/gomap/pipeline/internal/check"
 	"github.com/gomap/gomap/pipeline/internal/dataset"
 	"github.com/gomap/gomap/pipeline/internal/driver/store"
 	"github.com/gomap/gomap/pipeline/internal/failure"
@@ -64,7 +62,7 @@ func (f *feed) planOutputs(options sink.Options, part plan.Part) (err error) {
 	if f.set, err = dataset.New(o, f.input); err != nil {
 		return err
 	}
-	f.checker.continues = f.set.Continues()
+	f.examiner.Continues = f.set.Continues()
 	s.Breaks, s.SinkReadsInput, s.Earlier.Failures = true, false, f.set.Past.Failures
 	for _, status := range f.set.Past.Statuses {
 		f.statuses = f.statuses.Add(status)
@@ -107,14 +105,6 @@ func (f *feed) allowFor(head source.Head) (err error) {
 		return fmt.Errorf("%s (%v says how many lines of each output are its header)", head.Uneven, option.OutputHeader)
 	}
 	return err
-}
-
-// forEachFile returns the verdict v, which is about the first input, for all of them.
-func forEachFile(v check.Verdict, p plan.Plan) check.Verdict {
-	if len(v.Prefix) > 0 && !bytes.Equal(v.Prefix, p.Header) {
-		return check.Verdict{Whole: true, Reason: p.Name + " takes the first line of its input for a header"}
-	}
-	return v
 }
 
 // Break makes f a dataset.Run.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gomap/gomap/internal/script"
 	"github.com/gomap/gomap/pipeline/internal/cached"
+	"github.com/gomap/gomap/pipeline/internal/check/examiner"
 	"github.com/gomap/gomap/pipeline/internal/dataset"
 	"github.com/gomap/gomap/pipeline/internal/driver"
 	"github.com/gomap/gomap/pipeline/internal/driver/eventlog"
@@ -36,12 +37,12 @@ type feed struct {
 	output  *sink.Output
 	run     *driver.Driver
 
-	set     *dataset.Set    // nil unless Output has placeholders
-	shards  *dataset.Output // likewise; output then has only the rejects
-	journal *resume.Journal // nil with those, or without Resume
-	cache   *cached.Cache   // nil without Cache
-	reused  reused
-	checker checker
+	set      *dataset.Set    // nil unless Output has placeholders
+	shards   *dataset.Output // likewise; output then has only the rejects
+	journal  *resume.Journal // nil with those, or without Resume
+	cache    *cached.Cache   // nil without Cache
+	reused   reused
+	examiner *examiner.Examiner
 
 	statuses script.Statuses // of the batches that have been delivered
 }
@@ -60,7 +61,7 @@ func openFeed(c *Config, part plan.Part, in io.Reader, out io.Writer) (f *feed, 
 	if f.setup, err = newSetup(c.Options, config.Way(c.Way)); err != nil {
 		return nil, err
 	}
-	f.checker.c, f.checker.setup = c, f.setup
+	f.examiner = newExaminer(c, f.setup.MaxMemory)
 	r := planRequest(c, f.setup.Workers, f.survey)
 	if f.plan, err = plan.For(r, part); err != nil {
 		return nil, err
@@ -175,7 +176,7 @@ func (f *feed) abandon(ctx context.Context) {
 func (f *feed) read() {
 	defer f.run.Pool.Close()
 	if f.shards != nil {
-		f.run.Inlet.End(f.shards.Read(f, f.checker.sample(f.plan, f)))
+		f.run.Inlet.End(f.shards.Read(f, f.examiner.Sample(f.plan, f)))
 		return
 	}
 	run := resume.Run(f)
@@ -184,13 +185,13 @@ func (f *feed) read() {
 	}
 	if f.journal != nil {
 		replay := f.journal.Replay(run)
-		f.run.Inlet.End(replay.End(f.readInput(f.checker.sample(f.plan, replay))))
+		f.run.Inlet.End(replay.End(f.readInput(f.examiner.Sample(f.plan, replay))))
 		return
 	}
 	if (f.plan.Way.Streams() || !f.survey.Provisional) && !f.plan.Provisional() { // else the workers need what it shows
 		f.run.Begin(f.setup.schedule, f.plan.Spec) // so that hooks run while the input is awaited
 	}
-	f.run.Inlet.End(f.readInput(f.checker.sample(f.plan, run)))
+	f.run.Inlet.End(f.readInput(f.examiner.Sample(f.plan, run)))
 }
 
 // Opened completes the plan with what the start of the input shows.
@@ -223,10 +224,11 @@ func (f *feed) Settle() bool { return f.run.Inlet.Settle() }
 // begin readies the driver for records.
 func (f *feed) begin() {
 	p := f.plan
+	f.examiner.Continues = f.examiner.Continues || f.setup.schedule.Earlier.Bytes > 0
 	f.run.Begin(f.setup.schedule, p.Spec)
 	split := driver.Split{Whole: p.Whole != "", HeaderLines: max(p.OutputHeader, 0)}
 	command := driver.Command{
-		Format: p.Format, ReplyFormat: p.ReplyFormat, Key: f.c.Key, KeyOf: p.KeyOf, Examine: f.checker.examiner(p),
+		Format: p.Format, ReplyFormat: p.ReplyFormat, Key: f.c.Key, KeyOf: p.KeyOf, Examine: f.examiner.For(p),
 		Accepts: p.Statuses.Accepts, Note: func(status int) { f.statuses = f.statuses.Add(status) },
 	}
 	if p.Way.Streams() {

@@ -20,6 +20,13 @@ const (
 	maxBatches = 128
 	// costlyStart is a start-up that is worth avoiding.
 	costlyStart = 100 * time.Millisecond
+	// thoroughTime is the least that a trial may take before it is taken to hang.
+	thoroughTime = time.Minute
+	// thoroughRecords and thoroughBytes bound the sample.
+	thoroughRecords, thoroughBytes = 2000, 8 << 20
+	// MemoryShares divides a run's memory: half is for a trial's run, and the rest for the
+	// sample, its copies, and the outputs that are compared.
+	MemoryShares = 32
 )
 
 // A Trial is one run of gomap in a thorough check.
@@ -27,6 +34,7 @@ type Trial struct {
 	Records    [][]byte
 	Batch      int           // records in a batch, dealt in rotation; 0 gives all to one process
 	Persistent bool          // run it that way, whichever way the user chose
+	Bare       bool          // the input is one batch of lines, with no header
 	Expected   time.Duration // roughly; 0 if there is no telling
 }
 
