@@ -93,6 +93,9 @@ func (r reader) unwrapped(argv []string) Command {
 			return c
 		}
 	}
+	if p != nil && isNamesake(argv[0]) {
+		p = nil
+	}
 	s := stage.Stage{Traits: unknown(argv[1:]), Argv: argv, Listed: p != nil, Remark: script.RemarkOf(argv)}
 	if s.Listed {
 		s.Traits = p.traits(call{reader: r, name: name, args: argv[1:]})

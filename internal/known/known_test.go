@@ -238,6 +238,18 @@ func TestFiles(t *testing.T) {
 	}
 }
 
+func TestScriptsNamedLikeKnownPrograms(t *testing.T) {
+	dir := t.TempDir()
+	t.Chdir(dir)
+	t.Setenv("PATH", dir)
+	write(t, map[string]string{"rev": "#!/usr/bin/env python3\n", "join": "#!/usr/bin/node\n"})
+	for _, name := range []string{"./rev", "rev", "./join"} {
+		if got := Read([]string{name}, '\n').Stages[0]; got.Kind != stage.Unknown {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}
+
 // A program that is cut short, as by a typing mistake, must still get an answer.
 func TestTruncatedPrograms(t *testing.T) {
 	for _, line := range append(cases(t, "commands-parallel.txt"), cases(t, "commands-whole.txt")...) {

@@ -22,6 +22,17 @@ func isUsers(path string) bool {
 	return strings.Contains(path, "/") && !strings.HasPrefix(path, "/usr/") && !strings.HasPrefix(path, "/bin/")
 }
 
+// isNamesake reports whether a program is a script of the user's, which only shares its
+// name with one in the table. A shell script may well be a wrapper of the real one.
+func isNamesake(name string) bool {
+	path, err := exec.LookPath(name)
+	if err != nil || !isUsers(path) {
+		return false
+	}
+	interpreter := shebang(path)
+	return len(interpreter) > 0 && script.DialectOf(script.Program(interpreter)) == 0
+}
+
 // shellCall reads `SHELL -c TEXT` or `SHELL FILE`.
 func (r reader) shellCall(argv []string) (c Command, ok bool) {
 	dialect := script.DialectOf(argv[0])
