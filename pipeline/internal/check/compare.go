@@ -31,7 +31,7 @@ type finding struct {
 	steady   bool // a second run gave the same bytes
 }
 
-// screen judges w by the run of ABAB alone. It can only agree, or else differ.
+// screen judges w by the run of ABAB or BABA alone. It can only agree, or else differ.
 func (e *exam) screen(w *way, r trial.Result) finding {
 	head, body := e.cutLines(r.Stdout, w.Drop)
 	half := len(body) / 2
@@ -100,7 +100,7 @@ func (e *exam) compare(ctx context.Context, w *way, p pair) (f finding, err erro
 // next to its repeat, since a command that looks at the record before shows at a cut
 // only if it prints something for the records there.
 func (e *exam) compareMany(ctx context.Context, w *way, p pair) (finding, error) {
-	twice, err := e.try(ctx, w.Prefix, p.twice())
+	twice, err := e.try(ctx, w.Prefix, p.turned())
 	f := e.screen(w, twice)
 	if err == nil && (f.kind != agrees || w.Drop > 0) {
 		f, err = e.compare(ctx, w, p)
@@ -111,7 +111,8 @@ func (e *exam) compareMany(ctx context.Context, w *way, p pair) (finding, error)
 	thrice, err := e.try(ctx, w.Prefix, p.thrice())
 	_, got := e.cutLines(thrice.Stdout, w.Drop)
 	_, want := e.cutLines(twice.Stdout, w.Drop)
-	if once := want[:len(want)/2]; !bytes.HasPrefix(got, once) || e.lines(got) != 3*e.lines(once) {
+	// It starts with the output for AB, which is in the middle of that for BABA.
+	if once := len(want) / 2; len(got) < once || !bytes.Contains(want, got[:once]) || 2*e.lines(got) != 3*e.lines(want) {
 		f.kind = differs
 	}
 	return f, err

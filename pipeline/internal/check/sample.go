@@ -81,6 +81,9 @@ func newPair(records [][]byte, n, stride int) (p pair) {
 // twice returns ABAB.
 func (p pair) twice() [][]byte { return slices.Concat(p.a, p.b, p.a, p.b) }
 
+// turned returns BABA, which does not start with the input's first record.
+func (p pair) turned() [][]byte { return pair{p.b, p.a}.twice() }
+
 // thrice returns AB, and then each of its records twice in a row.
 func (p pair) thrice() [][]byte {
 	records := slices.Concat(p.a, p.b)

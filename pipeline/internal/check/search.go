@@ -88,11 +88,13 @@ func (s *search) mayStride(ctx context.Context, w way) (bool, error) {
 }
 
 // test tries w on a few records, in one run if that looks right, and then on many.
+// That run starts within the input, as a later process does: a command that reads a
+// header and prints it again would look right on any that starts with one.
 func (s *search) test(ctx context.Context, w *way) error {
 	stride := max(w.Stride, 1)
 	n := s.affordable(fewest, few, fewTime, s.cost*time.Duration(stride))
 	p := newPair(w.records, n, stride)
-	first, err := s.try(ctx, w.Prefix, p.twice())
+	first, err := s.try(ctx, w.Prefix, p.turned())
 	if err == nil {
 		err = s.findHead(ctx, w, first)
 	}
@@ -138,10 +140,10 @@ func (s *search) test(ctx context.Context, w *way) error {
 	return nil
 }
 
-// findHead fills in the lines that w drops, given its run of ABAB.
-func (s *search) findHead(ctx context.Context, w *way, twice trial.Result) error {
+// findHead fills in the lines that w drops, given a run of it on records.
+func (s *search) findHead(ctx context.Context, w *way, run trial.Result) error {
 	if w.Drop != Unknown {
-		w.head, _ = s.cutLines(twice.Stdout, w.Drop)
+		w.head, _ = s.cutLines(run.Stdout, w.Drop)
 		return nil
 	}
 	alone, err := s.try(ctx, w.Prefix, nil)
