@@ -115,14 +115,8 @@ func (g *Guard) overwrite(path string) {
 // a name, stand for. It is empty if they cannot be read.
 func (r request) path(n int) string {
 	process := fmt.Sprint("/proc/", r.thread)
-	memory, err := unix.Open(process+"/mem", unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return ""
-	}
-	defer unix.Close(memory)
-	var text [unix.PathMax]byte
-	size, _ := unix.Pread(memory, text[:], int64(r.args[n+1])) // it stops where the memory does
-	name, _, ended := bytes.Cut(text[:max(size, 0)], []byte{0})
+	name, _, ended := bytes.Cut(r.pointee(n+1, unix.PathMax), []byte{0})
+	var err error
 	dir := process + "/cwd"
 	if fd := int32(r.args[n]); fd != unix.AT_FDCWD {
 		dir = fmt.Sprint(process, "/fd/", fd)
@@ -134,6 +128,18 @@ func (r request) path(n int) string {
 		return ""
 	}
 	return from(dir, string(name))
+}
+
+// pointee returns up to size bytes of what argument n points to.
+func (r request) pointee(n, size int) []byte {
+	memory, err := unix.Open(fmt.Sprint("/proc/", r.thread, "/mem"), unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	defer unix.Close(memory)
+	data := make([]byte, size)
+	size, _ = unix.Pread(memory, data, int64(r.args[n])) // it stops where the memory does
+	return data[:max(size, 0)]
 }
 
 // from returns the path of name as seen from dir.

@@ -83,6 +83,8 @@ func (g *Guard) decide(r request) response {
 		return g.destroy(r.path(2))
 	case unix.SYS_LINKAT:
 		return g.link(r.path(0), r.path(2))
+	case unix.SYS_NANOSLEEP, unix.SYS_CLOCK_NANOSLEEP, unix.SYS_PSELECT6:
+		return r.sleep()
 	case unix.SYS_SETSID: // skipped, since the session is how the processes are found
 		g.attempts.Hindered = true
 		return response{}

@@ -13,6 +13,7 @@ func policy() []rule {
 	fcntl, ioctl := []uint32{unix.SYS_FCNTL}, []uint32{unix.SYS_IOCTL}
 	const stream, cloexec, nonblock = unix.SOCK_STREAM, unix.SOCK_CLOEXEC, unix.SOCK_NONBLOCK
 	return []rule{
+		{action: ask, calls: []uint32{unix.SYS_PSELECT6}, arg: 0, values: []uint32{0}}, // a sleep
 		{action: allow, calls: harmless},
 		{action: allow, calls: harmlessLegacy},
 		{action: skip, calls: skipped},
@@ -63,8 +64,8 @@ var harmless = []uint32{
 	unix.SYS_RT_SIGTIMEDWAIT, unix.SYS_SIGALTSTACK, unix.SYS_RESTART_SYSCALL, unix.SYS_SETRLIMIT, unix.SYS_SETRESUID,
 	unix.SYS_SETRESGID, unix.SYS_SETUID, unix.SYS_SETGID,
 	// Time.
-	unix.SYS_CLOCK_GETTIME, unix.SYS_CLOCK_GETRES, unix.SYS_GETTIMEOFDAY, unix.SYS_TIMES, unix.SYS_NANOSLEEP,
-	unix.SYS_CLOCK_NANOSLEEP, unix.SYS_GETITIMER, unix.SYS_SETITIMER, unix.SYS_TIMER_CREATE, unix.SYS_TIMER_SETTIME,
+	unix.SYS_CLOCK_GETTIME, unix.SYS_CLOCK_GETRES, unix.SYS_GETTIMEOFDAY, unix.SYS_TIMES,
+	unix.SYS_GETITIMER, unix.SYS_SETITIMER, unix.SYS_TIMER_CREATE, unix.SYS_TIMER_SETTIME,
 	unix.SYS_TIMER_GETTIME, unix.SYS_TIMER_DELETE,
 	// Facts.
 	unix.SYS_GETPID, unix.SYS_GETPPID, unix.SYS_GETTID, unix.SYS_GETPGID, unix.SYS_GETSID, unix.SYS_GETUID,

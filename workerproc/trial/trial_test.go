@@ -109,6 +109,18 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+func TestShortSleepsAreSkipped(t *testing.T) {
+	for _, script := range []string{
+		`for i in {1..100}; do sleep 4; done`,
+		`perl -e 'sleep 4, select undef, undef, undef, 4 for 1..100'`,
+		`python3 -B -c 'import time; [time.sleep(4) for _ in range(100)]'`,
+	} {
+		if r := shell(t, ample, script); r.End != Exited || r.Status != 0 {
+			t.Errorf("%s: got %+v", script, r)
+		}
+	}
+}
+
 func TestNoProcessIsLeft(t *testing.T) {
 	r := shell(t, ample, `setsid sleep 1000 >/dev/null & echo $!; set -m; sleep 1000 >/dev/null & echo $!`)
 	pids := strings.Fields(string(r.Stdout))

@@ -24,6 +24,7 @@ type model struct {
 	sandboxed   filter // if it is another there
 	start, each time.Duration
 	attempts    func(lines []string) (overwrote []string) // if it is hindered
+	dozes       bool                                      // its time is sleep that the sandbox skips
 	noSandbox   bool
 	sized       bool
 	buffers     bool // the first process shows nothing until the run is over
@@ -54,6 +55,9 @@ func (m *model) Try(ctx context.Context, req trial.Request) (trial.Result, error
 	}
 	lines := slices.Collect(strings.Lines(string(req.Input)))
 	took := m.start + m.each*time.Duration(len(lines))
+	if m.dozes {
+		took = 2 * m.start
+	}
 	if !sleep(ctx, min(took, req.Idle)) {
 		return trial.Result{}, ctx.Err()
 	}
@@ -180,6 +184,14 @@ func labelled(lines []string) []string {
 	return each(func(_ int, line string) string { return strings.TrimSpace(lines[0]) + "=" + line })(lines[1:])
 }
 
+// selected copies a table by the names in its first line, as csv.DictWriter does.
+func selected(lines []string) []string {
+	if len(lines) > 0 && lines[0] == "0000\n" {
+		return lines
+	}
+	return append([]string{"0000\n"}, slices.Repeat([]string{"\n"}, max(len(lines)-1, 0))...)
+}
+
 // lazy prints the header only with its first row, as Miller does.
 func lazy(lines []string) []string {
 	if len(lines) < 2 {
@@ -257,6 +269,7 @@ func TestWays(t *testing.T) {
 		"a title":           {model{filter: titled(title, cat)}, "", `prefix "", drop 1, stride 0, checked true`, 0},
 		"a stamp":           {model{filter: titled(stamp, cat)}, "id\n", `prefix "id\n", drop 2, stride 0, checked true`, 0},
 		"an unnamed header": {model{filter: labelled}, "", `prefix "0000\n", drop 0, stride 0, checked true`, 0},
+		"a copied header":   {model{filter: selected}, "", `prefix "0000\n", drop 1, stride 0, checked true`, 0},
 		"a header":          {model{filter: labelled}, "id\n", `prefix "id\n", drop 0, stride 0, checked true`, 0},
 		"only the header":   {model{filter: grep("id")}, "id\n", `prefix "id\n", drop 1, stride 0, checked true`, 0},
 		"a lazy header":     {model{filter: lazy}, "id\n", `prefix "id\n", drop 1, stride 0, checked true`, 0},
@@ -353,7 +366,7 @@ func TestPatience(t *testing.T) {
 		"a script":          {30 * ms, 0, 3000, true, 100 * ms},
 		"a shell loop":      {2 * ms, 10 * ms, 200, true, 1200 * ms},
 		"a slow start":      {time.Second, 0, 3000, false, idlePatience},
-		"a few slow calls":  {20 * ms, 50 * ms, 200, false, 50 * ms},
+		"a few slow calls":  {20 * ms, 50 * ms, 200, false, shortPatience + pollPeriod},
 		"many slow records": {20 * ms, 50 * ms, 3000, true, 1600 * ms},
 	} {
 		m := model{filter: cat, start: tt.start, each: tt.each}
@@ -365,6 +378,17 @@ func TestPatience(t *testing.T) {
 		if late := o.err != nil && failure.ExitStatus(o.err) == failure.StatusError; o.answer.Whole != tt.inTime || late == tt.inTime {
 			t.Errorf("%s, with state: got %+v", name, o)
 		}
+	}
+}
+
+func TestQuickTrialOfSlowRecords(t *testing.T) {
+	m := model{filter: cat, start: 30 * time.Millisecond, each: 50 * time.Millisecond, dozes: true}
+	if o, _ := m.check(t, "", numbers(200)); o.err != nil || o.waited > 2*m.start+pollPeriod {
+		t.Errorf("got %+v", o)
+	}
+	m.filter = numbered
+	if o, _ := m.check(t, "", numbers(200)); o.err != nil || !o.answer.Whole {
+		t.Errorf("with state: got %+v", o)
 	}
 }
 

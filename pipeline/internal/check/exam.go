@@ -105,11 +105,11 @@ func (s *search) runInTime(ctx context.Context) error {
 	}
 }
 
-// watch answers at once for a short run of slow records. It returns when the trials
+// watch answers after one trial at most for a short run of slow records. It returns when the trials
 // should end: when the run is over, unless they are about to show that it was wrong.
 func (e *exam) watch(ctx context.Context) {
-	for len(e.Records) < longInput && !e.reply.isGiven() {
-		if cost := e.Cost(); cost > slowRecord {
+	for began := time.Now(); len(e.Records) < longInput && !e.reply.isGiven(); {
+		if cost := e.Cost(); cost > slowRecord && (e.screened.Load() || time.Since(began) > shortPatience) {
 			e.slowest.Store(int64(cost))
 			e.reply.hurry()
 		}

@@ -14,6 +14,9 @@ const (
 	// slowRecord is a cost at which even the smallest trial holds up a run on fewer
 	// than longInput records by several percent.
 	slowRecord, longInput = 20 * time.Millisecond, 1000
+	// shortPatience is how long such a run waits all the same. An interpreter needs half
+	// of that for records that only sleep, since the sandbox skips their sleep.
+	shortPatience = 100 * time.Millisecond
 	// searchTime is how long into a check strides are still tried.
 	searchTime = 2 * time.Second
 	// lastWait is how long a finished run waits for its first trial.
