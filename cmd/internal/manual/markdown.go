@@ -17,9 +17,15 @@ func Markdown() string {
 	for _, g := range Groups {
 		markdownSection(&b, g.section())
 	}
+	var links []string
 	for _, s := range reference {
-		markdownSection(&b, s)
+		if s.page == "" {
+			markdownSection(&b, s)
+		} else {
+			links = append(links, fmt.Sprintf("[%s](%s)", strings.ToLower(s.title), s.page))
+		}
 	}
+	fmt.Fprintf(&b, "\nSee also: %s.\n", strings.Join(links, ", "))
 	return b.String()
 }
 

@@ -12,6 +12,7 @@ type entry struct{ term, meaning string }
 type section struct {
 	title      string
 	termTitle  string // what the terms of its entries are
+	page       string // the page of docs/ that covers it, so that flags.md only links there
 	paragraphs []string
 	entries    []entry
 }
@@ -31,13 +32,13 @@ var description = section{title: "Description", paragraphs: []string{
 }}
 
 var reference = []section{
-	{title: "Records on the command line", termTitle: "Source", entries: []entry{
+	{title: "Records on the command line", page: "arguments.md#sources", entries: []entry{
 		{"::: RECORD...", "One source of records. It implies `--each`, unless `--many` is given. Several sources make a product."},
 		{":::: FILE...", "With `--each`, `--many` or `:::`, each file is one source. Otherwise the files are read in turn, as with `--input`."},
 		{":::+ RECORD...", "A source that is paired with the one before it, record by record."},
 		{"::::+ FILE...", "The same, from files."},
 	}},
-	{title: "Placeholders", termTitle: "Placeholder", paragraphs: []string{
+	{title: "Placeholders", page: "arguments.md#placeholders", paragraphs: []string{
 		"A placeholder is filled, or the run is refused. Where it can mean nothing else it implies `--each`; `{#}` and `{%}` also work in a filter. The braces of a known program's own language, such as awk's, stay as typed.",
 	}, entries: []entry{
 		{"{}", "The record."},
@@ -60,13 +61,13 @@ var reference = []section{
 		{"CI", "If set, no progress bar is shown."},
 		{"TMPDIR", "Where results that cannot wait in memory are held, in a file with no name."},
 	}},
-	{title: "Signals", termTitle: "Signal", entries: []entry{
+	{title: "Signals", page: "filters.md#signals-and-cleanup", entries: []entry{
 		{"INT, TERM, HUP", "Passed on to the commands. gomap cleans up, then dies of the same signal. A second Ctrl-C kills the commands at once."},
 		{"QUIT, ALRM, USR2, XCPU", "End the run as TERM does, with the status 128 plus the signal."},
 		{"TSTP, CONT", "Ctrl-Z suspends the commands along with gomap, and `fg` or `bg` continues them."},
 		{"USR1", "Prints which worker holds which lines, and for how long."},
 	}},
-	{title: "Exit status", termTitle: "Status", entries: []entry{
+	{title: "Exit status", page: "failures.md#exit-status", entries: []entry{
 		{"0", "Every record was processed and every byte written."},
 		{"123", "The run kept going, and some records failed."},
 		{"124", "A time limit was reached."},
