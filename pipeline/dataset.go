@@ -12,6 +12,7 @@ import (
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/plan"
 	"github.com/gomap/gomap/pipeline/internal/quota"
+	"github.com/gomap/gomap/pipeline/internal/resume"
 	"github.com/gomap/gomap/pipeline/internal/sink"
 	"github.com/gomap/gomap/pipeline/internal/source"
 )
@@ -41,18 +42,20 @@ func (c *Config) settleOutputs() error {
 		failure.If(p.OfSlot, "%v cannot have {%%}: which worker gets a record is chance", option.Output),
 		failure.If(p.Numbered && c.Way != Each && c.Batch == 0 && c.Block == 0, "{#} in %v needs %v or %v, to say how large a shard is", option.Output, option.Batch, option.Block),
 		failure.If(p.OfRecord && c.Way == Many, "under %v a command has many records, so %v can only have {#}", option.Many, option.Output),
-		failure.If(c.Key != "" || c.LineBuffer || c.Timings != "", "placeholders in %v cannot be combined with %v, %v or %v", option.Output, option.Key, option.LineBuffer, option.Timings),
+		failure.If(c.Key != "" || c.LineBuffer, "placeholders in %v cannot be combined with %v or %v", option.Output, option.Key, option.LineBuffer),
 	)
 }
 
 // planOutputs readies a run that has many, and checks all the names that can be known.
 func (f *feed) planOutputs(options sink.Options, part plan.Part) (err error) {
 	c, s := f.c, &f.setup.schedule
-	anyInputs := *c
+	job := *c
+	job.Rejects, job.KeepGoing = "", false // each output knows what it lacks
+	anyInputs := job
 	anyInputs.Inputs = nil // each output knows its own
 	o := dataset.Options{
 		Pattern: c.pattern(), Template: f.template, PerFile: c.perFile(), Way: c.Way, Quiet: c.Way == Persistent && c.OutputHeader == nil,
-		Sink: options, Job: jobDigest(&anyInputs), Resume: c.Resume, Redo: c.RedoFailed,
+		Sink: options, Job: jobDigest(&anyInputs), Run: jobDigest(&job), Resume: c.Resume, Redo: c.RedoFailed, KeepGoing: c.KeepGoing,
 	}
 	if c.Way == Each {
 		o.Size, s.OneByOne = quota.Records(1), true
@@ -63,7 +66,7 @@ func (f *feed) planOutputs(options sink.Options, part plan.Part) (err error) {
 		return err
 	}
 	f.examiner.Continues = f.set.Continues()
-	s.Breaks, s.SinkReadsInput, s.Earlier.Failures = true, false, f.set.Past.Failures
+	s.Breaks, s.Earlier.Failures = true, f.set.Past.Failures
 	for _, status := range f.set.Past.Statuses {
 		f.statuses = f.statuses.Add(status)
 	}
@@ -107,10 +110,18 @@ func (f *feed) allowFor(head source.Head) (err error) {
 	return err
 }
 
-// Break makes f a dataset.Run.
-func (f *feed) Break(header []byte, continued, empty bool) error {
+// A sectioned is a dataset.Run whose records may have to pass a cache.
+type sectioned struct {
+	resume.Run
+	feed *feed
+}
+
+func (s sectioned) Break(header []byte, continued, empty bool) error {
+	f := s.feed
 	if !f.plan.Way.Streams() {
 		header = nil
+	} else if f.cache != nil {
+		f.cache.Under(header)
 	}
 	return f.run.Inlet.Break(store.Section{Header: header, Continued: continued}, empty)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/gomap/gomap/internal/script"
 	"github.com/gomap/gomap/pipeline/internal/cached"
@@ -175,13 +176,13 @@ func (f *feed) abandon(ctx context.Context) {
 // a read.
 func (f *feed) read() {
 	defer f.run.Pool.Close()
-	if f.shards != nil {
-		f.run.Inlet.End(f.shards.Read(f, f.examiner.Sample(f.plan, f)))
-		return
-	}
 	run := resume.Run(f)
 	if f.cache != nil {
 		run = f.cache.Behind(f)
+	}
+	if f.shards != nil {
+		f.run.Inlet.End(f.shards.Read(sectioned{run, f}, f.examiner.Sample(f.plan, run), f.readInput))
+		return
 	}
 	if f.journal != nil {
 		replay := f.journal.Replay(run)
@@ -242,8 +243,15 @@ func (f *feed) begin() {
 
 // verdict returns the error of a run that got through all of its input.
 func (f *feed) verdict() error {
+	var lacks []string
 	if failures := f.run.Progress().Failures; failures > 0 {
-		return &Error{Status: StatusSomeFailed, What: failure.Count(failures, "record") + " failed"}
+		lacks = append(lacks, failure.Count(failures, "record")+" failed")
+	}
+	if f.set != nil && f.set.Unread() > 0 {
+		lacks = append(lacks, failure.Count(f.set.Unread(), "input")+" could not be read")
+	}
+	if lacks != nil {
+		return &Error{Status: StatusSomeFailed, What: strings.Join(lacks, ", and ")}
 	}
 	return f.plan.Verdict(f.statuses)
 }

@@ -41,7 +41,6 @@ func (c *Config) settle() (err error) {
 
 		failure.If(c.Resume && c.Output == "", "%v needs %v FILE", option.Resume, option.Output),
 		failure.If(c.Cache != "" && (c.Way == Filter || c.Way == Many), "%v needs %v or %v, where each record has a result of its own", option.Cache, option.Persistent, option.Each),
-		failure.If(c.Cache != "" && c.pattern() != nil, "%v cannot be combined with an %v for each input (%v skips the inputs that are done)", option.Cache, option.Output, option.Resume),
 		failure.If(c.Cache != "" && keyed, "%v cannot be combined with %v, where a result depends on earlier records", option.Cache, option.Key),
 		failure.If(c.RedoFailed && !c.Resume, "%v needs %v, whose checkpoint says which records failed", option.RedoFailed, option.Resume),
 	)

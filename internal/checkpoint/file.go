@@ -72,6 +72,14 @@ func (f *File) Results() []Result { return slices.Clone(f.results) }
 // Clear drops all results. Call it before Rewrite.
 func (f *File) Clear() { f.results = nil }
 
+// Drop drops the results that are spent, and returns how many are left.
+func (f *File) Drop(spent func(Result) bool) int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.results = slices.DeleteFunc(f.results, spent)
+	return len(f.results)
+}
+
 // Add appends a result. It outlives the process at once, and the machine after
 // the next Save.
 func (f *File) Add(r Result, output []buffer.Piece) error {

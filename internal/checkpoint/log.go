@@ -15,6 +15,7 @@ import (
 // A Result is what a finished batch gave, while it waits for its turn.
 type Result struct {
 	Stretch
+	Of          string `json:"of,omitempty"`           // which output it is for, if there are many
 	Status      int    `json:"status,omitempty"`       // that it succeeded with
 	Error       *Error `json:"error,omitempty"`        // unless it did
 	Header      []byte `json:"header,omitempty"`       // of the whole output, if that is apart from the results

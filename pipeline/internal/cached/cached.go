@@ -56,6 +56,20 @@ func Open(dir string, pool *buffer.Pool) (*Cache, error) {
 // Describe must come before any record. It reads the files that the command names.
 func (c *Cache) Describe(command Command) {
 	c.command, c.keyer = command, newKeyer(command)
+	c.adopt(command.Header)
+}
+
+// Under gives the header of the records that follow. Before one that differs, all
+// earlier records must have been delivered.
+func (c *Cache) Under(header []byte) {
+	if !bytes.Equal(header, c.command.Header) {
+		c.adopt(header)
+	}
+}
+
+func (c *Cache) adopt(header []byte) {
+	c.command.Header = header
+	c.keyer.under(header)
 	c.header = c.store.Read(c.store.Find([]cache.Key{c.keyer.base}))[0]
 	c.hasHeader = c.header != nil
 }

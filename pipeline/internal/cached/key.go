@@ -37,7 +37,8 @@ type Command struct {
 
 // A keyer makes the keys of one run's records. Its recipe is part of the cache's format.
 type keyer struct {
-	base cache.Key // of all but the record
+	base          cache.Key // of all but the record
+	before, after []byte    // the header, in what that is made of
 
 	// If records become arguments:
 	format   *record.Format
@@ -46,7 +47,7 @@ type keyer struct {
 }
 
 func newKeyer(c Command) *keyer {
-	text := fmt.Appendf(nil, "%q %t %q %q", c.Argv, c.Shell, c.Settings, c.Header)
+	var text []byte
 	words := argfile.Of(c.Argv, c.Shell)
 	for _, word := range words {
 		text = appendContent(text, word.Path)
@@ -56,7 +57,7 @@ func newKeyer(c Command) *keyer {
 			text = strconv.AppendQuote(text, variable)
 		}
 	}
-	k := &keyer{base: cache.KeyOf(text)}
+	k := &keyer{before: fmt.Appendf(nil, "%q %t %q", c.Argv, c.Shell, c.Settings), after: text}
 	if c.Arguments == nil {
 		return k
 	}
@@ -70,6 +71,11 @@ func newKeyer(c Command) *keyer {
 		}
 	}
 	return k
+}
+
+// under makes the keys from now on those of records under header.
+func (k *keyer) under(header []byte) {
+	k.base = cache.KeyOf(fmt.Appendf(nil, "%s %q%s", k.before, header, k.after))
 }
 
 // of returns the key of a record, which is the number-th.

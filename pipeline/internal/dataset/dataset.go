@@ -17,6 +17,7 @@ import (
 	"github.com/gomap/gomap/internal/record"
 	"github.com/gomap/gomap/pipeline/internal/plan"
 	"github.com/gomap/gomap/pipeline/internal/quota"
+	"github.com/gomap/gomap/pipeline/internal/resume"
 	"github.com/gomap/gomap/pipeline/internal/sink"
 	"github.com/gomap/gomap/pipeline/internal/source"
 	"github.com/gomap/gomap/pipeline/internal/span"
@@ -37,8 +38,11 @@ type Options struct {
 
 	Sink   sink.Options // without its Output
 	Job    string       // a digest of all that shapes the outputs, but for the inputs
+	Run    string       // likewise, with the inputs
 	Resume bool
 	Redo   bool // a shard in which records failed is not finished
+	// KeepGoing sets aside a file that cannot be read to its end.
+	KeepGoing bool
 }
 
 // A Set is the outputs of a run.
@@ -47,10 +51,12 @@ type Set struct {
 	input *source.Input
 
 	// Past is what earlier runs did, in the files that this one omits or continues.
-	Past  Past
-	begun map[string]stamp // by the name of the output
-	total int64            // outputs, or 0 if only reading tells
-	done  atomic.Int64
+	Past   Past
+	begun  map[string]stamp // by the name of the output
+	shelf  *resume.Shelf    // nil without Resume
+	total  int64            // outputs, or 0 if only reading tells
+	done   atomic.Int64
+	unread atomic.Int64 // files that were set aside
 }
 
 // Past sums up stamps.
@@ -73,6 +79,9 @@ func (p *Past) add(s stamp) {
 // Resume, it omits from input the files whose outputs are finished.
 func New(o Options, input *source.Input) (*Set, error) {
 	s := &Set{Options: o, input: input, begun: map[string]stamp{}}
+	if o.Resume {
+		s.shelf = resume.OpenShelf(o.Pattern.folder+".gomap-waiting-"+o.Run[:16], o.Run)
+	}
 	if !o.PerFile {
 		return s, nil
 	}
@@ -120,7 +129,10 @@ func (s *Set) recall(f source.File, name string) (done bool, err error) {
 }
 
 // Continues reports whether an earlier run has begun an output.
-func (s *Set) Continues() bool { return len(s.begun) > 0 }
+func (s *Set) Continues() bool { return len(s.begun) > 0 || s.shelf.Divided() }
+
+// Unread counts the files that were set aside.
+func (s *Set) Unread() int64 { return s.unread.Load() }
 
 // skip counts an output that is finished already.
 func (s *Set) skip(name string) {

@@ -2,8 +2,10 @@ package dataset
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/gomap/gomap/internal/checkpoint"
@@ -22,7 +24,7 @@ type Run interface {
 	// Break comes before the records of a shard, or in their place if it is empty.
 	// continued says that an earlier run has done its first.
 	Break(header []byte, continued, empty bool) error
-	// Known takes the size of records that need not run.
+	// Known takes records that need not run, as that of a [resume.Run] does.
 	Known(sink.Delivery) error
 	// Whole reports whether the command needs all of a shard at once.
 	Whole() bool
@@ -48,15 +50,19 @@ type divider struct {
 	sum    checkpoint.Checksum
 	behind int64      // bytes that an earlier run has done
 	old    *stamp     // unless nil, the shard may be finished: its records will tell
-	held   span.Queue // meanwhile
+	held   span.Queue // meanwhile, or until they are enough for the first of shelved
+
+	shelved []checkpoint.Result // that an earlier run has left for the shard
+	refused bool                // the run has given an error, so the file is not to blame
 }
 
 // Read passes on the records that have no output yet. They reach run by way of to.
-func (o *Output) Read(run Run, to source.Consumer) error {
+// read reads an input that is not divided by file.
+func (o *Output) Read(run Run, to source.Consumer, read func(source.Consumer) error) error {
 	d := &divider{Set: o.set, run: run, to: to, out: o}
 	defer d.held.Clear()
 	if !d.PerFile {
-		return d.readOne(func() error { return d.input.Read(o.pool, d) })
+		return d.readOne(func() error { return read(d) })
 	}
 	head := d.input.Preview(o.pool)
 	if err := d.open(head); err != nil {
@@ -70,11 +76,15 @@ func (o *Output) Read(run Run, to source.Consumer) error {
 
 // readOne reads a file, or an input that is not divided by file.
 func (d *divider) readOne(read func() error) error {
-	err := read()
+	readErr := read()
+	err := readErr
 	if err == nil && d.number == 0 && d.Way.Streams() { // as the command would run alone
 		err = d.begin(d.file.Path)
 	}
 	switch {
+	case readErr != nil && d.PerFile && d.KeepGoing && !d.refused && !errors.Is(err, failure.ErrOver):
+		d.setAside(err)
+		return nil
 	case d.shard == nil:
 	case err == nil:
 		return d.end()
@@ -82,6 +92,16 @@ func (d *divider) readOne(read func() error) error {
 		d.out.shards.update(func() { d.shard.broken = true })
 	}
 	return err
+}
+
+// setAside gives up the file. What the run has had of its shard is discarded in its turn.
+func (d *divider) setAside(why error) {
+	if s := d.shard; s != nil {
+		d.out.shards.update(func() { s.extent = extent{ended: true, broken: true, bytes: d.offset - s.at, runs: d.offset > s.at} })
+	}
+	d.shard = nil
+	d.held.Clear()
+	d.out.setAside(why)
 }
 
 func (d *divider) open(head source.Head) (err error) {
@@ -111,6 +131,7 @@ func (d *divider) Offer(s span.Span, unread int64) error {
 	defer records.Clear()
 	for d.unread = unread; len(records.Spans) > 0; {
 		if err := d.takeFrom(&records); err != nil {
+			d.refused = true
 			return err
 		}
 	}
@@ -172,11 +193,18 @@ func (d *divider) begin(subject string) error {
 	} else if d.Resume {
 		d.old, err = finished(name, d.Job)
 	}
+	s.id = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", name, s.from.Input, d.head.Header)))[:32]
+	if d.shelved = d.shelf.Earlier(s.id); d.old == nil && d.shelved != nil && d.oneBatch() {
+		d.old = &stamp{} // only its end shows whether a result is for all of it
+	}
 	if d.shard, d.behind = s, s.from.Bytes; d.old == nil && err == nil {
 		d.out.shards.add(s)
 	}
 	return err
 }
+
+// oneBatch reports whether a command must get all of a shard at once.
+func (d *divider) oneBatch() bool { return d.sized() && d.Way != plan.Persistent }
 
 // add takes records of the shard.
 func (d *divider) add(s span.Span) (err error) {
@@ -184,36 +212,41 @@ func (d *divider) add(s span.Span) (err error) {
 	if d.sized() {
 		_, err = s.WriteTo(&d.sum)
 	}
-	if err == nil && d.old == nil {
-		return d.offer(s)
-	}
 	if err == nil && d.held.Bytes > span.Size {
 		s.Piece, err = d.out.pool.Spill(s.Piece)
 	}
-	d.held.Push(s)
-	return err
+	if d.held.Push(s); err != nil || d.old != nil {
+		return err
+	}
+	return d.release(false)
 }
 
 func (d *divider) offer(s span.Span) error {
-	if d.offset == d.shard.at {
-		if err := d.announce(false); err != nil {
-			s.Release()
-			return err
-		}
+	if err := d.advance(int64(s.Len()), false); err != nil {
+		s.Release()
+		return err
 	}
-	d.offset += int64(s.Len())
 	return d.to.Offer(s, d.unread)
 }
 
+// advance comes before the run is given so many bytes of the shard, with or without their result.
+func (d *divider) advance(bytes int64, known bool) (err error) {
+	if d.offset == d.shard.at {
+		err = d.announce(known || d.shard.from.Bytes > 0, false)
+	}
+	d.offset += bytes
+	return err
+}
+
 // announce tells the run that the shard starts.
-func (d *divider) announce(empty bool) error {
+func (d *divider) announce(continued, empty bool) error {
 	if d.Way == plan.Persistent && !bytes.Equal(d.header, d.head.Header) {
 		d.run.Settle() // which ends the commands; those that follow get the new header
 	}
 	if d.header = d.head.Header; d.Way == plan.Each {
 		return nil
 	}
-	return d.run.Break(d.header, d.shard.from.Bytes > 0, empty)
+	return d.run.Break(d.header, continued, empty)
 }
 
 // end says that the shard has all of its records.
@@ -234,13 +267,11 @@ func (d *divider) end() error {
 	}
 	empty := d.size.Bytes == 0 && s.from.Bytes == 0 && (!d.Quiet || len(d.head.Header) > 0)
 	d.out.shards.update(func() { s.ended, s.bytes, s.runs, s.input = true, d.size.Bytes, empty || d.size.Bytes > 0, input })
-	for len(d.held.Spans) > 0 {
-		if err := d.offer(d.held.Pop()); err != nil {
-			return err
-		}
-	}
 	if empty {
-		return d.announce(true)
+		return d.announce(false, true)
 	}
-	return nil
+	if d.oneBatch() {
+		d.shelved = slices.DeleteFunc(d.shelved, func(r checkpoint.Result) bool { return r.Bytes != d.size.Bytes })
+	}
+	return d.release(true)
 }

@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -24,7 +26,7 @@ import (
 // Most small outputs are whole by then, and are spared it.
 const saveAfter = 250 * time.Millisecond
 
-// An Output is the sink.Sink of a Set. Results come in order, so it has one file
+// An Output is the sink.Keeper of a Set. Results come in order, so it has one file
 // open, and a few that are being closed.
 type Output struct {
 	// Failures takes the records that fail, for all shards. Its results go nowhere.
@@ -55,24 +57,45 @@ func (s *Set) Open(pool *buffer.Pool, stop func(error)) (o *Output, err error) {
 	return o, err
 }
 
-// Start cuts the rejects back to those of the shards that are not run again.
+// Start readies the rejects and the shelf.
 func (o *Output) Start() error {
+	if err := o.startRejects(); err != nil || !o.set.Resume {
+		return err
+	}
+	folder := filepath.Clean(o.set.Pattern.folder)
+	if err := os.MkdirAll(folder, 0o777); err != nil {
+		return failure.Cannot("write", failure.Name(folder), err)
+	}
+	return o.set.shelf.Start(o.stop)
+}
+
+// startRejects cuts them back to those of the shards that are not run again.
+func (o *Output) startRejects() error {
 	past := o.set.Past
-	if past.rejects.Bytes == 0 {
+	if past.Failures == 0 || o.set.Sink.Rejects == "" {
 		return o.Failures.Start()
 	}
-	if info, err := os.Stat(o.set.Sink.Rejects); err != nil || info.Size() < past.rejects.Bytes {
-		return fmt.Errorf("cannot resume: %s has lost records that failed earlier (%v runs their files again)", failure.Name(o.set.Sink.Rejects), option.RedoFailed)
+	if info, err := os.Stat(o.set.Sink.Rejects); err != nil || past.rejects.Bytes == 0 || info.Size() < past.rejects.Bytes {
+		return fmt.Errorf("cannot resume: %s lacks records that failed earlier (%v runs their files again)", failure.Name(o.set.Sink.Rejects), option.RedoFailed)
 	}
 	return o.Failures.Continue(checkpoint.State{Rejects: past.rejects, Failures: past.Failures}, nil)
+}
+
+// Finished implements sink.Keeper.
+func (o *Output) Finished(d sink.Delivery) error {
+	if s, ok := o.shards.around(d.Offset); ok && d.Failure == nil && d.Input.Bytes > 0 {
+		o.set.shelf.Keep(d, s.id, s.base())
+	}
+	return nil
 }
 
 // Deliver implements sink.Sink.
 func (o *Output) Deliver(d sink.Delivery) error {
 	jobs := o.set.Way.TakesArguments()
-	if d.Known || d.Fatal && !jobs {
+	if d.Skipped() || d.Fatal && !jobs {
 		return nil
 	}
+	o.set.shelf.Written(d.Offset)
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if err := o.advance(); err != nil {
@@ -89,7 +112,7 @@ func (o *Output) Deliver(d sink.Delivery) error {
 		o.discard()
 		return err
 	}
-	if d.Failure != nil && jobs {
+	if jobs && (d.Failure != nil || d.CutShort) {
 		o.discard()
 	} else if o.set.Resume && !o.set.sized() && o.timer == nil {
 		o.timer = time.AfterFunc(saveAfter, o.tick)
@@ -142,6 +165,10 @@ func (o *Output) advance() error {
 		if err := o.open(s); err != nil {
 			return err
 		}
+		if s.broken {
+			o.discard()
+			continue
+		}
 		if err := o.markRejects(); err != nil {
 			return err
 		}
@@ -155,6 +182,7 @@ func (o *Output) advance() error {
 				o.stop(err)
 			} else {
 				o.set.done.Add(1)
+				o.set.shelf.Spent(whole.id, math.MaxInt64)
 			}
 			return err
 		})
@@ -191,7 +219,20 @@ func (o *Output) save() error {
 	if err := o.markRejects(); err != nil {
 		return err
 	}
-	return o.draft.save()
+	if err := o.draft.save(); err != nil {
+		return err
+	}
+	o.set.shelf.Spent(o.draft.id, o.draft.saved)
+	return nil
+}
+
+// setAside reports a file that cannot be read, in a run that goes on.
+func (o *Output) setAside(why error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.set.unread.Add(1); o.set.Sink.Failed != nil && !o.closed {
+		o.set.Sink.Failed(failure.From(why))
+	}
 }
 
 // Flush implements sink.Sink.
@@ -211,7 +252,7 @@ func (o *Output) Close(why error) error {
 		}
 	}
 	o.draft, o.closed = nil, true
-	err = cmp.Or(err, o.commits.Wait(), o.Failures.Close(why))
+	err = cmp.Or(err, o.commits.Wait(), o.set.shelf.Close(why != nil && !untrusted), o.Failures.Close(why))
 	if untrusted { // replies may have gone to the wrong files
 		for _, name := range o.written {
 			err = cmp.Or(err, os.Remove(name))

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"sort"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -18,11 +19,15 @@ import (
 // A shard is the records of one output.
 type shard struct {
 	name string
-	at   int64 // the bytes of the run's input before it
-	from stamp // what an earlier run did of it
+	id   string // tells its results on the shelf from those of any other
+	at   int64  // the bytes of the run's input before it
+	from stamp  // what an earlier run did of it
 
 	extent // guarded by the queue
 }
+
+// base returns the offset of its first record, had this run been given all of them.
+func (s *shard) base() int64 { return s.at - s.from.Bytes }
 
 // An extent is what is known of a shard only once it has been read.
 type extent struct {
@@ -58,13 +63,24 @@ func (q *queue) first() (s shard, ok bool) {
 	return s, ok
 }
 
+// around returns a copy of the shard that has the record at offset, if there is one.
+func (q *queue) around(offset int64) (s shard, ok bool) {
+	q.update(func() {
+		n := sort.Search(len(q.shards), func(i int) bool { return q.shards[i].at > offset })
+		if ok = n > 0; ok {
+			s = *q.shards[n-1]
+		}
+	})
+	return s, ok
+}
+
 // A draft is the output of a shard, under its partial name.
 type draft struct {
 	*sink.Output
-	name  string
-	stamp stamp // as of the last result, but for the marks
-	saved int64 // the Bytes of the stamp that the file has
-	ran   bool
+	name, id string
+	stamp    stamp // as of the last result, but for the marks
+	saved    int64 // the Bytes of the stamp that the file has
+	ran      bool
 }
 
 func openDraft(s shard, o sink.Options) (*draft, error) {
@@ -84,7 +100,7 @@ func openDraft(s shard, o sink.Options) (*draft, error) {
 		out.Abandon()
 		return nil, err
 	}
-	return &draft{Output: out, name: s.name, stamp: s.from, saved: s.from.Bytes}, nil
+	return &draft{Output: out, name: s.name, id: s.id, stamp: s.from, saved: s.from.Bytes}, nil
 }
 
 // deliver writes a result, and accounts for it once it is whole.

@@ -44,6 +44,7 @@ func (c *collector) offerHeader(header []byte) {
 
 func (c *collector) apply(e *effect.Effect) {
 	d, b := c.d, c.d.store.Batch(e.Batch.ID)
+	b.Done = b.Done || e.Kind == effect.Done
 	if e.Kind == effect.Done && (!d.settings.WholeResults || b.Known) {
 		return
 	}
@@ -51,6 +52,7 @@ func (c *collector) apply(e *effect.Effect) {
 		Header: c.header, Opens: !b.Delivered, Last: e.Flag || e.Kind == effect.Done, Fatal: e.N != effect.Counted, Known: b.Known,
 		Number: e.Batch.Number, Offset: e.Batch.Before.Bytes, Status: b.Status, Size: e.Batch.Size, Place: b.Place,
 	}}
+	t.CutShort = e.N == effect.Beyond && !b.Done
 	if d.settings.Way != config.Persistent { // whose header has been taken off
 		t.HeaderLines = max(d.command.Split.HeaderLines, b.HeaderLines)
 	}

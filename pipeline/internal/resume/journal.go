@@ -107,7 +107,7 @@ func (j *Journal) matched() {
 // Finished implements sink.Keeper.
 func (j *Journal) Finished(d sink.Delivery) error {
 	if d.Input.Bytes > 0 {
-		j.keeper.keep(d, j.isOld(d))
+		j.keeper.keep(finished{Delivery: d, redone: j.isOld(d)})
 	}
 	return nil
 }

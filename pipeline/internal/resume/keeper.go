@@ -26,23 +26,25 @@ type keeper struct {
 type finished struct {
 	sink.Delivery
 	redone bool
+	of     string // its output, if there are many
+	base   int64  // the offset at which the records of that start
 	since  time.Time
 }
 
 // keep adds a result, now or later.
-func (k *keeper) keep(d sink.Delivery, redone bool) {
-	cost := d.Input.Bytes / 8 // it is only read
-	for _, s := range d.Output {
+func (k *keeper) keep(f finished) {
+	cost := f.Input.Bytes / 8 // it is only read
+	for _, s := range f.Output {
 		cost += int64(s.Len())
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.spent+cost <= allowance && k.add(&finished{Delivery: d, redone: redone}) == nil { // an error matters only if it waits
+	if k.spent+cost <= allowance && k.add(&f) == nil { // an error matters only if it waits
 		k.spent += cost
 		return
 	}
-	d.Input.Spans, d.Output = hold(d.Input.Spans), hold(d.Output)
-	k.waiting[d.Offset] = &finished{d, redone, time.Now()}
+	f.Input.Spans, f.Output, f.since = hold(f.Input.Spans), hold(f.Output), time.Now()
+	k.waiting[f.Offset] = &f
 }
 
 func hold(spans []span.Span) []span.Span {
@@ -85,11 +87,11 @@ func (k *keeper) addWaiting(age time.Duration) (err error) {
 }
 
 func (k *keeper) add(f *finished) error {
-	stretch, err := stretchOf(f.Offset, f.Input)
+	stretch, err := stretchOf(f.Offset-f.base, f.Input)
 	if err != nil {
 		return err
 	}
-	r := checkpoint.Result{Stretch: stretch, Status: f.Status, Header: f.Header, HeaderLines: f.HeaderLines, Redone: f.redone}
+	r := checkpoint.Result{Stretch: stretch, Of: f.of, Status: f.Status, Header: f.Header, HeaderLines: f.HeaderLines, Redone: f.redone}
 	if e := f.Failure; e != nil {
 		r.Error = &checkpoint.Error{Status: e.Status, What: e.What, Where: e.Where, Reason: e.Reason}
 	}

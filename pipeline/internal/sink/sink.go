@@ -49,11 +49,12 @@ type Delivery struct {
 	HeaderLines int
 
 	// With the last part:
-	Last    bool
-	Input   span.Queue // if it was kept
-	Status  int        // that it succeeded with
-	Failure *failure.Error
-	Fatal   bool // the failure ends the run, and the batch does not count as done
+	Last     bool
+	Input    span.Queue // if it was kept
+	Status   int        // that it succeeded with
+	Failure  *failure.Error
+	Fatal    bool // the failure ends the run, and the batch does not count as done
+	CutShort bool // the run ended before its job did, so this is only what that had printed
 }
 
 // Skipped reports whether an earlier run has written the result, so that d has only a size.

@@ -34,6 +34,7 @@ type Payload struct {
 	Status      int
 	HeaderLines int  // if it is known
 	Known       bool // its result came with the input
+	Done        bool // it has all of its result
 	Delivered   bool // some of it
 }
 
