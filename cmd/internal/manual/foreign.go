@@ -37,7 +37,7 @@ var foreign = []entry{
 	{"--bar --eta --total-jobs --total", "leave it out: a terminal shows a bar, and `--progress` prints lines elsewhere"},
 	{"--joblog --jl", "write `--log FILE`"},
 	{"--results --result --res --files --output-as-files", "write `-o 'out/{/}'`, which gives each job's stdout a file"},
-	{"--resume-failed --retry-failed", "write `--resume --redo-failed`, after a run with `--resume --keep-going -o FILE`"},
+	{"--resume-failed --retry-failed", "run with `--resume --keep-going -o FILE`, then add `--redo-failed` to the same line"},
 	{"--halt --halt-on-error", "leave it out: the first failure stops the run, unless `--keep-going` or `--max-failures N`"},
 	{"--delay", "write `--rate`, such as `--rate 10/s` for a delay of 0.1"},
 	{"--memsuspend --noswap", "write `--memfree SIZE`"},
