@@ -88,7 +88,7 @@ func (s *setup) connect(ctx context.Context, name string, shared []*os.File) (*d
 	c.BlockSize, c.InputInFile = int64(o.Pool.BlockSize()), len(shared) > 0
 	if len(s.Nodes) == 0 {
 		c.Nodes = []config.Node{{Workers: s.Workers}}
-		host := &supervise.Local{Stderr: o.Stderr, Files: shared, PipeSize: supervise.PipeSize(c.FirstWidth()), Procs: s.workerProcs()}
+		host := &supervise.Local{Stderr: o.Stderr, Files: shared, Procs: s.workerProcs()}
 		o.Nodes = nodes.Here(host, s.Workers)
 		return driver.New(o), nil
 	}

@@ -30,11 +30,12 @@ type Pool struct {
 	used      atomic.Int64
 	parking   atomic.Int64 // capacity that pipes may yet have
 
-	mu     sync.Mutex
-	room   Piece // what is left of the newest block
-	spool  Piece // what is left of the newest temporary file
-	spare  [][]byte
-	closed bool
+	carving sync.Mutex
+	mu      sync.Mutex
+	room    Piece // what is left of the newest block
+	spool   Piece // what is left of the newest temporary file
+	spare   [][]byte
+	closed  bool
 }
 
 // NewPool returns a Pool whose blocks are small beside budget. Keeping within
@@ -65,6 +66,8 @@ func (p *Pool) Alloc(size int) Piece {
 		defer whole.Release()
 		return whole.Slice(0, size)
 	}
+	p.carving.Lock() // or many who find no room at once would each make a block
+	defer p.carving.Unlock()
 	p.mu.Lock()
 	if p.room.size < size {
 		p.mu.Unlock()

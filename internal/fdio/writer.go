@@ -12,7 +12,8 @@ import (
 // ErrStopped is returned by a Writer that was stopped.
 var ErrStopped = errors.New("write stopped")
 
-// stopCheck is how soon a Writer that waits on a full pipe sees Stop.
+// stopCheck is how long a Writer waits on a full pipe before it arranges to hear of Stop.
+// Looking now and then would not do: each time wakes the runtime's monitor dozens of times.
 const stopCheck = 50 * time.Millisecond
 
 // A Writer writes to a descriptor. Where that is a pipe, it can lend pages in
@@ -26,6 +27,7 @@ type Writer struct {
 	mu      sync.Mutex // held across each system call and its count
 	written int64
 	stopped bool
+	wake    *FD // unless nil, a pipe that a long wait watches
 }
 
 // NewWriter returns a Writer to fd, which is a pipe of the given capacity or,
@@ -119,7 +121,9 @@ func readAt(src FD, offset *int64, p []byte) (int, error) {
 func (w *Writer) Stop() int64 {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.stopped = true
+	if w.stopped = true; w.wake != nil {
+		_, _ = w.wake.Write([]byte{0}) // it is empty, and has a reader
+	}
 	return w.written
 }
 
@@ -158,7 +162,27 @@ func (w *Writer) repeat(size int, step func(done int) (int, error)) (done int, e
 
 func (w *Writer) awaitRoom() {
 	w.nap.whileDraining(w.fd)
-	w.fd.poll(unix.POLLOUT, stopCheck)
+	if w.fd.poll(unix.POLLOUT, stopCheck) != 0 {
+		return
+	}
+	woken, wake, err := Pipe()
+	if err != nil {
+		return // and look again
+	}
+	defer woken.Close()
+	defer wake.Close()
+	defer w.wakeBy(nil)
+	if w.wakeBy(&wake) {
+		wait([]unix.PollFd{{Fd: int32(w.fd), Events: unix.POLLOUT}, {Fd: int32(woken), Events: unix.POLLIN}}, Forever)
+	}
+}
+
+// wakeBy says how Stop should end a wait, and reports whether it has yet to be called.
+func (w *Writer) wakeBy(pipe *FD) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.wake = pipe
+	return !w.stopped
 }
 
 // Refused reports whether err means that the kernel, the file system or a

@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"sync"
-	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -31,7 +30,6 @@ type node struct {
 	cpus    int
 	gpus    gpuDealer
 	workers sync.WaitGroup
-	running atomic.Int32
 
 	ending chan struct{}  // closed when the workers must end
 	reason syscall.Signal // that they get then
@@ -111,8 +109,6 @@ func (n *node) spawn(link, control *mux.Stream) {
 	var p supervise.Process
 	err := orders.Decode(&order)
 	if err == nil {
-		// More workers may be on their way, so some of the quota is kept for them.
-		n.host.PipeSize = supervise.PipeSize(max(n.cpus, 4*int(n.running.Load())))
 		p, err = n.host.Spawn(n.gpus.deal(order.Env))
 	}
 	if err != nil {
@@ -120,9 +116,7 @@ func (n *node) spawn(link, control *mux.Stream) {
 		_, _ = link.Close(), control.Close()
 		return
 	}
-	n.running.Add(1)
 	n.workers.Go(func() {
-		defer n.running.Add(-1)
 		go obey(n.session, orders, p)
 		_, _ = control.Write(encodeNote(spawnReport{p.PID()}))
 		_, _ = control.Write(encodeNote(exitReport{n.attend(p, link)}))

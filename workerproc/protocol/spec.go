@@ -31,9 +31,10 @@ type Spec struct {
 	Env           Strings         // NAME=value, added to the worker's own
 	Hooks         *hooks.Registry // of which the worker-init hooks cross the link
 	Way           Way
-	Command       Strings // or the name of the function
-	OK            []int   // statuses other than 0 that are no failure
-	PipeSize      int
+	Command       Strings    // or the name of the function
+	OK            []int      // statuses other than 0 that are no failure
+	InputPipe     int        // the capacity of a filter's stdin
+	OtherPipes    int        // and of a command's stdout, and of the link
 	Arguments     *Arguments `json:",omitempty"`
 
 	// The rest is for a filter.

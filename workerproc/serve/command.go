@@ -102,7 +102,7 @@ func (c *command) collect(out outlet) (protocol.Outcome, error) {
 	for c.output != fdio.None || !c.exited {
 		size, complained, err := c.awaitOutput(out)
 		if size >= bulk && capacity == 0 {
-			capacity = c.output.Grow(c.worker.spec.PipeSize)
+			capacity = c.output.Grow(c.worker.spec.OtherPipes)
 		}
 		if size > 0 {
 			c.printed += size

@@ -33,7 +33,7 @@ func newFeeder(w *worker, watch bool) (*feeder, error) {
 	_ = syscall.SetNonblock(int(feed), true) // our end only; it cannot fail on a new pipe
 	return &feeder{
 		worker: w, stdin: stdin, feed: feed, watch: watch,
-		w:     fdio.NewWriter(feed, feed.Grow(w.spec.PipeSize)),
+		w:     fdio.NewWriter(feed, feed.Grow(w.spec.InputPipe)),
 		fault: make(chan error, 1), stopped: make(chan struct{}),
 	}, nil
 }

@@ -35,7 +35,7 @@ func Worker() int {
 	keepNiceness()
 	skipBashrc()
 	w := &worker{in: protocol.NewBatches(fds[0], fds[2:]), out: protocol.NewResults(fds[1]), files: fds[2:]}
-	if err := w.serve(); err != nil {
+	if err := w.serve(fds[:2]); err != nil {
 		endTree(syscall.SIGTERM) // the coordinator is gone, or will report our death
 	}
 	return 0
@@ -81,9 +81,12 @@ type runner interface {
 	run(protocol.Begin) error
 }
 
-func (w *worker) serve() (err error) {
+func (w *worker) serve(link []fdio.FD) (err error) {
 	if w.spec, err = w.in.Hello(); err != nil {
 		return err
+	}
+	for _, pipe := range link {
+		pipe.Grow(w.spec.OtherPipes)
 	}
 	r, fault := w.prepare()
 	if err := w.out.Ready(w.spec.Env, fault); err != nil {

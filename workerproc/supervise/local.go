@@ -20,10 +20,9 @@ import (
 
 // Local is the Host that is this machine.
 type Local struct {
-	Stderr   io.Writer  // gets the workers' stderr in whole lines, from many goroutines
-	Files    []*os.File // that every worker has open, so that a batch can be a range of one
-	PipeSize int        // see PipeSize
-	Procs    int        // GOMAXPROCS of a worker but not of its commands; 0 is Go's default
+	Stderr io.Writer  // gets the workers' stderr in whole lines, from many goroutines
+	Files  []*os.File // that every worker has open, so that a batch can be a range of one
+	Procs  int        // GOMAXPROCS of a worker but not of its commands; 0 is Go's default
 
 	once      sync.Once
 	inherited []int
@@ -44,8 +43,6 @@ func (l *Local) Spawn(env []string) (Process, error) {
 		err = l.room.enter(fdio.Of(null))
 	}
 	if err == nil {
-		fdio.Of(in).Grow(l.PipeSize)
-		fdio.Of(out).Grow(l.PipeSize)
 		// Fd puts the worker's ends in blocking mode, as commands expect.
 		p.pid, err = l.forkExec(env, []uintptr{null.Fd(), errOut.Fd(), errOut.Fd()}, in.Fd(), out.Fd())
 		if err != nil {

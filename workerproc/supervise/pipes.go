@@ -52,24 +52,42 @@ func (p pipes) SpliceTo(dst fdio.FD, size int) (done int) {
 	return done
 }
 
-// pipeBudget is the capacity of all pipes of a run: half of what Linux lets a
-// user have by default. Past that, the user's new pipes are tiny.
-const pipeBudget = 32 << 20
+// Linux lets a user have pipes of 64 MiB in all, by default. Past that, the user's new
+// pipes are tiny.
+const (
+	largestPipe = 1 << 20
+	// wideSlots have the largest pipes at any width. Batches go to the first slot that is
+	// free, and a command that is fast enough to need such pipes needs few slots.
+	wideSlots = 4
+	// inputPipes is for the stdin of all other commands. Their other pipes carry less.
+	inputPipes, otherShare = 16 << 20, 4
+	// Results wait in pipes of up to mostSpare, as far as allPipes allows, but leastSpare
+	// is what the oldest needs to pass without a copy.
+	allPipes, mostSpare, leastSpare = 48 << 20, 24 << 20, 4 << 20
+)
 
-// PipeSize returns how large to make the four pipes of each of so many workers.
-func PipeSize(workers int) int {
-	size := 1 << 20
-	for size > fdio.DefaultPipeSize && 4*workers*size > pipeBudget {
-		size /= 2
+// PipeSizes returns how large a worker should make its command's stdin, and its other
+// three pipes, if it is in the given one (from 0) of so many slots on its machine.
+func PipeSizes(slot, slots int) (input, others int) {
+	if slot < wideSlots {
+		return largestPipe, largestPipe
 	}
-	return size
+	for input = largestPipe; input > fdio.DefaultPipeSize && (slots-wideSlots)*input > inputPipes; {
+		input /= 2
+	}
+	return input, max(input/otherShare, fdio.DefaultPipeSize)
 }
 
-// SparePipes returns the capacity that so many workers leave for other pipes.
+// SparePipes returns the capacity that so many workers leave for results to wait in.
 // That is none if descriptors are scarce, since the workers need them more.
-func SparePipes(workers int) int {
+func SparePipes(slots int) int {
 	if machine.Descriptors() < 1024 {
 		return 0
 	}
-	return max(pipeBudget-4*workers*(1<<20), 0)
+	spare := allPipes
+	for slot := range slots {
+		input, others := PipeSizes(slot, slots)
+		spare -= input + 3*others
+	}
+	return min(max(spare, leastSpare), mostSpare)
 }

@@ -138,7 +138,8 @@ func (s *slot) event(d *Driver) *hooks.Event {
 func (s *slot) greet(d *Driver, proc supervise.Process, about *hooks.Event, inits *hooks.Registry) (*protocol.Link, error) {
 	spec := d.spec
 	spec.Slot, spec.Workers, spec.Node, spec.Env = about.Slot, about.Workers, about.Node, about.Env
-	spec.Hooks, spec.PipeSize = inits, s.node.PipeSize
+	spec.Hooks = inits
+	spec.InputPipe, spec.OtherPipes = supervise.PipeSizes(s.local, s.node.Workers)
 	link := protocol.NewLink(proc, d.Shared)
 	var err error
 	about.PID, err = link.Greet(spec)

@@ -79,6 +79,9 @@ func (f *filter) steer() {
 	}
 	o.through = max(o.through, (w.Command.Consumed-tuning.CommandReadAhead)/f.sizer.RecordSize)
 	window := max((o.firstRead-b.Began)/tuning.OpeningShare, tuning.ShortestOpening) + 3*w.Node.RoundTrip
+	if remaining, _ := f.in.Remaining(); b.Bytes <= tuning.CommandReadAhead && remaining*f.sizer.RecordSize > int64(f.sizer.Slots)*tuning.EnoughMeasured {
+		window = max(window, tuning.PatientOpening)
+	}
 	if w.Starved() {
 		o.through, o.before = max(o.through, o.before), b.Records
 		if f.want.Records = f.nextStep(b); f.want.Records <= 0 || f.in.Backlog.Records == 0 || b.Bytes >= tuning.EnoughMeasured {
@@ -91,6 +94,7 @@ func (f *filter) steer() {
 		f.ask()
 	default:
 		f.sizer.Opened(o.firstRead-b.Began, sizing.Sample{Records: o.through, Took: f.Now - o.firstRead})
+		f.sizer.Printing = float64(b.Produced) / float64(max(b.Bytes, 1))
 		// Less may be unread in a pipeline, and pass for quick.
 		f.sizer.Sure = f.sizer.Sure && (b.Bytes > tuning.CommandReadAhead || f.sizer.InUse == f.sizer.Slots)
 		o.batch = nil

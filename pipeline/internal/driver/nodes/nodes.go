@@ -20,15 +20,14 @@ import (
 // A Node is a machine that runs workers: this one, or one behind a launcher.
 type Node struct {
 	config.Node
-	Name     string // empty for this machine
-	Host     supervise.Host
-	remote   *far.Remote // nil for this machine
-	PipeSize int
+	Name   string // empty for this machine
+	Host   supervise.Host
+	remote *far.Remote // nil for this machine
 }
 
 // Here returns this machine, as the only node.
 func Here(host *supervise.Local, workers int) []Node {
-	return []Node{{Node: config.Node{Workers: workers}, Host: host, PipeSize: host.PipeSize}}
+	return []Node{{Node: config.Node{Workers: workers}, Host: host}}
 }
 
 // A Target is how to reach a node. It mirrors pipeline.Node.
@@ -89,7 +88,7 @@ func (d Dialer) dial(ctx context.Context, target Target) (Node, error) {
 	workers := min(cmp.Or(d.Workers, target.CPUs, remote.CPUs, 1), d.MaxWorkers)
 	return Node{
 		Node: config.Node{Workers: workers, Remote: true, RoundTrip: remote.RoundTrip},
-		Name: cmp.Or(target.Name, remote.Hostname), Host: remote, remote: remote, PipeSize: supervise.PipeSize(workers),
+		Name: cmp.Or(target.Name, remote.Hostname), Host: remote, remote: remote,
 	}, nil
 }
 

@@ -20,7 +20,8 @@ type Sizer struct {
 	RecordSize int64 // the mean of the latest, in bytes
 	Usual      int64 // bytes in a batch that is far from the end of the input
 
-	expansion float64 // bytes of result for each of input
+	expansion float64 // bytes of result for each of input; to be safe, 1 until that is known
+	Printing  float64 // the same, but 0 until then
 }
 
 // New returns a Sizer that has measured nothing.
@@ -32,6 +33,7 @@ func New(m Model, w Width, maxMemory int64, inputInFile bool) *Sizer {
 func (s *Sizer) Produced(input, result int64) {
 	if input > 0 {
 		s.expansion = (s.expansion + 3*float64(result)/float64(input)) / 4
+		s.Printing = s.expansion
 	}
 }
 
@@ -57,6 +59,8 @@ func (s *Sizer) ForProcess(o Outlook) quota.Quota {
 	size := s.usual(s.processBytes())
 	sliver := s.Worth(s.Startup) // less is not worth the start
 	switch {
+	case s.crowded && s.Quick(): // no CPU will be idle at the end, so only starts count
+		size = max(size, min(tuning.CrowdedBatch, s.processBytes())/s.RecordSize)
 	case o.All && s.Sure:
 		size = max(s.finalShare(size, o), min(2*sliver, o.eachIdle(), size))
 		if o.Idle == 1 && o.Remaining-size < min(sliver, size) {
@@ -143,4 +147,14 @@ func (s *Sizer) finalShare(usual int64, o Outlook) int64 {
 // Quick reports whether records take so little time that they must be computing.
 func (s *Sizer) Quick() bool {
 	return s.Sure && s.Cost() < float64(tuning.QuickRecord+tuning.QuickByte*time.Duration(s.RecordSize))
+}
+
+// Feeding returns how many of the slots in use it takes, with some to spare, to keep a
+// sink busy that takes so many nanoseconds for a byte, or 0 if that is not known.
+func (s *Sizer) Feeding(sinkCost float64) int {
+	if !s.Sure || s.Printing == 0 {
+		return s.InUse
+	}
+	writing := max(sinkCost, tuning.FastestSink) * s.Printing * float64(s.RecordSize)
+	return int(min(tuning.SinkMargin*s.Cost()/writing+2, float64(s.InUse)))
 }

@@ -12,6 +12,7 @@ import (
 type Width struct {
 	InUse, Slots, CPUs int
 
+	crowded  bool          // the machine was, at the end of the last batch
 	patience time.Duration // when to widen, if records are not quick; 0 until input waits
 }
 
@@ -43,6 +44,7 @@ func (w *Width) Patience(now, startup time.Duration) time.Duration {
 // that seem slow would shrink, and their start-ups would make the fight worse.
 func (w *Width) Weigh(now, cpu, took time.Duration, running, crowding int) time.Duration {
 	cpus := time.Duration(w.CPUs)
+	w.crowded = crowding > 1
 	took = min(max(cpu, took/time.Duration(max(crowding, 1))), took)
 	if tuning.IdleRatio*cpu*time.Duration(w.InUse) < took*cpus {
 		if took > tuning.ShortestBatch {
@@ -52,4 +54,21 @@ func (w *Width) Weigh(now, cpu, took time.Duration, running, crowding int) time.
 	}
 	w.patience = now + tuning.NarrowWait + tuning.IdleRatio*took
 	return min(max(cpu, took*cpus/time.Duration(running)), took)
+}
+
+// A Pace is how fast the sink takes results.
+type Pace struct{ bytes, time float64 }
+
+// Observe takes the time of a delivery. Those of the last few batches count.
+func (p *Pace) Observe(bytes int64, took time.Duration) {
+	kept := max(1-float64(bytes)/tuning.OrdinaryBatch, 0)
+	p.bytes, p.time = p.bytes*kept+float64(bytes), p.time*kept+float64(took)
+}
+
+// Cost returns the nanoseconds that a byte takes, or 0 until enough have been seen.
+func (p *Pace) Cost() float64 {
+	if p.bytes < tuning.OrdinaryBatch/4 {
+		return 0
+	}
+	return p.time / p.bytes
 }

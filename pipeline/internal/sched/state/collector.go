@@ -6,6 +6,7 @@ import (
 
 	"github.com/gomap/gomap/pipeline/internal/quota"
 	"github.com/gomap/gomap/pipeline/internal/sched/effect"
+	"github.com/gomap/gomap/pipeline/internal/sched/sizing"
 	"github.com/gomap/gomap/pipeline/internal/sched/tuning"
 )
 
@@ -17,9 +18,11 @@ type Collector struct {
 	Crew   *Crew
 
 	Delivering *Batch
-	delivery   amount // of it, that the sink has
-	last       bool   // that is all
-	Delivered  int64  // records
+	delivery   amount        // of it, that the sink has
+	last       bool          // that is all
+	Delivered  int64         // records
+	began      time.Duration // the delivery
+	pace       sizing.Pace
 
 	// While the command itself is in doubt, failed records are not set aside for good.
 	CommandInDoubt bool
@@ -123,6 +126,7 @@ func (c *Collector) Collect() {
 
 func (c *Collector) deliver(b *Batch) {
 	c.Delivering, c.delivery, c.last, b.output = b, b.output, b.done, amount{}
+	c.began = c.Now
 	c.Emit(effect.Effect{Kind: effect.Deliver, Batch: b.Batch, Flag: b.done, N: c.standing(b), Failure: b.Failure})
 }
 
@@ -141,6 +145,7 @@ func (c *Collector) Written() {
 	l, b := c.Ledger, c.Delivering
 	l.Held.add(c.delivery, -1)
 	c.Counts.BytesOut += c.delivery.bytes()
+	c.pace.Observe(c.delivery.bytes(), c.Now-c.began)
 	c.Delivering, c.delivery = nil, amount{}
 	if !c.last {
 		return

@@ -23,7 +23,7 @@ type Batch struct {
 	probe     bool // it has no records and no place: it tests the command itself
 
 	output   amount // that has not been delivered
-	produced int64  // bytes, in all
+	Produced int64  // bytes, in all
 	done     bool
 	Failure  *effect.Failure
 
@@ -179,7 +179,7 @@ func (l *Ledger) Count(b *Batch, bytes int64, spill effect.Spill) {
 	}
 	b.output.add(more, 1)
 	l.Held.add(more, 1)
-	b.produced += bytes
+	b.Produced += bytes
 }
 
 // dropOutput discards the result of a try that does not count.
@@ -188,7 +188,7 @@ func (l *Ledger) dropOutput(b *Batch) {
 		l.About(effect.DropOutput, b)
 	}
 	l.Held.add(b.output, -1)
-	b.output, b.produced = amount{}, 0
+	b.output, b.Produced = amount{}, 0
 }
 
 // Requeue has b wait for a worker.

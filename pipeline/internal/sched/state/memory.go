@@ -27,6 +27,8 @@ func (m *Memory) RoomToDeal() bool {
 	switch {
 	case len(m.Ledger.Redo) >= 2*m.Sizer.InUse: // more would only fail too
 		return false
+	case m.width() < m.Sizer.InUse && m.Crew.Active >= m.width():
+		return false
 	case m.Collector.Writing():
 		return !m.farAhead()
 	case m.Crew.Active == 0 && len(m.Ledger.Redo) == 0:
@@ -39,7 +41,18 @@ func (m *Memory) RoomToDeal() bool {
 
 // farAhead reports whether enough results wait to keep any reader busy.
 func (m *Memory) farAhead() bool {
-	return m.Ledger.Held.bytes() >= min(int64(m.Sizer.InUse)*tuning.OrdinaryBatch/2, m.MaxMemory/2)
+	return m.Ledger.Held.bytes() >= min(int64(m.width())*tuning.OrdinaryBatch/2, m.MaxMemory/2)
+}
+
+// width returns how many workers the sink keeps up with. More would only make results wait.
+func (m *Memory) width() int {
+	switch {
+	case m.Way != config.Filter || !m.Local(): // nothing else is fast enough
+		return m.Sizer.InUse
+	case !m.Collector.Writing():
+		return m.Sizer.Feeding(0)
+	}
+	return m.Sizer.Feeding(m.Collector.pace.Cost())
 }
 
 func (m *Memory) behindSlowBatch() bool {

@@ -46,7 +46,7 @@ func (r *Recovery) Succeed(b *Batch, w *Worker, status int) {
 	w.Node.Batches++
 	w.Node.Bytes += b.Bytes
 	if b.Parent == nil {
-		r.Sizer.Produced(b.Bytes, b.produced)
+		r.Sizer.Produced(b.Bytes, b.Produced)
 	}
 	r.Collector.Finish(b)
 }

@@ -47,6 +47,8 @@ const (
 	// OrdinaryBatch is the bytes of a filter's batch, or of its result, unless its
 	// start-up is too costly for so few. Batches of 4 to 24 MiB were no faster.
 	OrdinaryBatch = 16 << 20
+	// CrowdedBatch is the least bytes of quick records on a crowded machine, whose times say little.
+	CrowdedBatch = 8 << 20
 	// LeastRatio is the start-ups of work for which a batch may exceed that, and
 	// that it has even while other workers wait for input.
 	LeastRatio = 10
@@ -82,6 +84,10 @@ const (
 	// IdleRatio is how many times more CPU there must be than commands use, for
 	// more of them to help.
 	IdleRatio = 4
+	// SinkMargin is how many times the output that the sink takes the workers should be able to make.
+	SinkMargin = 1.5
+	// FastestSink is the nanoseconds that a byte takes at least: its reader copies it once.
+	FastestSink = 0.2
 	// MostSlowStarts is the most slots whose commands start just because the first
 	// is slow to.
 	MostSlowStarts = 64

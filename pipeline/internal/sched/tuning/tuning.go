@@ -39,6 +39,9 @@ const (
 	EnoughMeasured  = 2 << 20
 	ShortestOpening = 2 * time.Millisecond
 	OpeningShare    = 20
+	// PatientOpening is how long it may take to measure anything, if each slot has more than
+	// EnoughMeasured to do. Many commands that start at once hold up the first.
+	PatientOpening = 100 * time.Millisecond
 	// SlowStart is how long it may take to read before memory is spent on seeing how
 	// much input there is, and LongestOpening when it is given its share anyway.
 	SlowStart      = 250 * time.Millisecond
