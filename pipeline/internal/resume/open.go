@@ -115,7 +115,7 @@ func (f files) load(o Options, out *sink.Output) (*checkpoint.File, checkpoint.S
 	case isNew && info != nil && info.Size() > 0:
 		err = f.refuse("it has no checkpoint")
 	case !isNew && !slices.Contains(o.Jobs, s.Job):
-		err = f.refuse("it was begun with another command line")
+		err = f.refuse(fmt.Sprintf("it was begun with another command line; repeat that one, with any %s or %s", option.KeepGoing, option.Rejects))
 	case s.Job != o.Jobs[0] && out.MayBeFedBack():
 		err = fmt.Errorf("%s holds records that may be this job's input, which it needs in order to resume; remove it, or give %s another name", failure.Name(f.rejects), option.Rejects)
 	case o.Redo && listed < s.Failures:

@@ -189,7 +189,7 @@ func (s *Scheduler) wakeProducer() {
 		s.Emit(effect.Effect{Kind: effect.ReadMore})
 	case in.Awaited == effect.Settled:
 		// More input would need another process, which only some commands allow.
-		if more := in.Offered > 0 && !s.Whole && !s.Undecided && !s.Keyed; !more || s.collector.Settled() {
+		if more := (in.Offered > 0 || s.Breaks) && !s.Whole && !s.Undecided && !s.Keyed; !more || s.collector.Settled() {
 			in.Waits = false
 			s.Emit(effect.Effect{Kind: effect.Settled, Flag: more})
 		}
