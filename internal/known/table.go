@@ -14,6 +14,7 @@ type program struct {
 	harmless string // the options that judge understands; any other makes it Whole
 	zero     string // the options with which its lines end in NUL
 	bytewise bool   // it does not look for lines at all
+	light    bool   // see stage.Traits
 	ownFiles bool   // judge decides about operands that are not text
 	settings string // variables that give it more options
 	judge    func(call) stage.Traits
@@ -58,12 +59,12 @@ var table = [...]program{
 	{names: "paste", grammar: grammar{valued: "-d --delimiters"}, harmless: "-d --delimiters", judge: paste},
 
 	// They are per record, unless their arguments say otherwise.
-	{names: "cat", harmless: "-u -v -t -T -e -E -A --show-all --show-ends --show-tabs --show-nonprinting", bytewise: true, judge: lineFilter},
+	{names: "cat", harmless: "-u -v -t -T -e -E -A --show-all --show-ends --show-tabs --show-nonprinting", bytewise: true, light: true, judge: lineFilter},
 	{names: "rev", judge: lineFilter},
 	{
 		names: "cut", grammar: grammar{valued: "-b -c -d -f --bytes --characters --delimiter --fields --output-delimiter"},
 		harmless: "-s -n -w -b -c -d -f --only-delimited --complement --bytes --characters --delimiter --fields --output-delimiter",
-		zero:     "-z --zero-terminated", judge: cut,
+		zero:     "-z --zero-terminated", light: true, judge: cut,
 	},
 	{
 		names: "fold expand unexpand", grammar: grammar{valued: "-t -w --tabs --width"},
@@ -71,7 +72,7 @@ var table = [...]program{
 	},
 	{
 		names: "tr", grammar: grammar{texts: 2, inOrder: true}, bytewise: true,
-		harmless: "-c -C -d -s -t -u --complement --delete --squeeze-repeats --truncate-set1", judge: tr,
+		harmless: "-c -C -d -s -t -u --complement --delete --squeeze-repeats --truncate-set1", light: true, judge: tr,
 	},
 	{
 		names: "iconv", grammar: grammar{valued: "-f -t -o --from-code --to-code --output"}, bytewise: true,
@@ -82,7 +83,7 @@ var table = [...]program{
 		harmless: "-E -F -G -P -i -y -v -w -x -o -h -H -a -s -U -c -e -f --extended-regexp --fixed-strings --basic-regexp " +
 			"--perl-regexp --ignore-case --no-ignore-case --invert-match --word-regexp --line-regexp --only-matching --count " +
 			"--no-filename --with-filename --text --no-messages --binary --line-buffered --color --colour --regexp --file --label",
-		judge: grep,
+		light: true, judge: grep,
 	},
 	{
 		names: "rg", settings: "RIPGREP_CONFIG_PATH",

@@ -44,6 +44,7 @@ func Head(stages []Stage) (n int, t Traits, why string) {
 		}
 		t.Header, t.Unended, t.Reencodes = s.Header, s.Unended, s.Reencodes
 		t.StopsEarly, t.OnlyText = t.StopsEarly || s.StopsEarly, t.OnlyText || raw && s.OnlyText
+		t.Light = s.Light && (n == 0 || t.Light)
 		untouched = untouched && s.Copies()
 		raw = raw && s.Listed && script.Program(s.Argv) != "tr"
 		n++

@@ -55,6 +55,7 @@ type Traits struct {
 	Unended    bool // its results may stop in the middle of a line
 	Reencodes  bool // its results, joined, mean the same as its whole output, but in other bytes
 	StopsEarly bool // it is meant to succeed with input unread
+	Light      bool // no record takes it long
 	OnlyText   bool // a NUL in its input changes what it prints for the other records
 }
 

@@ -25,7 +25,7 @@ func (p *Plan) planStream() {
 	}
 	p.Spec.Command, p.Statuses = part.argv(heed)
 	p.Unknown = part.Kind == stage.Unknown
-	p.ReadsAll = !part.StopsEarly
+	p.ReadsAll, p.Light = !part.StopsEarly, part.Light
 
 	// jq goes on past a bad record, and only its stderr tells. From version 1.7 on, it has the
 	// same status after text that is no JSON, where it stops.

@@ -106,7 +106,9 @@ func (f *filter) end(b *state.Batch) {
 // since they are all that shows progress.
 func (f *filter) endless() bool {
 	large := f.in.Offered+f.in.Unread > tuning.LeastBacklog
-	return f.Whole || f.sizer.Slots == 1 && (large || f.Undecided) && f.Automatic() && !f.Holds() && f.Rate == 0
+	alone := f.sizer.Slots == 1 && (large || f.Undecided) && !f.Holds()
+	brief := f.Light && f.in.EOF && !large // a second start would take longer
+	return f.Whole || (alone || brief) && f.Automatic() && f.Rate == 0
 }
 
 // worthDealing reports whether the backlog should go out now, or wait for more.
