@@ -6,8 +6,10 @@ import (
 	"io"
 	"os"
 
-	"github.com/gomap/gomap/pipeline/internal/dataset"
-	"github.com/gomap/gomap/pipeline/internal/driver"
+	"github.com/gomap/gomap/pipeline/internal/chain"
+	"github.com/gomap/gomap/pipeline/internal/driver/patience"
+	"github.com/gomap/gomap/pipeline/internal/feed"
+	"github.com/gomap/gomap/pipeline/internal/jobs"
 	"github.com/gomap/gomap/pipeline/internal/plan"
 	"github.com/gomap/gomap/pipeline/internal/sink"
 )
@@ -27,12 +29,9 @@ func Run(ctx context.Context, cfg Config, in io.Reader, out io.Writer) error {
 
 // A Job is a run in progress. Its methods are safe for concurrent use.
 type Job struct {
-	run    *driver.Driver // of the part that is split; nil if there was nothing to run
-	chain  chain
-	reused *reused
-	set    *dataset.Set // nil unless there are many outputs
-	done   chan struct{}
-	err    error
+	chain chain.Chain // empty if there was nothing to run
+	done  chan struct{}
+	err   error
 }
 
 // Start is Run without the wait. It reports a bad configuration, input, output
@@ -42,48 +41,47 @@ func Start(ctx context.Context, cfg Config, in io.Reader, out io.Writer) (*Job, 
 	if err := c.settle(); err != nil {
 		return nil, err
 	}
-	if c.Output == "/dev/stdout" && out == io.Writer(os.Stdout) && !c.Resume {
-		c.Output = "" // opening it again would undo the shell's >>
+	c.settleFiles(out)
+
+	// Plan: the head of the command is split, and each part of its tail runs once.
+	parts := plan.Divide(commandRequest(c))
+	if len(parts.Tail) > 0 {
+		c.MaxMemory -= c.MaxMemory / 2                                        // the rest is for a merge, and for the later runs
+		c.Stderr = patience.NewWriter(cmp.Or[io.Writer](c.Stderr, os.Stderr)) // which all share
 	}
-	if c.DryRun { // it touches nothing, and runs nothing
-		c.JUnit, c.Cache = "", ""
-		c.Output, c.Rejects, c.Log, c.Resume, c.RedoFailed, c.Hooks, c.Nodes, c.Rate = "", "", "", false, false, nil, nil, 0
-	}
-	d := plan.Divide(commandRequest(c))
-	if len(d.Tail) > 0 {
-		c.MaxMemory -= c.MaxMemory / 2 // the rest is for a merge, and for the later runs
-	}
-	head, err := openFeed(c, d.Head, in, out)
+	head, err := newFeed(c, parts.Head, in, out)
 	if err != nil {
 		return nil, err
 	}
 	j := &Job{done: make(chan struct{})}
 	if c.DryRun && c.Way.Streams() {
-		_, j.err = io.WriteString(sink.Direct(out), d.Explain(head.plan))
+		_, j.err = io.WriteString(sink.Direct(out), parts.Explain(head.Plan))
 		close(j.done)
 		return j, nil
 	}
-
-	if j.chain, err = newChain(d, head, out); err != nil {
-		j.chain.close()
+	j.chain, err = chain.New(parts, head, out, func(part plan.Part, in io.Reader) (*feed.Feed, error) {
+		return newFeed(c.forTail(), part, in, out)
+	})
+	if err != nil {
 		return nil, err
 	}
-	junit, err := openJUnit(c.JUnit, head.plan.Name, head.plan.Spec.OK)
+
+	// Open the files, and reach the nodes.
+	junit, err := jobs.Create(c.JUnit, head.Plan.Name, head.Plan.Spec.OK)
 	if err == nil {
-		if err = j.chain.prepare(ctx); err != nil {
-			_ = junit.close(err) // the first error counts
-		}
+		err = j.chain.Prepare(ctx)
 	}
 	if err != nil {
-		j.chain.close()
+		_ = junit.Close(err) // the first error counts
+		j.chain.Close()
 		return nil, err
 	}
-	j.run, j.reused, j.set = head.run, &head.reused, head.set
-	head.watchJobs(junit)
+	head.Driver.Jobs.Report = junit.Report
+
 	go func() {
 		defer close(j.done)
-		err := j.chain.run(ctx)
-		j.err = cmp.Or(junit.close(err), err)
+		err := j.chain.Run(ctx)
+		j.err = cmp.Or(junit.Close(err), err)
 	}()
 	return j, nil
 }
@@ -103,7 +101,7 @@ func (j *Job) Continue() { j.suspend(false) }
 
 func (j *Job) suspend(stopped bool) {
 	for _, l := range j.chain {
-		l.run.Suspend(stopped)
+		l.Driver.Suspend(stopped)
 	}
 }
 
@@ -111,6 +109,6 @@ func (j *Job) suspend(stopped bool) {
 // after-exit hooks time to clean up; Kill does not.
 func (j *Job) Kill() {
 	for _, l := range j.chain {
-		l.run.Kill()
+		l.Driver.Kill()
 	}
 }

@@ -1,13 +1,43 @@
 package pipeline
 
 import (
+	"cmp"
+	"io"
+	"slices"
+
+	"github.com/gomap/gomap/internal/template"
 	"github.com/gomap/gomap/pipeline/internal/argfile"
+	"github.com/gomap/gomap/pipeline/internal/cached"
+	"github.com/gomap/gomap/pipeline/internal/dataset"
+	"github.com/gomap/gomap/pipeline/internal/destination"
+	"github.com/gomap/gomap/pipeline/internal/feed"
 	"github.com/gomap/gomap/pipeline/internal/plan"
+	"github.com/gomap/gomap/pipeline/internal/quota"
+	"github.com/gomap/gomap/pipeline/internal/resume"
 	"github.com/gomap/gomap/pipeline/internal/sink"
 	"github.com/gomap/gomap/pipeline/internal/source"
 )
 
-// sinkOptions says where the results of c go. The caller adds Pool.
+// planOutput chooses where the results of f go, and checks that they can.
+func planOutput(f *feed.Feed, c *Config, part plan.Part, out io.Writer) (err error) {
+	f.Sink = sinkOptions(c, f.Input.Survey())
+	switch {
+	case c.pattern() != nil:
+		rejects := f.Sink
+		rejects.Output, rejects.Resume = "", false
+		err = cmp.Or(sink.Check(rejects, out), planDataSet(f, c, part, rejects))
+	case c.Resume:
+		f.Destination, err = destination.Resumable(resumeOptions(c)), sink.Check(f.Sink, out)
+	default:
+		f.Destination, err = destination.Plain(), sink.Check(f.Sink, out)
+	}
+	if c.Cache != "" {
+		f.Destination = destination.Cached(f.Destination, c.Cache, func(p plan.Plan) cached.Command { return cachedCommand(c, p) })
+	}
+	return err
+}
+
+// sinkOptions says where the results of c go.
 func sinkOptions(c *Config, input source.Survey) sink.Options {
 	o := sink.Options{
 		Output: c.Output, Rejects: c.Rejects, Log: c.Log, JUnit: c.JUnit, Resume: c.Resume,
@@ -20,23 +50,61 @@ func sinkOptions(c *Config, input source.Survey) sink.Options {
 	return o
 }
 
-// possibleFiles yields the words and the records of c that the command may open.
-func (c *Config) possibleFiles(yield func(string) bool) {
-	for _, word := range argfile.Of(c.Command, c.Shell) {
-		if !word.Text && !yield(word.Path) {
-			return
-		}
-	}
-	for _, s := range c.Sources {
-		for _, text := range s.Records {
-			if !yield(text) {
-				return
-			}
-		}
+func resumeOptions(c *Config) resume.Options {
+	withoutRejects := *c
+	withoutRejects.Rejects = ""
+	stopping := withoutRejects
+	stopping.KeepGoing = false
+	return resume.Options{
+		Redo:     c.RedoFailed,
+		Jobs:     []string{jobDigest(c), jobDigest(&withoutRejects), jobDigest(&stopping)},
+		Programs: argfile.Programs(argfile.Of(c.Command, c.Shell)),
 	}
 }
 
-// sinkLayout says what the records and results of p look like.
-func sinkLayout(c *Config, p plan.Plan) sink.Layout {
-	return sink.Layout{Format: p.Format, ReplyFormat: p.ReplyFormat, InputHeader: p.Header, PrintsLines: p.Way.TakesArguments(), Declared: c.OutputHeader != nil}
+// planDataSet gives f many outputs, and checks all the names that can be known.
+func planDataSet(f *feed.Feed, c *Config, part plan.Part, rejects sink.Options) error {
+	job := *c
+	job.Rejects, job.KeepGoing = "", false // each output knows what it lacks
+	anyInputs := job
+	anyInputs.Inputs = nil // each output knows its own
+	o := dataset.Options{
+		Pattern: c.pattern(), Template: nameTemplate(c, f.Plan), PerFile: c.perFile(), Way: c.Way, Quiet: c.Way == Persistent && c.OutputHeader == nil,
+		Sink: rejects, Job: jobDigest(&anyInputs), Run: jobDigest(&job), Resume: c.Resume, Redo: c.RedoFailed, KeepGoing: c.KeepGoing,
+	}
+	if c.Way == Each {
+		o.Size = quota.Records(1)
+	} else if o.Pattern.Numbered {
+		o.Size = quota.Quota{Records: cmp.Or(int64(c.Batch), quota.Unlimited), Bytes: cmp.Or(c.Block, quota.Unlimited)}
+	}
+	set, err := dataset.New(o, f.Input)
+	if err != nil {
+		return err
+	}
+	f.Destination, f.Examiner.Continues = destination.DataSet(set), set.Continues()
+	if c.Way != Each || slices.ContainsFunc(f.Input.Files(), source.File.ReadsOnce) {
+		return nil
+	}
+	again, err := openInput(c, part, nil)
+	if err != nil {
+		return err
+	}
+	return set.CheckJobs(again)
+}
+
+// nameTemplate parses the name of an output as the workers would a job's command. For
+// any other way to run, a record is a path.
+func nameTemplate(c *Config, p plan.Plan) func(source.Head, []string) (*template.Template, error) {
+	return func(head source.Head, argv []string) (*template.Template, error) {
+		if c.Way != Each {
+			return template.Parse(argv, template.Options{Placeholder: c.Placeholder})
+		}
+		p, err := feed.PlanWith(p, head)
+		if err != nil {
+			return nil, err
+		}
+		words := *p.Spec.Arguments
+		words.Shell = false
+		return words.Template(argv, p.Spec.Way)
+	}
 }

@@ -26,8 +26,3 @@ func planRequest(c *Config, workers int, input source.Survey) plan.Request {
 	r.Workers, r.Format, r.Inputs = workers, input.Format, max(len(c.Inputs), len(input.Files))
 	return r
 }
-
-// planHead passes on what the start of the input showed.
-func planHead(h source.Head) plan.Head {
-	return plan.Head{Format: h.Format, Header: h.Header, Start: h.Start, Columns: h.Columns, Uncuttable: h.Uncuttable}
-}

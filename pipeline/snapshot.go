@@ -53,28 +53,24 @@ type NodeCount struct {
 
 // Snapshot is cheap enough to call every few milliseconds, and after Wait too.
 func (j *Job) Snapshot() Snapshot {
-	if j.run == nil {
+	if len(j.chain) == 0 {
 		return Snapshot{Fraction: -1, Total: -1}
 	}
-	p := j.run.Progress()
+	head := j.chain[0] // the part that is split
+	p, files := head.Driver.Progress(), head.Destination.Files()
 	s := Snapshot{
 		Fraction: p.Fraction, Records: p.Records, Total: p.Total, BytesIn: p.BytesIn, BytesOut: p.BytesOut,
 		Batches: p.Batches, Starts: p.Starts, Retries: p.Retries, Failures: p.Failures, Busy: p.Busy, Slowest: p.Slowest,
 		Workers: p.InUse, Starting: p.Doing[sched.Starting], Working: p.Doing[sched.Working], NoInput: p.Doing[sched.NoInput],
 		NoReader: p.Doing[sched.NoReader], Behind: p.Doing[sched.Behind], Throttled: p.Doing[sched.Throttled],
+		Files: files.Done, TotalFiles: files.Total, Check: head.Driver.Verdict(),
 	}
-	recalled, skippedBytes := min(j.reused.resumed.Load(), p.Recalled.Records), j.reused.skippedBytes.Load()
-	s.Resumed, s.Cached = min(j.reused.skipped.Load(), p.Records)+recalled, p.Recalled.Records-recalled
-	s.Reused = max(p.Fraction, 0) * float64(skippedBytes+p.Recalled.Bytes) / float64(max(skippedBytes+p.BytesIn, 1))
-	if handed := j.chain[0].input.Handed(); handed != nil {
+	s.Resumed, s.Cached, s.Reused = head.Reused(p)
+	if handed := head.Input.Handed(); handed != nil {
 		s.BytesIn, s.Fraction = handed.Progress()
 		s.Total, s.Uncounted = -1, true
 	}
-	if j.set != nil {
-		s.Files, s.TotalFiles = j.set.Progress()
-	}
-	s.Check = j.run.Verdict()
-	for i, n := range j.run.Nodes {
+	for i, n := range head.Driver.Nodes {
 		if n.Remote {
 			s.Nodes = append(s.Nodes, NodeCount{n.Name, n.Workers, p.Nodes[i].Batches, p.Nodes[i].BytesIn, p.Nodes[i].Lost})
 		}
@@ -92,10 +88,10 @@ type Holding struct {
 
 // Holdings describes each worker. It may have to count the lines of a file.
 func (j *Job) Holdings() (holdings []Holding) {
-	if j.run == nil {
+	if len(j.chain) == 0 {
 		return nil
 	}
-	for _, h := range j.run.Holdings() {
+	for _, h := range j.chain[0].Driver.Holdings() {
 		holdings = append(holdings, Holding{Slot: h.Slot, PID: h.PID, Node: h.Node, Where: h.Place.String(), For: h.For})
 	}
 	return holdings

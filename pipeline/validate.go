@@ -4,11 +4,24 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"strings"
 
+	"github.com/gomap/gomap/internal/machine"
 	"github.com/gomap/gomap/internal/option"
 	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/pipeline/internal/plan"
 )
+
+// Implied returns c with the Shell and the Way that its command implies, as [Start]
+// would run it: one word of shell syntax is a script, and a placeholder for the
+// record makes a Filter run as Each or, with a Batch above 1, as Many.
+func (c Config) Implied() (Config, error) {
+	call, err := plan.Call{Way: c.Way, Command: c.Command, Shell: c.Shell, Placeholder: c.Placeholder, Batch: c.Batch, Cat: c.Cat}.Implied()
+	c.Way, c.Shell = call.Way, call.Shell
+	return c, err
+}
 
 // settle fills in what other fields imply, and refuses what contradicts.
 func (c *Config) settle() (err error) {
@@ -44,6 +57,56 @@ func (c *Config) settle() (err error) {
 		failure.If(c.Cache != "" && keyed, "%v cannot be combined with %v, where a result depends on earlier records", option.Cache, option.Key),
 		failure.If(c.RedoFailed && !c.Resume, "%v needs %v, whose checkpoint says which records failed", option.RedoFailed, option.Resume),
 	)
+}
+
+// catBlock is the size of a batch for Cat, unless the user chose one. A file cannot
+// be fed in steps to measure its command, and this much pays for most start-ups.
+const catBlock = 4 << 20
+
+// settleJobs is the part of settle that is about how jobs run and show.
+func (c *Config) settleJobs() error {
+	if c.Cat && c.Batch == 0 {
+		c.Block = cmp.Or(c.Block, catBlock)
+	}
+	var unknown error
+	if c.MemFree > 0 {
+		_, unknown = machine.FreeMemory()
+	}
+	arguments := c.Way.TakesArguments()
+	return cmp.Or(
+		failure.If(c.Cat && (c.Way != Filter || c.Key != ""), "%v runs a command for each batch, so it cannot be combined with %v, %v, %v or %v", option.Cat, option.Each, option.Many, option.Persistent, option.Key),
+		failure.If(c.JUnit != "" && !arguments, "%v reports on jobs, so it needs %v or %v", option.JUnit, option.Each, option.Many),
+		failure.If(c.LineBuffer && !arguments, "%v is for jobs, so it needs %v or %v (%v passes on a filter's results as they finish)", option.LineBuffer, option.Each, option.Many, option.Unordered),
+		failure.If(c.LineBuffer && c.weighsResults(), "%v passes lines on at once, so it cannot be combined with what needs a whole result first, such as %v, %v or %v", option.LineBuffer, option.Retries, option.Resume, option.OutputHeader),
+		failure.If(c.MemFree > 0 && len(c.Nodes) > 0, "%v watches this machine, so it cannot be combined with nodes", option.MemFree),
+		failure.If(unknown != nil, "%v cannot work: %v", option.MemFree, unknown),
+	)
+}
+
+// settleOutputs is the part of settle that is about placeholders in Output.
+func (c *Config) settleOutputs() error {
+	p := c.pattern()
+	if p == nil {
+		return nil
+	}
+	c.Unordered = false // each file is in order, and none waits for long
+	return cmp.Or(
+		failure.If(p.OfSlot, "%v cannot have {%%}: which worker gets a record is chance", option.Output),
+		failure.If(p.Numbered && c.Way != Each && c.Batch == 0 && c.Block == 0, "{#} in %v needs %v or %v, to say how large a shard is", option.Output, option.Batch, option.Block),
+		failure.If(p.OfRecord && c.Way == Many, "under %v a command has many records, so %v can only have {#}", option.Many, option.Output),
+		failure.If(c.Key != "" || c.LineBuffer, "placeholders in %v cannot be combined with %v or %v", option.Output, option.Key, option.LineBuffer),
+	)
+}
+
+// settleFiles drops the files that a run which writes to out must not open.
+func (c *Config) settleFiles(out io.Writer) {
+	if c.Output == "/dev/stdout" && out == io.Writer(os.Stdout) && !c.Resume {
+		c.Output = "" // opening it again would undo the shell's >>
+	}
+	if c.DryRun { // it touches nothing, and runs nothing
+		c.JUnit, c.Cache = "", ""
+		c.Output, c.Rejects, c.Log, c.Resume, c.RedoFailed, c.Hooks, c.Nodes, c.Rate = "", "", "", false, false, nil, nil, 0
+	}
 }
 
 func (o *Options) check() error {
