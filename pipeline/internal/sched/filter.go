@@ -72,7 +72,7 @@ func (f *filter) dealFresh() bool {
 	f.want = f.quota(w, 0)
 	b := f.fresh()
 	if f.ledger.Filling = b; opens {
-		f.opening, f.want = opening{batch: b, tried: true}, quota.Records(1)
+		f.opening, f.want = opening{batch: b, tried: true, alone: f.Undecided}, quota.Records(1)
 	}
 	if f.begin(b, w); opens {
 		f.prepareOthers()
@@ -305,10 +305,11 @@ func (f *filter) judge(b *state.Batch, w *state.Worker, exit event.Exit, took ti
 		if f.ledger.StopFilling(b); open && f.Whole {
 			f.in.Refuse()
 		}
-		if f.Local() && f.Timeout == 0 {
-			took = f.sizer.Weigh(f.Now, exit.CPU, took, f.crew.Active+1, exit.Crowding)
+		if sample := (sizing.Sample{Records: b.Records, Took: took}); f.Local() && f.Timeout == 0 {
+			f.sizer.Weigh(f.Now, sample, exit.CPU, f.crew.Active+1, exit.Crowding)
+		} else {
+			f.sizer.Observe(sample)
 		}
-		f.sizer.Observe(sizing.Sample{Records: b.Records, Took: took})
 		f.risk.Passed(b.Records)
 		f.recovery.Succeed(b, w, exit.Status)
 	}

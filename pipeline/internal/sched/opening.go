@@ -22,6 +22,7 @@ type opening struct {
 	batch *state.Batch // nil unless it is going on
 	tried bool
 
+	alone     bool          // its command started before the others could
 	slow      bool          // its command takes long to start
 	firstRead time.Duration // 0 until it has
 	through   int64         // records that it has surely finished with
@@ -93,7 +94,11 @@ func (f *filter) steer() {
 	case f.Undecided:
 		f.ask()
 	default:
-		f.sizer.Opened(o.firstRead-b.Began, sizing.Sample{Records: o.through, Took: f.Now - o.firstRead})
+		startup := o.firstRead - b.Began
+		if o.alone && f.Local() { // they will share the CPUs
+			startup *= time.Duration(max(f.sizer.InUse/f.CPUs, 1))
+		}
+		f.sizer.Opened(startup, sizing.Sample{Records: o.through, Took: f.Now - o.firstRead})
 		f.sizer.Printing = float64(b.Produced) / float64(max(b.Bytes, 1))
 		// Less may be unread in a pipeline, and pass for quick.
 		f.sizer.Sure = f.sizer.Sure && (b.Bytes > tuning.CommandReadAhead || f.sizer.InUse == f.sizer.Slots)

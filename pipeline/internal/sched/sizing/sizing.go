@@ -145,8 +145,10 @@ func (s *Sizer) finalShare(usual int64, o Outlook) int64 {
 }
 
 // Quick reports whether records take so little time that they must be computing.
-func (s *Sizer) Quick() bool {
-	return s.Sure && s.Cost() < float64(tuning.QuickRecord+tuning.QuickByte*time.Duration(s.RecordSize))
+func (s *Sizer) Quick() bool { return s.Sure && s.Cost() < s.quickCost() }
+
+func (s *Sizer) quickCost() float64 {
+	return float64(tuning.QuickRecord + tuning.QuickByte*time.Duration(s.RecordSize))
 }
 
 // Feeding returns how many of the slots in use it takes, with some to spare, to keep a

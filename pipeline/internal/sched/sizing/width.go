@@ -38,22 +38,29 @@ func (w *Width) Patience(now, startup time.Duration) time.Duration {
 	return w.patience
 }
 
-// Weigh takes the times of a filter's batch, one of so many running on these CPUs.
-// If commands like it leave the CPUs idle, it brings in more slots. If they fight
-// over the CPUs, with each other or with other programs, it returns the time that the batch would have taken alone: batches
-// that seem slow would shrink, and their start-ups would make the fight worse.
-func (w *Width) Weigh(now, cpu, took time.Duration, running, crowding int) time.Duration {
-	cpus := time.Duration(w.CPUs)
-	w.crowded = crowding > 1
-	took = min(max(cpu, took/time.Duration(max(crowding, 1))), took)
-	if tuning.IdleRatio*cpu*time.Duration(w.InUse) < took*cpus {
-		if took > tuning.ShortestBatch {
-			w.InUse = min(2*w.InUse, w.Slots)
-		}
-		return took
+// Weigh observes a filter's batch, one of so many running on these CPUs. If commands
+// like it leave the CPUs idle, it brings in more slots. If they fight over the CPUs, with
+// each other or with other programs, it counts the time that the batch would have taken
+// alone: batches that seem slow would shrink, and their starts would make the fight worse.
+func (s *Sizer) Weigh(now time.Duration, b Sample, cpu time.Duration, running, crowding int) {
+	// Only quick records can be told from those that wait.
+	alone := max(cpu, b.Took/time.Duration(max(crowding, 1)))
+	if s.crowded = crowding > 1 && float64(alone) < float64(b.Records)*s.quickCost(); s.crowded {
+		b.Took = min(alone, b.Took)
 	}
-	w.patience = now + tuning.NarrowWait + tuning.IdleRatio*took
-	return min(max(cpu, took*cpus/time.Duration(running)), took)
+	load := func(commands int) float64 {
+		return float64(cpu) * float64(commands) / float64(b.Took+1) / float64(s.CPUs)
+	}
+	switch {
+	case load(s.InUse) >= 1.0/tuning.IdleRatio:
+		s.patience = now + tuning.NarrowWait + tuning.IdleRatio*b.Took
+	case b.Took > tuning.ShortestBatch:
+		s.InUse = min(2*s.InUse, s.Slots)
+	}
+	if load(running) > tuning.FullLoad {
+		b.Took = min(max(cpu, b.Took*time.Duration(s.CPUs)/time.Duration(running)), b.Took)
+	}
+	s.Observe(b)
 }
 
 // A Pace is how fast the sink takes results.

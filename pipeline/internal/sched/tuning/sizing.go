@@ -84,6 +84,9 @@ const (
 	// IdleRatio is how many times more CPU there must be than commands use, for
 	// more of them to help.
 	IdleRatio = 4
+	// FullLoad is the share of the CPUs above which commands hold each other up. The rest goes
+	// to moving their bytes.
+	FullLoad = 0.6
 	// SinkMargin is how many times the output that the sink takes the workers should be able to make.
 	SinkMargin = 1.5
 	// FastestSink is the nanoseconds that a byte takes at least: its reader copies it once.
