@@ -149,6 +149,9 @@ func (r *reader) pass(f *file, s span.Span, asInFile bool) error {
 	if f.shared && asInFile && s.Len() > firstBlock {
 		s.Release()
 		s.Piece = buffer.Range(f.File, s.At.Offset, s.Len())
+	} else if f.regular() && s.Len() < smallFile {
+		defer s.Piece.Release()
+		s.Piece = r.pool.Clone(s.Bytes())
 	}
 	return r.emit(s)
 }

@@ -203,3 +203,27 @@ func TestClosedInputLeavesItsPipeAlone(t *testing.T) {
 		t.Errorf("the pipe has %q left", rest)
 	}
 }
+
+// A hoarder holds on to its spans, as a run does that keeps its input.
+type hoarder struct {
+	collector
+	span.Queue
+}
+
+func (h *hoarder) Offer(s span.Span, _ int64) error {
+	h.Push(s)
+	return nil
+}
+
+func TestTinyFilesHoldLittleMemory(t *testing.T) {
+	var paths []string
+	for dir := t.TempDir(); len(paths) < 200; {
+		paths = append(paths, write(t, filepath.Join(dir, fmt.Sprint(len(paths))), "a\n"))
+	}
+	h, pool := &hoarder{}, buffer.NewPool(1<<30)
+	defer h.Clear()
+	err := open(t, Options{Paths: paths}, nil).Read(pool, h)
+	if pool.Close(); err != nil || h.Records != 200 || pool.Used() > 1<<20 {
+		t.Errorf("%d records hold %d bytes; error %v", h.Records, pool.Used(), err)
+	}
+}

@@ -5,6 +5,9 @@ import "time"
 const (
 	// firstBlock is the bytes of the first read, which is often the only one.
 	firstBlock = 64 << 10
+	// smallFile is the bytes below which records are copied out of their block, or
+	// each of many tiny files would hold on to a whole one.
+	smallFile = firstBlock / 4
 	// bufferedRun is the fewest bytes that a producer which buffers writes at once.
 	bufferedRun = 4096
 	// mostShared is how many input files stay open for the workers to share.
