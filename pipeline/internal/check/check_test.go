@@ -192,6 +192,14 @@ func selected(lines []string) []string {
 	return append([]string{"0000\n"}, slices.Repeat([]string{"\n"}, max(len(lines)-1, 0))...)
 }
 
+// matching prints nothing unless it finds its column in the first line.
+func matching(lines []string) []string {
+	if len(lines) > 0 && lines[0] == "0000\n" {
+		return grep("7")(lines)
+	}
+	return []string{}
+}
+
 // lazy prints the header only with its first row, as Miller does.
 func lazy(lines []string) []string {
 	if len(lines) < 2 {
@@ -270,6 +278,7 @@ func TestWays(t *testing.T) {
 		"a stamp":           {model{filter: titled(stamp, cat)}, "id\n", `prefix "id\n", drop 2, stride 0, checked true`, 0},
 		"an unnamed header": {model{filter: labelled}, "", `prefix "0000\n", drop 0, stride 0, checked true`, 0},
 		"a copied header":   {model{filter: selected}, "", `prefix "0000\n", drop 1, stride 0, checked true`, 0},
+		"a header to match": {model{filter: matching}, "", `prefix "0000\n", drop 0, stride 0, checked true`, 0},
 		"a header":          {model{filter: labelled}, "id\n", `prefix "id\n", drop 0, stride 0, checked true`, 0},
 		"only the header":   {model{filter: grep("id")}, "id\n", `prefix "id\n", drop 1, stride 0, checked true`, 0},
 		"a lazy header":     {model{filter: lazy}, "id\n", `prefix "id\n", drop 1, stride 0, checked true`, 0},
@@ -322,6 +331,22 @@ func TestNeighboursAreCompared(t *testing.T) {
 	}
 }
 
+// Repeating records moves neither a maximum nor a mean.
+func TestStatisticsRunWhole(t *testing.T) {
+	distinct := func(l []string) string { return strconv.Itoa(len(slices.Compact(slices.Sorted(slices.Values(l))))) }
+	for name, of := range map[string]func([]string) string{"variety": distinct, "greatest": slices.Max[[]string]} {
+		scaled := func(l []string) []string {
+			unit := of(append(l, "\n"))
+			return each(func(_ int, line string) string { return strings.TrimSpace(line) + "/" + unit })(l)
+		}
+		for _, n := range []int{7, 30, 3000} {
+			if o, _ := (model{filter: scaled}).check(t, "", numbers(n)); !o.answer.Whole {
+				t.Errorf("the %s of %d: got %+v", name, n, o)
+			}
+		}
+	}
+}
+
 func TestRecordsFromFurtherOn(t *testing.T) {
 	m := model{filter: func(l []string) []string { return numbered(grep("x")(l)) }}
 	for i, r := range numbers(3000) {
@@ -331,6 +356,11 @@ func TestRecordsFromFurtherOn(t *testing.T) {
 		t.Errorf("got %+v", o)
 	}
 	m.pause = time.Second
+	if o, _ := m.check(t, "", numbers(3)); !o.answer.Whole || o.err != nil {
+		t.Errorf("live, with nothing to print at first: got %+v", o)
+	}
+	m.filter = func(l []string) []string { return append(grep("0")(slices.Clone(l)), numbered(grep("x")(l))...) }
+	m.pause = 1199 * time.Millisecond // just before the run ends
 	if o, _ := m.check(t, "", numbers(3)); o.waited > 0 || o.err == nil {
 		t.Errorf("live: got %+v, want an answer at once, and later an error", o)
 	}
@@ -363,7 +393,7 @@ func TestPatience(t *testing.T) {
 		inTime      bool
 		wait        time.Duration // at most, for a command that may be split
 	}{
-		"a script":          {30 * ms, 0, 3000, true, 100 * ms},
+		"a script":          {30 * ms, 0, 3000, true, 120 * ms},
 		"a shell loop":      {2 * ms, 10 * ms, 200, true, 1200 * ms},
 		"a slow start":      {time.Second, 0, 3000, false, idlePatience},
 		"a few slow calls":  {20 * ms, 50 * ms, 200, false, shortPatience + pollPeriod},

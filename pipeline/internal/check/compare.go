@@ -28,6 +28,7 @@ type finding struct {
 	file     string // that is overwritten
 	printed  bool   // more than a header
 	hindered bool
+	repeats  bool // it printed the same twice for the same records twice
 	steady   bool // a second run gave the same bytes
 }
 
@@ -96,26 +97,36 @@ func (e *exam) compare(ctx context.Context, w *way, p pair) (f finding, err erro
 	return f, nil
 }
 
-// compareMany is compare in fewer runs where that will do. It also puts every record
-// next to its repeat, since a command that looks at the record before shows at a cut
-// only if it prints something for the records there.
+// compareMany is compare in fewer runs where that will do. Its second run puts every
+// record next to its repeat, since a command that looks at the record before shows at a
+// cut only if it prints something for the records there. That run ends with a few records
+// whose output alone is known, since repeats do not move a maximum or a mean.
 func (e *exam) compareMany(ctx context.Context, w *way, p pair) (finding, error) {
 	twice, err := e.try(ctx, w.Prefix, p.turned())
 	f := e.screen(w, twice)
 	if err == nil && (f.kind != agrees || w.Drop > 0) {
 		f, err = e.compare(ctx, w, p)
 	}
-	if err != nil || f.kind != agrees || !f.printed {
+	if err != nil || f.kind != agrees {
 		return f, err
 	}
-	thrice, err := e.try(ctx, w.Prefix, p.thrice())
-	_, got := e.cutLines(thrice.Stdout, w.Drop)
-	_, want := e.cutLines(twice.Stdout, w.Drop)
+	f.repeats = f.printed
+	part := p.middle(max(w.Stride, 1))
+	var bodies [3][]byte
+	for i, records := range [][][]byte{p.turned(), part, append(p.thrice(), part...)} {
+		r, err := e.try(ctx, w.Prefix, records)
+		if err != nil {
+			return f, err
+		}
+		_, bodies[i] = e.cutLines(r.Stdout, w.Drop)
+	}
+	want := bodies[0]
+	got, ended := bytes.CutSuffix(bodies[2], bodies[1])
 	// It starts with the output for AB, which is in the middle of that for BABA.
-	if once := len(want) / 2; len(got) < once || !bytes.Contains(want, got[:once]) || 2*e.lines(got) != 3*e.lines(want) {
+	if once := len(want) / 2; !ended || len(got) < once || !bytes.Contains(want, got[:once]) || 2*e.lines(got) != 3*e.lines(want) {
 		f.kind = differs
 	}
-	return f, err
+	return f, nil
 }
 
 // statuses compares those of the runs of ABAB, A and B.

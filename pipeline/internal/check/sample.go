@@ -93,6 +93,12 @@ func (p pair) thrice() [][]byte {
 	return records
 }
 
+// middle returns a few strides from the end of A.
+func (p pair) middle(stride int) [][]byte {
+	n := min(fewest, max(len(p.a)/stride/few, 1))
+	return p.a[len(p.a)-n*stride:]
+}
+
 func primeUpTo(n int) int {
 	for d := 2; d*d <= n; d++ {
 		if n%d == 0 {

@@ -61,10 +61,10 @@ func (s *Sampler) Sample() Sample {
 	size := 0
 	for _, p := range s.start {
 		for r := range s.format.All(contents(p)) {
-			if size >= s.Start && len(sample.Records) >= fewest {
-				break
+			if size < s.Start || len(sample.Records) < fewest || size/excerptBytes%sparseness == 0 {
+				sample.Records = append(sample.Records, sample.ended(r))
 			}
-			sample.Records, size = append(sample.Records, sample.ended(r)), size+len(r)
+			size += len(r)
 		}
 	}
 	for _, p := range s.excerpts {

@@ -77,6 +77,9 @@ func (s *search) run(ctx context.Context) error {
 
 // mayStride rules out all strides in one run, for most commands that have none.
 func (s *search) mayStride(ctx context.Context, w way) (bool, error) {
+	if s.against.repeats { // on a prime number of records
+		return false, nil
+	}
 	if s.pace()*2*fewest*commonStride > fewTime {
 		return true, nil
 	}
@@ -84,7 +87,8 @@ func (s *search) mayStride(ctx context.Context, w way) (bool, error) {
 	if err == nil {
 		err = s.findHead(ctx, &w, r)
 	}
-	return s.screen(&w, r).kind == agrees, err
+	f := s.screen(&w, r)
+	return f.kind == agrees && f.printed, err
 }
 
 // test tries w on a few records, in one run if that looks right, and then on many.
@@ -128,14 +132,38 @@ func (s *search) test(ctx context.Context, w *way) error {
 	if err := s.testMany(ctx, w, n); err != nil || w.last.kind != agrees || w.last.hindered {
 		return err
 	}
-	if len(s.Seen()) < few && s.Over != nil && !s.Sized { // of live input, so more may come
-		s.trust(w.Verdict)
-		for s.reply.hurry(); len(s.Seen()) < few*few; {
-			if !sleep(ctx, idlePatience) {
+	if len(s.Seen()) < few && s.Over != nil && !s.Sized {
+		return s.follow(ctx, w, n)
+	}
+	return nil
+}
+
+// follow tries w again as more of a live input comes. The run need not go ahead while
+// the command has printed nothing, and it does not end before the last of these trials.
+func (s *search) follow(ctx context.Context, w *way, n int) error {
+	s.trust(w.Verdict)
+	for tried := len(s.Records); tried < few*few && w.last.kind == agrees; {
+		wanted := tried + 1
+		if w.last.printed || tried >= few {
+			s.reply.hurry()
+			s.screened.Store(false)
+			wanted = few * few
+		}
+		for over := false; tried < wanted; tried = len(s.Seen()) {
+			if over {
+				return nil
+			}
+			select {
+			case <-time.After(idlePatience):
+			case <-s.Over:
+				over = true
+			case <-ctx.Done():
 				return ctx.Err()
 			}
 		}
-		return s.testMany(ctx, w, n)
+		if err := s.testMany(ctx, w, n); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -53,4 +53,6 @@ const (
 	SampleBytes = 4 * manyBytes
 	// maxExcerpts later spans each give excerptBytes.
 	maxExcerpts, excerptBytes = 64, 8 << 10
+	// sparseness is how far apart, in excerpts, those from the rest of the first spans are.
+	sparseness = 8
 )
