@@ -41,10 +41,10 @@ func Start(ctx context.Context, cfg Config, in io.Reader, out io.Writer) (*Job, 
 	if err := c.settle(); err != nil {
 		return nil, err
 	}
-	c.settleFiles(out)
 
 	// Plan: the head of the command is split, and each part of its tail runs once.
 	parts := plan.Divide(commandRequest(c))
+	c.settleFiles(out) // only now, so that a dry run has the plan of the real one
 	if len(parts.Tail) > 0 {
 		c.MaxMemory -= c.MaxMemory / 2                                        // the rest is for a merge, and for the later runs
 		c.Stderr = patience.NewWriter(cmp.Or[io.Writer](c.Stderr, os.Stderr)) // which all share
