@@ -20,6 +20,7 @@ linters:
         pipeline:
           files: ["**/pipeline/*.go", "!$test"]
           deny:
+            - {pkg: syscall, desc: the wiring makes no system calls}
             - {pkg: golang.org/x/sys, desc: the wiring makes no system calls}
         plan:
           files: ["**/pipeline/internal/plan/**", "!$test"]

@@ -3,12 +3,12 @@ package pipeline
 import (
 	"cmp"
 	"io"
-	"os"
 
 	"github.com/gomap/gomap/internal/option"
 	"github.com/gomap/gomap/internal/template"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/plan"
+	"github.com/gomap/gomap/pipeline/internal/sink"
 	"github.com/gomap/gomap/pipeline/internal/source"
 	"github.com/gomap/gomap/pipeline/internal/timings"
 )
@@ -58,13 +58,7 @@ func readTimings(c *Config, maxMemory int64) (*timings.Ranking, error) {
 	earlier, err := timings.Read(c.Timings)
 	return &timings.Ranking{Timings: earlier, Part: c.Part, Parts: c.Parts, MaxMemory: maxMemory / 2}, cmp.Or(
 		failure.If(c.Way != Each, "%v needs %v, where each record is a job", option.Timings, option.Each),
-		failure.If(c.Parts > 1 && isSameFile(c.Timings, c.Log), "%v would replace %v, and every part must read the same", option.Log, option.Timings),
+		failure.If(c.Parts > 1 && sink.SameFile(c.Timings, c.Log), "%v would replace %v, and every part must read the same", option.Log, option.Timings),
 		err,
 	)
-}
-
-func isSameFile(a, b string) bool {
-	infoA, _ := os.Stat(a)
-	infoB, _ := os.Stat(b)
-	return a == b || os.SameFile(infoA, infoB)
 }

@@ -286,11 +286,11 @@ func (r onCluster) sbatch() {
 func (r onCluster) gpus() {
 	const oneEach, all = "0 0 1 1\n", "0,1 0,1 0,1 0,1\n"
 	for options, want := range map[string]string{
-		"--gpus-per-task=1":  oneEach,
-		"--ntasks-per-gpu=1": oneEach,
-		"--gres=gpu:mock:2":  all,
-		"--gpus-per-node=mock:2":  all,
-		"--gpus=5":           "0,1 0,1 0,1,2 0,1,2\n",
+		"--gpus-per-task=1":      oneEach,
+		"--ntasks-per-gpu=1":     oneEach,
+		"--gres=gpu:mock:2":      all,
+		"--gpus-per-node=mock:2": all,
+		"--gpus=5":               "0,1 0,1 0,1,2 0,1,2\n",
 	} {
 		const show = `gomap --slurm --round-robin -n 1 -x sh -c 'echo $CUDA_VISIBLE_DEVICES' ::: a b c d | sort | xargs`
 		if got := r.submit("--ntasks=4 "+options, show); got != want {

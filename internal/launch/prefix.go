@@ -4,9 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/gomap/gomap/internal/script"
 )
 
 // Prefix returns the node that command reaches. The command is split into words
@@ -18,8 +21,8 @@ func Prefix(command string) (Node, error) {
 		if err != nil {
 			return Node{}, fmt.Errorf("%q is not a plain command: %w", command, err)
 		}
-		text, ok := unquote(word.Parts, false)
-		if !ok {
+		text := script.Words([]*syntax.Word{word})[0]
+		if strings.Contains(text, script.Unknown) || slices.ContainsFunc(word.Parts, hasEscapes) {
 			return Node{}, fmt.Errorf("%q needs a shell to expand it (let your own do that, or put it in a script)", command)
 		}
 		if home := os.Getenv("HOME"); home != "" && strings.HasPrefix(command[word.Pos().Offset():], "~/") {
@@ -36,36 +39,8 @@ func Prefix(command string) (Node, error) {
 	return Node{Launcher: argv}, nil
 }
 
-// unquote returns the text that parts stand for, unless it takes an expansion.
-// Package expand would do, but it brings cgo and regexps to every start of gomap.
-func unquote(parts []syntax.WordPart, doubleQuoted bool) (text string, ok bool) {
-	for _, part := range parts {
-		var piece string
-		switch part := part.(type) {
-		case *syntax.Lit:
-			piece, ok = unescape(part.Value, doubleQuoted), true
-		case *syntax.SglQuoted:
-			piece, ok = part.Value, !part.Dollar
-		case *syntax.DblQuoted:
-			piece, ok = unquote(part.Parts, true)
-		default:
-			ok = false
-		}
-		if !ok {
-			return "", false
-		}
-		text += piece
-	}
-	return text, true
-}
-
-func unescape(s string, doubleQuoted bool) string {
-	var b strings.Builder
-	for i := 0; i < len(s); i++ {
-		if s[i] == '\\' && i+1 < len(s) && (!doubleQuoted || strings.IndexByte("\"\\$`", s[i+1]) >= 0) {
-			i++
-		}
-		b.WriteByte(s[i])
-	}
-	return b.String()
+// hasEscapes reports whether part is $'...', of whose escapes script.Words knows only a few.
+func hasEscapes(part syntax.WordPart) bool {
+	quoted, ok := part.(*syntax.SglQuoted)
+	return ok && quoted.Dollar
 }

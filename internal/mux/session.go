@@ -26,6 +26,7 @@ import (
 	"time"
 
 	"github.com/gomap/gomap/internal/frame"
+	"github.com/gomap/gomap/internal/wait"
 )
 
 var (
@@ -43,9 +44,9 @@ const (
 
 	// linger bounds how long Close waits for the link to take what is queued.
 	linger = 2 * time.Second
-	// lastWords is how long a link that cannot be written is still read: a peer
+	// readGrace is how long a link that cannot be written is still read: a peer
 	// that has just left may have sent more than has arrived.
-	lastWords = 500 * time.Millisecond
+	readGrace = 500 * time.Millisecond
 )
 
 // Config tunes a session. The zero value has the defaults.
@@ -154,12 +155,8 @@ func (s *Session) Err() error {
 func (s *Session) Close() error { return s.hangUp() }
 
 func (s *Session) close(r io.Reader, w io.Writer) (err error) {
-	if s.fail(ErrClosed) {
-		select {
-		case <-s.sent:
-		case <-time.After(linger):
-			err = errors.New("the link was closed with data unsent")
-		}
+	if s.fail(ErrClosed) && !wait.Within(s.sent, linger) {
+		err = errors.New("the link was closed with data unsent")
 	}
 	// Their errors say nothing: r and w may be one, or closed by their owner.
 	if w, ok := w.(io.Closer); ok {
@@ -224,12 +221,8 @@ func (s *Session) release(st *Stream, tell bool) {
 func (s *Session) send(w io.Writer) {
 	err := s.out.drainTo(w)
 	close(s.sent)
-	if err != nil {
-		select {
-		case <-s.done:
-		case <-time.After(lastWords):
-			s.fail(fmt.Errorf("writing to the link: %w", err))
-		}
+	if err != nil && !wait.Within(s.done, readGrace) {
+		s.fail(fmt.Errorf("writing to the link: %w", err))
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gomap/gomap/internal/fdio"
 	"github.com/gomap/gomap/internal/template"
+	"github.com/gomap/gomap/internal/wait"
 	"github.com/gomap/gomap/workerproc/internal/process"
 	"github.com/gomap/gomap/workerproc/program"
 	"github.com/gomap/gomap/workerproc/protocol"
@@ -77,16 +78,6 @@ func startLauncher(argv []string, stderr io.Writer) (*launcher, error) {
 	return l, nil
 }
 
-// exitsWithin reports whether the launcher has exited, or does so in time.
-func (l *launcher) exitsWithin(patience time.Duration) bool {
-	select {
-	case <-l.exited:
-		return true
-	case <-time.After(patience):
-		return false
-	}
-}
-
 // fate says how the launcher ended: "ssh exited 255". It must have.
 func (l *launcher) fate() string {
 	signal := l.status - 128
@@ -103,11 +94,11 @@ func (l *launcher) end(patience time.Duration) (willing bool) {
 	defer process.ClosePipes(l.fromNode, l.lifeline)
 	process.ClosePipes(l.toNode)
 	go func() { _, _ = io.Copy(io.Discard, l.fromNode) }() // so that it neither blocks nor complains
-	if l.exitsWithin(patience) {
+	if wait.Within(l.exited, patience) {
 		return true
 	}
 	process.ClosePipes(l.lifeline)
 	_ = l.guard.Signal(syscall.SIGCONT) // it may have just exited
-	l.exitsWithin(guardPatience)
+	wait.Within(l.exited, guardPatience)
 	return false
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gomap/gomap/internal/fdio"
+	"github.com/gomap/gomap/internal/wait"
 	"github.com/gomap/gomap/workerproc/protocol"
 )
 
@@ -106,10 +107,5 @@ func (f *feeder) reportOnce() (more bool) {
 }
 
 func (f *feeder) awaitStop(timeout time.Duration) bool {
-	select {
-	case <-f.stopped:
-		return true
-	case <-time.After(timeout):
-		return false
-	}
+	return wait.Within(f.stopped, timeout)
 }

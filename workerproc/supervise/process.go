@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gomap/gomap/internal/fdio"
+	"github.com/gomap/gomap/internal/wait"
 	"github.com/gomap/gomap/workerproc/internal/process"
 )
 
@@ -59,12 +60,7 @@ func (p *local) watch() {
 // reading reports whether the link is read to its end within a moment, as it is
 // unless the reader is held up.
 func (p *local) reading() bool {
-	select {
-	case <-p.drained:
-		return true
-	case <-time.After(20 * time.Millisecond):
-		return false
-	}
+	return wait.Within(p.drained, 20*time.Millisecond)
 }
 
 func (p *local) Wait() int {

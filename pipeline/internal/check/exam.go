@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gomap/gomap/internal/wait"
 	"github.com/gomap/gomap/workerproc/trial"
 )
 
@@ -181,10 +182,5 @@ func (e *exam) tryAgain(ctx context.Context, input []byte) (trial.Result, error)
 
 // sleep reports whether d passed before ctx was done.
 func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
+	return !wait.Within(ctx.Done(), d)
 }

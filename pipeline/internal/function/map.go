@@ -5,6 +5,7 @@ import (
 	"iter"
 	"time"
 
+	"github.com/gomap/gomap/internal/wait"
 	"github.com/gomap/gomap/pipeline/internal/driver"
 	"github.com/gomap/gomap/pipeline/internal/sink"
 )
@@ -45,10 +46,7 @@ func Map[In, Out any](ctx context.Context, run *driver.Driver, f *Func[In, Out],
 	defer func() {
 		cancel()
 		<-finished
-		select {
-		case <-drawn:
-		case <-time.After(sourceGrace):
-		}
+		wait.Within(drawn, sourceGrace)
 	}()
 
 	wanted := true

@@ -115,3 +115,10 @@ func resolve(path string) string {
 	dir, _ = filepath.EvalSymlinks(dir)
 	return filepath.Join(dir, filepath.Base(path))
 }
+
+// SameFile reports whether two paths name one file, which need not exist.
+func SameFile(a, b string) bool {
+	infoA, _ := os.Stat(a)
+	infoB, _ := os.Stat(b)
+	return a == b || os.SameFile(infoA, infoB)
+}
