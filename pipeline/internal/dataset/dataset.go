@@ -53,7 +53,7 @@ type Set struct {
 	// Past is what earlier runs did, in the files that this one omits or continues.
 	Past   Past
 	begun  map[string]stamp // by the name of the output
-	shelf  *resume.Shelf    // nil without Resume
+	store  *resume.Store    // nil without Resume
 	total  int64            // outputs, or 0 if only reading tells
 	done   atomic.Int64
 	unread atomic.Int64 // files that were set aside
@@ -80,7 +80,7 @@ func (p *Past) add(s stamp) {
 func New(o Options, input *source.Input) (*Set, error) {
 	s := &Set{Options: o, input: input, begun: map[string]stamp{}}
 	if o.Resume {
-		s.shelf = resume.OpenShelf(o.Pattern.folder+".gomap-waiting-"+o.Run[:16], o.Run)
+		s.store = resume.OpenStore(o.Pattern.folder+".gomap-waiting-"+o.Run[:16], o.Run)
 	}
 	if !o.PerFile {
 		return s, nil
@@ -129,7 +129,7 @@ func (s *Set) recall(f source.File, name string) (done bool, err error) {
 }
 
 // Continues reports whether an earlier run has begun an output.
-func (s *Set) Continues() bool { return len(s.begun) > 0 || s.shelf.Divided() }
+func (s *Set) Continues() bool { return len(s.begun) > 0 || s.store.Divided() }
 
 // Unread counts the files that were set aside.
 func (s *Set) Unread() int64 { return s.unread.Load() }

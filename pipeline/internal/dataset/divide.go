@@ -50,9 +50,9 @@ type divider struct {
 	sum    checkpoint.Checksum
 	behind int64      // bytes that an earlier run has done
 	old    *stamp     // unless nil, the shard may be finished: its records will tell
-	held   span.Queue // meanwhile, or until they are enough for the first of shelved
+	held   span.Queue // meanwhile, or until they are enough for the first of stored
 
-	shelved []checkpoint.Result // that an earlier run has left for the shard
+	stored  []checkpoint.Result // that an earlier run has left for the shard
 	refused bool                // the run has given an error, so the file is not to blame
 }
 
@@ -194,7 +194,7 @@ func (d *divider) begin(subject string) error {
 		d.old, err = finished(name, d.Job)
 	}
 	s.id = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", name, s.from.Input, d.head.Header)))[:32]
-	if d.shelved = d.shelf.Earlier(s.id); d.old == nil && d.shelved != nil && d.oneBatch() {
+	if d.stored = d.store.Earlier(s.id); d.old == nil && d.stored != nil && d.oneBatch() {
 		d.old = &stamp{} // only its end shows whether a result is for all of it
 	}
 	if d.shard, d.behind = s, s.from.Bytes; d.old == nil && err == nil {
@@ -271,7 +271,7 @@ func (d *divider) end() error {
 		return d.announce(false, true)
 	}
 	if d.oneBatch() {
-		d.shelved = slices.DeleteFunc(d.shelved, func(r checkpoint.Result) bool { return r.Bytes != d.size.Bytes })
+		d.stored = slices.DeleteFunc(d.stored, func(r checkpoint.Result) bool { return r.Bytes != d.size.Bytes })
 	}
 	return d.release(true)
 }

@@ -57,7 +57,7 @@ func (s *Set) Open(pool *buffer.Pool, stop func(error)) (o *Output, err error) {
 	return o, err
 }
 
-// Start readies the rejects and the shelf.
+// Start readies the rejects and the store.
 func (o *Output) Start() error {
 	if err := o.startRejects(); err != nil || !o.set.Resume {
 		return err
@@ -66,7 +66,7 @@ func (o *Output) Start() error {
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return failure.Cannot("write", failure.Name(folder), err)
 	}
-	return o.set.shelf.Start(o.stop)
+	return o.set.store.Start(o.stop)
 }
 
 // startRejects cuts them back to those of the shards that are not run again.
@@ -84,7 +84,7 @@ func (o *Output) startRejects() error {
 // Finished implements sink.Keeper.
 func (o *Output) Finished(d sink.Delivery) error {
 	if s, ok := o.shards.around(d.Offset); ok && d.Failure == nil && d.Input.Bytes > 0 {
-		o.set.shelf.Keep(d, s.id, s.base())
+		o.set.store.Keep(d, s.id, s.base())
 	}
 	return nil
 }
@@ -95,7 +95,7 @@ func (o *Output) Deliver(d sink.Delivery) error {
 	if d.Skipped() || d.Fatal && !jobs {
 		return nil
 	}
-	o.set.shelf.Written(d.Offset)
+	o.set.store.Written(d.Offset)
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if err := o.advance(); err != nil {
@@ -182,7 +182,7 @@ func (o *Output) advance() error {
 				o.stop(err)
 			} else {
 				o.set.done.Add(1)
-				o.set.shelf.Spent(whole.id, math.MaxInt64)
+				o.set.store.Spent(whole.id, math.MaxInt64)
 			}
 			return err
 		})
@@ -222,7 +222,7 @@ func (o *Output) save() error {
 	if err := o.draft.save(); err != nil {
 		return err
 	}
-	o.set.shelf.Spent(o.draft.id, o.draft.saved)
+	o.set.store.Spent(o.draft.id, o.draft.saved)
 	return nil
 }
 
@@ -252,7 +252,7 @@ func (o *Output) Close(why error) error {
 		}
 	}
 	o.draft, o.closed = nil, true
-	err = cmp.Or(err, o.commits.Wait(), o.set.shelf.Close(why != nil && !untrusted), o.Failures.Close(why))
+	err = cmp.Or(err, o.commits.Wait(), o.set.store.Close(why != nil && !untrusted), o.Failures.Close(why))
 	if untrusted { // replies may have gone to the wrong files
 		for _, name := range o.written {
 			err = cmp.Or(err, os.Remove(name))

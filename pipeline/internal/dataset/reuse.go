@@ -10,16 +10,16 @@ import (
 func (d *divider) release(ended bool) (err error) {
 	for err == nil && len(d.held.Spans) > 0 {
 		at := d.offset - d.shard.base()
-		for len(d.shelved) > 0 && d.shelved[0].Offset < at {
-			d.shelved = d.shelved[1:]
+		for len(d.stored) > 0 && d.stored[0].Offset < at {
+			d.stored = d.stored[1:]
 		}
 		switch {
-		case len(d.shelved) == 0:
+		case len(d.stored) == 0:
 			err = d.offer(d.held.Pop())
-		case at < d.shelved[0].Offset:
-			err = d.passOn(d.shelved[0].Offset-at, false)
-		case d.held.Bytes >= d.shelved[0].Bytes || ended:
-			err = d.passOn(d.shelved[0].Bytes, true)
+		case at < d.stored[0].Offset:
+			err = d.passOn(d.stored[0].Offset-at, false)
+		case d.held.Bytes >= d.stored[0].Bytes || ended:
+			err = d.passOn(d.stored[0].Bytes, true)
 		default:
 			return nil
 		}
@@ -27,12 +27,12 @@ func (d *divider) release(ended bool) (err error) {
 	return err
 }
 
-// passOn passes on so many bytes of the held records. With shelved, the next result
-// on the shelf is theirs, unless they have changed.
-func (d *divider) passOn(bytes int64, shelved bool) error {
+// passOn passes on so many bytes of the held records. With stored, the next result
+// in the store is theirs, unless they have changed.
+func (d *divider) passOn(bytes int64, stored bool) error {
 	records, err := d.held.Take(quota.Quota{Records: quota.Unlimited, Bytes: bytes}, d.out.pool, d.head.Format)
-	if err == nil && shelved {
-		if known, ok := resume.Recall(d.shelved[0], records); ok {
+	if err == nil && stored {
+		if known, ok := resume.Recall(d.stored[0], records); ok {
 			if err = d.advance(records.Bytes, true); err == nil {
 				return d.run.Known(known)
 			}

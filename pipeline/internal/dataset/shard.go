@@ -19,7 +19,7 @@ import (
 // A shard is the records of one output.
 type shard struct {
 	name string
-	id   string // tells its results on the shelf from those of any other
+	id   string // tells its results in the store from those of any other
 	at   int64  // the bytes of the run's input before it
 	from stamp  // what an earlier run did of it
 

@@ -13,10 +13,10 @@ import (
 	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
-// A Shelf keeps the results that wait for their turn, for a run whose outputs each
+// A Store keeps the results that wait for their turn, for a run whose outputs each
 // account for themselves. It is a checkpoint with nothing but results, whose offsets
 // count from the start of the records of their output. A nil one keeps nothing.
-type Shelf struct {
+type Store struct {
 	path    string
 	state   checkpoint.State
 	earlier map[string][]checkpoint.Result // by their Of, in order
@@ -30,15 +30,15 @@ type Shelf struct {
 	spent map[string]int64 // since the last save
 }
 
-// OpenShelf reads what job has left at path, and changes nothing.
-func OpenShelf(path, job string) *Shelf {
+// OpenStore reads what job has left at path, and changes nothing.
+func OpenStore(path, job string) *Store {
 	file, state, err := checkpoint.Load(path)
 	if err != nil { // its records just run again
 		file = checkpoint.New(path)
 	} else if state.Job != job {
 		file.Clear()
 	}
-	s := &Shelf{
+	s := &Store{
 		path: path, state: checkpoint.State{Job: job}, keeper: keeper{file: file, waiting: map[int64]*finished{}},
 		earlier: map[string][]checkpoint.Result{}, spent: map[string]int64{},
 	}
@@ -52,7 +52,7 @@ func OpenShelf(path, job string) *Shelf {
 }
 
 // Earlier returns the results that earlier runs have left for an output, in order.
-func (s *Shelf) Earlier(of string) []checkpoint.Result {
+func (s *Store) Earlier(of string) []checkpoint.Result {
 	if s == nil {
 		return nil
 	}
@@ -60,7 +60,7 @@ func (s *Shelf) Earlier(of string) []checkpoint.Result {
 }
 
 // Divided reports whether earlier runs gave the records of some output to several commands.
-func (s *Shelf) Divided() bool { return s != nil && s.divided }
+func (s *Store) Divided() bool { return s != nil && s.divided }
 
 // Recall returns the delivery of r, if that is the result of records.
 func Recall(r checkpoint.Result, records span.Queue) (d sink.Delivery, ok bool) {
@@ -69,7 +69,7 @@ func Recall(r checkpoint.Result, records span.Queue) (d sink.Delivery, ok bool) 
 }
 
 // Start begins to save. stop gets any later error.
-func (s *Shelf) Start(stop func(error)) error {
+func (s *Store) Start(stop func(error)) error {
 	s.saving.Lock()
 	defer s.saving.Unlock()
 	if err := s.keeper.file.Rewrite(s.state); err != nil {
@@ -84,21 +84,21 @@ func (s *Shelf) Start(stop func(error)) error {
 }
 
 // Keep takes a finished result of the output whose records start at base.
-func (s *Shelf) Keep(d sink.Delivery, of string, base int64) {
+func (s *Store) Keep(d sink.Delivery, of string, base int64) {
 	if s != nil {
 		s.keeper.keep(finished{Delivery: d, of: of, base: base})
 	}
 }
 
 // Written says that the result at the run's offset need wait no more.
-func (s *Shelf) Written(offset int64) {
+func (s *Store) Written(offset int64) {
 	if s != nil {
 		s.keeper.written(offset)
 	}
 }
 
 // Spent says that an output durably has the results of so many bytes of records.
-func (s *Shelf) Spent(of string, bytes int64) {
+func (s *Store) Spent(of string, bytes int64) {
 	if s != nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -106,7 +106,7 @@ func (s *Shelf) Spent(of string, bytes int64) {
 	}
 }
 
-func (s *Shelf) tick() error {
+func (s *Store) tick() error {
 	s.saving.Lock()
 	defer s.saving.Unlock()
 	if s.timer == nil {
@@ -118,7 +118,7 @@ func (s *Shelf) tick() error {
 }
 
 // save makes the results durable that have waited so long, and counts all that it has.
-func (s *Shelf) save(age time.Duration) (left int, err error) {
+func (s *Store) save(age time.Duration) (left int, err error) {
 	err = s.keeper.addWaiting(age)
 	s.mu.Lock()
 	left = s.keeper.file.Drop(func(r checkpoint.Result) bool { return r.End() <= s.spent[r.Of] })
@@ -131,7 +131,7 @@ func (s *Shelf) save(age time.Duration) (left int, err error) {
 }
 
 // Close leaves the file only if it has results, and those are wanted.
-func (s *Shelf) Close(wanted bool) error {
+func (s *Store) Close(wanted bool) error {
 	if s == nil {
 		return nil
 	}
