@@ -89,6 +89,8 @@ linters:
         path-except: ^pipeline/internal/sched/
       - linters: [forbidigo]
         path: _test\.go$
+      - linters: [unconvert] # its type differs on macOS
+        source: \.Bsize\)
 
 formatters:
   enable:

@@ -28,7 +28,7 @@ func New[In, Out any](name string) *Func[In, Out] {
 	return &Func[In, Out]{name, defaultCodec[In](), defaultCodec[Out]()}
 }
 
-// Explain, deferred, says who *err is from, and turns a panic into one.
+// Explain says who *err is from, and turns a panic into one. It must be deferred.
 func Explain(who string, err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("%s panicked: %v\n\n%s", who, cause, debug.Stack())

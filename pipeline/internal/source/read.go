@@ -150,7 +150,7 @@ func (r *reader) pass(f *file, s span.Span, asInFile bool) error {
 		s.Release()
 		s.Piece = buffer.Range(f.File, s.At.Offset, s.Len())
 	} else if f.regular() && s.Len() < smallFile {
-		defer s.Piece.Release()
+		defer s.Release()
 		s.Piece = r.pool.Clone(s.Bytes())
 	}
 	return r.emit(s)
