@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
 
 	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/internal/checkpoint"
@@ -35,6 +37,7 @@ type Output struct {
 
 	set     *Set
 	pool    *buffer.Pool
+	stdout  io.Writer // for what a job without an output has printed
 	stop    func(error)
 	shards  queue
 	commits errgroup.Group // beside the writing of the next, since they compress and sync
@@ -48,8 +51,8 @@ type Output struct {
 
 // Open opens the rejects. stop gets an error that happens between calls. Start the
 // Output, or abandon its Failures.
-func (s *Set) Open(pool *buffer.Pool, stop func(error)) (o *Output, err error) {
-	o = &Output{set: s, pool: pool, stop: stop}
+func (s *Set) Open(pool *buffer.Pool, stdout io.Writer, stop func(error)) (o *Output, err error) {
+	o = &Output{set: s, pool: pool, stdout: stdout, stop: stop}
 	o.commits.SetLimit(2 * machine.CPUs())
 	options := s.Sink
 	options.Pool, options.Resume = pool, true // a later run may need the marks
@@ -65,6 +68,10 @@ func (o *Output) Start() error {
 	folder := filepath.Clean(o.set.Pattern.folder)
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return failure.Cannot("write", failure.Name(folder), err)
+	}
+	if unix.Access(folder, unix.W_OK) != nil { // the outputs may still lie in folders that allow it
+		o.set.store = nil
+		return nil
 	}
 	return o.set.store.Start(o.stop)
 }
@@ -112,7 +119,7 @@ func (o *Output) Deliver(d sink.Delivery) error {
 		o.discard()
 		return err
 	}
-	if jobs && (d.Failure != nil || d.CutShort) {
+	if o.losesJob(d) {
 		o.discard()
 	} else if o.set.Resume && !o.set.sized() && o.timer == nil {
 		o.timer = time.AfterFunc(saveAfter, o.tick)
@@ -120,11 +127,20 @@ func (o *Output) Deliver(d sink.Delivery) error {
 	return o.advance()
 }
 
+// losesJob reports whether d ends a job that gets no output.
+func (o *Output) losesJob(d sink.Delivery) bool {
+	return o.set.Way.TakesArguments() && (d.Failure != nil || d.CutShort)
+}
+
 func (o *Output) write(s shard, d sink.Delivery) error {
 	if err := o.open(s); err != nil {
 		return err
 	}
-	if err := o.draft.deliver(d); err != nil || d.Failure == nil {
+	err := o.draft.deliver(d)
+	if err == nil && o.losesJob(d) {
+		err = o.draft.show(o.stdout)
+	}
+	if err != nil || d.Failure == nil {
 		return err
 	}
 	d.Header, d.Output, d.Opens = nil, nil, false

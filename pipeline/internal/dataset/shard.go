@@ -3,6 +3,7 @@ package dataset
 import (
 	"cmp"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"sort"
@@ -127,6 +128,19 @@ func (f *draft) save() (err error) {
 	}
 	f.stamp.Plain, f.saved = f.Written(), f.stamp.Bytes
 	return f.explain(f.stamp.put(partial(f.name)))
+}
+
+// show closes the output, and copies it to w, without compression.
+func (f *draft) show(w io.Writer) error {
+	if err := cmp.Or(f.Results.End(), f.Close(nil)); err != nil || w == nil {
+		return err
+	}
+	text, err := compression.OpenFront(partial(f.name), math.MaxInt64)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(w, text)
+	return cmp.Or(err, text.Close())
 }
 
 // commit gives the output its name.

@@ -64,8 +64,8 @@ type dataSet struct {
 	output *dataset.Output
 }
 
-func (d *dataSet) Open(o sink.Options, _ io.Writer, stop func(error)) (_ Opened, err error) {
-	if d.output, err = d.set.Open(o.Pool, stop); err != nil {
+func (d *dataSet) Open(o sink.Options, stdout io.Writer, stop func(error)) (_ Opened, err error) {
+	if d.output, err = d.set.Open(o.Pool, stdout, stop); err != nil {
 		return Opened{}, err
 	}
 	return Opened{d.output, d.output.Failures, true}, nil
