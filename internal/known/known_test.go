@@ -98,9 +98,9 @@ func TestParallelCommandsConcatenate(t *testing.T) {
 
 func TestTraits(t *testing.T) {
 	for line, want := range map[string]stage.Traits{
-		`cat`:                                   {},
-		`grep x`:                                {OnlyText: true},
-		`grep -a x`:                             {},
+		`cat`:                                   {Light: true},
+		`grep x`:                                {OnlyText: true, Light: true},
+		`grep -a x`:                             {Light: true},
 		`/usr/bin/sort -n`:                      {Kind: stage.Whole, Merge: stage.Sorts, Why: "sort needs its whole input"},
 		`nice egrep -m1 x`:                      {Kind: stage.Whole, Why: "egrep -m needs its whole input", StopsEarly: true},
 		`sed '$d'`:                              stage.Because("sed with a line address needs its whole input"),
@@ -114,9 +114,9 @@ func TestTraits(t *testing.T) {
 		`zsh -o pipefail -c 'grep x | cut -f1'`: stage.Because("the script depends on whether grep matched anywhere in its input"),
 
 		`jq -j .`:                            {Unended: true},
-		`tr '\n' ,`:                          {Unended: true},
-		`tr ' ' '\n'`:                        {},
-		`tr -cd 'a-z\12'`:                    {},
+		`tr '\n' ,`:                          {Unended: true, Light: true},
+		`tr ' ' '\n'`:                        {Light: true},
+		`tr -cd 'a-z\12'`:                    {Light: true},
 		`awk '{printf "%s ", $1}'`:           {Unended: true},
 		`awk '{printf "%s ", $1; print ""}'`: {},
 

@@ -4,7 +4,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/gomap/gomap/pipeline/internal/driver/patience"
+	"github.com/gomap/gomap/internal/wait"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/sched"
 	"github.com/gomap/gomap/pipeline/internal/sched/event"
@@ -31,7 +31,7 @@ func (d *Driver) Suspend(stopped bool) {
 
 // keepHolding is the goroutine that passes on what HoldWhile says.
 func (d *Driver) keepHolding() {
-	for !patience.Within(d.ended, holdCheck) {
+	for !wait.Within(d.ended, holdCheck) {
 		d.report(event.Event{Kind: event.Held, Flag: d.HoldWhile()})
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/gomap/gomap/internal/fdio"
-	"github.com/gomap/gomap/pipeline/internal/driver/patience"
+	"github.com/gomap/gomap/internal/wait"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 )
 
@@ -22,7 +22,7 @@ const (
 // after the last byte, which the plain command would not notice, so a run that
 // ends soon and has no more to write keeps its status.
 func watchReader(d *Driver, out *os.File) {
-	if patience.Within(d.ended, shortRun) {
+	if wait.Within(d.ended, shortRun) {
 		return
 	}
 	ended, end, err := fdio.Pipe()
@@ -31,7 +31,7 @@ func watchReader(d *Driver, out *os.File) {
 	}
 	defer ended.Close()
 	context.AfterFunc(d.ctx, end.Close)
-	if fdio.Of(out).Watch(ended) && !patience.Within(d.ended, readerGrace) {
+	if fdio.Of(out).Watch(ended) && !wait.Within(d.ended, readerGrace) {
 		d.Stop(failure.ErrReaderLeft)
 	}
 }

@@ -5,6 +5,8 @@ package patience
 import (
 	"context"
 	"time"
+
+	"github.com/gomap/gomap/internal/wait"
 )
 
 // lastChance is how long a stopped run waits for a reader that does not read.
@@ -18,15 +20,5 @@ func Await(ctx context.Context, done <-chan struct{}, patient bool) bool {
 		case <-ctx.Done():
 		}
 	}
-	return Within(done, lastChance)
-}
-
-// Within reports whether done is closed in time.
-func Within(done <-chan struct{}, limit time.Duration) bool {
-	select {
-	case <-done:
-		return true
-	case <-time.After(limit):
-		return false
-	}
+	return wait.Within(done, lastChance)
 }
