@@ -366,6 +366,13 @@ func TestRecordsFromFurtherOn(t *testing.T) {
 	}
 }
 
+func TestLiveInputFlowsOnceItPrints(t *testing.T) {
+	m := model{filter: grep("x"), pause: time.Second, later: [][]byte{[]byte("0000\n"), []byte("x\n")}}
+	if o, _ := m.check(t, "", numbers(1)); o.answer.Whole || o.err != nil || o.waited > m.pause+idlePatience {
+		t.Errorf("got %+v", o)
+	}
+}
+
 func TestRareRecords(t *testing.T) {
 	rare := func(l []string) []string { return numbered(grep("7777")(l)) }
 	if o, _ := (model{filter: rare}).check(t, "", numbers(10000)); !o.answer.Whole {

@@ -17,6 +17,7 @@ type exam struct {
 	Subject
 	reply   *reply
 	results map[string]trial.Result // by input
+	genuine int                     // how many of the Records are the input's, and not made up
 	cost    time.Duration           // of a record, as known when the search began
 
 	slowest    atomic.Int64 // the cost that made the run go ahead, if one did
@@ -47,7 +48,7 @@ func (e *exam) run(parent context.Context) (v Verdict, doubtful []byte, err erro
 	if guess := v; v.Drop != Unknown {
 		e.reply.setGuess(&guess)
 	}
-	if !e.Unconfined {
+	if e.genuine = len(e.Records); !e.Unconfined {
 		e.Sample = e.withVariants()
 	}
 

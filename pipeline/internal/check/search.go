@@ -142,7 +142,7 @@ func (s *search) test(ctx context.Context, w *way) error {
 // the command has printed nothing, and it does not end before the last of these trials.
 func (s *search) follow(ctx context.Context, w *way, n int) error {
 	s.trust(w.Verdict)
-	for tried := len(s.Records); tried < few*few && w.last.kind == agrees; {
+	for tried := s.genuine; tried < few*few && w.last.kind == agrees; {
 		wanted := tried + 1
 		if w.last.printed || tried >= few {
 			s.reply.hurry()
@@ -186,7 +186,7 @@ func (s *search) findHead(ctx context.Context, w *way, run trial.Result) error {
 // If it prints nothing for those, it is worth trying on all that there are.
 func (s *search) testMany(ctx context.Context, w *way, n int) error {
 	seen, stride, cost := s.Seen(), max(w.Stride, 1), cmp.Or(s.pace(), manyTime/(many/8))
-	records := slices.Concat(w.records, seen[min(len(s.Records), len(seen)):])
+	records := slices.Concat(w.records, seen[min(s.genuine, len(seen)):])
 	for _, size := range []int{s.affordable(0, many, manyTime, cost), min(len(records), int(fewTime/cost))} {
 		n = max(n, size/stride)
 		found, err := s.compareMany(ctx, &way{Verdict: w.Verdict}, newPair(records, n, stride))
