@@ -18,7 +18,7 @@ func (p *Plan) planCalls() {
 	r := p.request
 	if p.Spec.Command = r.Command; !r.Shell {
 		p.Statuses = script.Plainly(script.RemarkOf(r.Command) & script.NoMatch)
-		if r.Way == Many && !r.Sized && !r.OneRecord {
+		if r.Way == Many && !r.OneRecord {
 			p.Spec.Command = known.NamingFiles(r.Command)
 		}
 	}

@@ -55,7 +55,7 @@ type Request struct {
 	Delimiter string // of the records, if the user gave one
 	Format    *record.Format
 	Inputs    int
-	OneRecord bool // it is known that there is just one
+	OneRecord bool // no command can get more than one record
 	Colsep    string
 	Sources   int // lists that each record combines
 
