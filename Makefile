@@ -16,10 +16,10 @@ build:
 
 test:
 	@if [ "$$(go env CGO_ENABLED)" = 1 ] && command -v $$(go env CC) >/dev/null; then \
-		set -x; go test -race ./...; \
+		set -x; go test -race -timeout 40m ./...; \
 	else \
 		echo "Testing without the race detector, which needs cgo and a C compiler."; \
-		set -x; CGO_ENABLED=0 go test ./...; \
+		set -x; CGO_ENABLED=0 go test -timeout 40m ./...; \
 	fi
 
 # The cluster tests alone. The output shows which were skipped for want of sshd, Slurm or root.

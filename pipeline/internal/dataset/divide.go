@@ -183,7 +183,7 @@ func (d *divider) begin(subject string) error {
 	if err != nil {
 		return err
 	}
-	s := &shard{name: name, at: d.offset, from: stamp{Job: d.Job}}
+	s := &shard{name: name, at: d.offset, from: stamp{Job: d.Job}, header: d.head.Header}
 	d.size, d.sum, d.old = quota.Size{}, 0, nil
 	_, _ = d.sum.Write(d.head.Header) // it never fails
 	if part, ok := d.begun[name]; ok && !d.run.Whole() {

@@ -143,6 +143,9 @@ func (o *Output) write(s shard, d sink.Delivery) error {
 	if err != nil || d.Failure == nil {
 		return err
 	}
+	if err := o.Failures.RejectUnder(s.header, d.Place); err != nil {
+		return err
+	}
 	d.Header, d.Output, d.Opens = nil, nil, false
 	if n := len(d.Input.Spans); n > 0 && o.set.PerFile { // the records of another file may follow
 		last, end := d.Input.Spans[n-1].Bytes(), o.Failures.Layout().Format.Delimiter()

@@ -19,10 +19,11 @@ import (
 
 // A shard is the records of one output.
 type shard struct {
-	name string
-	id   string // tells its results in the store from those of any other
-	at   int64  // the bytes of the run's input before it
-	from stamp  // what an earlier run did of it
+	name   string
+	id     string // tells its results in the store from those of any other
+	at     int64  // the bytes of the run's input before it
+	from   stamp  // what an earlier run did of it
+	header []byte // of its input
 
 	extent // guarded by the queue
 }

@@ -18,13 +18,14 @@ import (
 type Output struct {
 	Results, Rejects *File // Rejects may be nil
 
-	options  Options
-	layout   Layout
-	headers  headers
-	midLine  bool // the current result does not end a line, so far
-	owesEnd  bool // nor did the last, which had failed
-	rejected bool // some record has been
-	fedBack  bool // the old rejects may be the input
+	options       Options
+	layout        Layout
+	headers       headers
+	midLine       bool   // the current result does not end a line, so far
+	owesEnd       bool   // nor did the last, which had failed
+	rejected      bool   // some record has been
+	rejectsHeader []byte // that they have been saved under, if it is not the layout's
+	fedBack       bool   // the old rejects may be the input
 }
 
 // Open opens and locks the files, and leaves their contents alone.

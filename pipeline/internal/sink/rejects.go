@@ -1,6 +1,8 @@
 package sink
 
 import (
+	"bufio"
+	"bytes"
 	"cmp"
 	"fmt"
 	"os"
@@ -9,10 +11,13 @@ import (
 	"strings"
 
 	"github.com/gomap/gomap/internal/buffer"
+	"github.com/gomap/gomap/internal/compression"
 	"github.com/gomap/gomap/internal/draft"
 	"github.com/gomap/gomap/internal/option"
+	"github.com/gomap/gomap/internal/record"
 	"github.com/gomap/gomap/internal/template"
 	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
 // reject saves the records of a failed batch so that they can be fed back in.
@@ -21,7 +26,10 @@ func (o *Output) reject(d Delivery) (err error) {
 		return nil
 	}
 	if !o.rejected {
-		o.rejected, err = true, o.Rejects.write(o.layout.InputHeader)
+		if o.rejectsHeader == nil {
+			o.rejectsHeader = o.layout.InputHeader
+		}
+		o.rejected, err = true, o.Rejects.write(o.rejectsHeader)
 	}
 	for i := range d.Input.Spans {
 		if piece := &d.Input.Spans[i].Piece; o.options.Combined == "" {
@@ -31,6 +39,41 @@ func (o *Output) reject(d Delivery) (err error) {
 		}
 	}
 	return err
+}
+
+// RejectUnder takes the header of the records that are about to be rejected, where inputs
+// may differ in that. Under another header they could not be fed back, so that is refused.
+func (o *Output) RejectUnder(header []byte, where span.Place) error {
+	switch {
+	case o.Rejects == nil:
+		return nil
+	case !o.rejected:
+		o.rejectsHeader = append([]byte{}, header...)
+	case o.rejectsHeader == nil: // an earlier run wrote it
+		o.rejectsHeader = firstLines(o.options.Rejects, bytes.Count(header, []byte("\n")))
+	}
+	return failure.If(!record.SameHeader(header, o.rejectsHeader),
+		"%s has records under another header than that of %v, so it cannot hold both (run files with different headers apart)", o.Rejects.name, where)
+}
+
+// firstLines returns as many of the first n lines of a file as can be read.
+func firstLines(path string, n int) []byte {
+	lines := []byte{}
+	file, err := os.Open(path)
+	if err != nil {
+		return lines
+	}
+	defer file.Close()
+	text, err := compression.NewReader(compression.ByName(path), file)
+	if err != nil {
+		return lines
+	}
+	defer text.Close()
+	for r := bufio.NewReader(text); n > 0; n-- {
+		line, _ := r.ReadBytes('\n')
+		lines = append(lines, line...)
+	}
+	return lines
 }
 
 // rejectCombinations saves records whose fields each end in NUL as rows.

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/gomap/gomap/internal/option"
+	"github.com/gomap/gomap/internal/record"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/span"
 )
@@ -66,7 +67,7 @@ func (r *reader) learn(head []byte, atEOF bool) (l layout, sure bool, err error)
 // has the same header.
 func (r *reader) begin(f *file, header, records []byte, followed bool) error {
 	if r.head != nil {
-		same := sameHeader(r.head.Header, header) || r.Use == Arguments && slices.Equal(r.head.Columns, r.columns(header))
+		same := record.SameHeader(r.head.Header, header) || r.Use == Arguments && slices.Equal(r.head.Columns, r.columns(header))
 		return failure.If(!same && r.hasHeader(), "the header of %s differs from that of %s (%v 0 treats headers as records)", f.Name, r.first, option.Header)
 	}
 	if r.Apart {

@@ -31,14 +31,6 @@ func (l *layout) measureHeader(head []byte, atEOF bool) (header record.Extent, k
 	}
 }
 
-// sameHeader compares headers, however an editor saved them.
-func sameHeader(a, b []byte) bool {
-	plain := func(header []byte) string {
-		return strings.TrimRight(strings.ReplaceAll(strings.TrimPrefix(string(header), byteOrderMark), "\r\n", "\n"), "\n")
-	}
-	return plain(a) == plain(b)
-}
-
 // columns returns the names in the last line of header.
 func (l *layout) columns(header []byte) []string {
 	if len(header) == 0 {
