@@ -48,6 +48,9 @@ func (s Span) Place() Place {
 // Split divides s, which it releases, after the given extent.
 func (s Span) Split(at record.Extent) (front, rest Span) {
 	defer s.Release()
+	if at.Bytes == s.Len() {
+		at.Lines = s.Lines // with a last line that has no end
+	}
 	front = Span{Piece: s.Slice(0, at.Bytes), Records: at.Records, Lines: at.Lines, At: s.At}
 	rest = Span{Piece: s.Slice(at.Bytes, s.Len()), Records: s.Records - at.Records, Lines: s.Lines - at.Lines, At: s.At.After(at.Bytes, at.Lines)}
 	if s.Numbers != nil {

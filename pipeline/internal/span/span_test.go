@@ -58,3 +58,24 @@ func TestBatchesAreTheInput(t *testing.T) {
 		}
 	})
 }
+
+func TestSplitKeepsALineWithoutAnEnd(t *testing.T) {
+	format, err := record.New(record.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := NewCutter(buffer.NewPool(0), format, 1000, Position{Origin: &Origin{Name: "stdin", Unit: "line"}, Line: 44})
+	defer c.Reset()
+	if err := c.Read(strings.NewReader("last"), 64); err != nil && !errors.Is(err, io.EOF) {
+		t.Fatal(err)
+	}
+	s, err := c.Cut(true)
+	if err != nil {
+		t.Fatal(err)
+	}
+	front, rest := s.Split(format.Prefix(s.Bytes(), 1, s.Len()))
+	defer ReleaseAll([]Span{front, rest})
+	if got, want := front.Place().String(), "stdin line 44"; got != want || rest.Lines != 0 {
+		t.Errorf("the record is called %q, not %q, and leaves %d lines", got, want, rest.Lines)
+	}
+}
