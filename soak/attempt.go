@@ -73,7 +73,7 @@ func (t *trial) gomap(armed bool) *exec.Cmd {
 	if c != (confinement{}) {
 		argv = slices.Concat([]string{"../soak", asConfiner, asJSON(c)}, argv)
 	}
-	fmt.Fprintf(&t.transcript, "$ %s='%s' %s\n", behaviourVariable, asJSON(b), template.Quote(argv))
+	fmt.Fprintf(&t.transcript, "$ GOMAP_CPUS=%d %s='%s' %s\n", t.cpus, behaviourVariable, asJSON(b), template.Quote(argv))
 
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir = t.dir
@@ -82,6 +82,7 @@ func (t *trial) gomap(armed bool) *exec.Cmd {
 		behaviourVariable + "=" + asJSON(b),
 		"PATH=" + t.lab.dir + ":/usr/bin:/bin", // where a launcher finds gomap
 		"TMPDIR=" + t.path(tempDir),
+		fmt.Sprint("GOMAP_CPUS=", t.cpus),
 		"GORACE=atexit_sleep_ms=0",
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

@@ -44,6 +44,7 @@ type scenario struct {
 	adversity
 	sequel
 
+	cpus   int // that gomap takes the machine to have
 	sink   sink
 	output string // the file's name
 }
@@ -79,6 +80,7 @@ func newScenario(d dice, can abilities) *scenario {
 	s.drawAdversity(d, can)
 	s.drawFiles(d)
 	s.drawSequel(d)
+	s.cpus = pick(d, 2, 16, 64)
 	if s.keyed && s.unordered && s.command.Splices { // no result is the last, so none may lack its end
 		for i := range s.files {
 			s.files[i].unterminated = false
