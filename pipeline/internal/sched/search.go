@@ -78,7 +78,8 @@ func (s *search) start(w *state.Worker, f *effect.Failure, cause retry.Cause, fl
 			s.recovery.Isolate(suspects...)
 		}
 	default:
-		f.Batch, f.Through = first.Batch, suspects[len(suspects)-1].Batch
+		first, last := first.Whole(), suspects[len(suspects)-1].Whole()
+		f.Batch, f.Through = first.Batch, last.Batch
 		s.recovery.Halt(first, f)
 	}
 }

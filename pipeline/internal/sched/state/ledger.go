@@ -32,10 +32,13 @@ type Batch struct {
 	Shares []*Batch // of such a parent; the last has its last record
 }
 
+// Whole returns the batch that b is a share of, or else b.
+func (b *Batch) Whole() *Batch { return cmp.Or(b.Parent, b) }
+
 // Stored returns b under the id by which the Store knows its bytes.
 func (b *Batch) Stored() effect.Batch {
 	stored := b.Batch
-	stored.ID = cmp.Or(b.Parent, b).ID
+	stored.ID = b.Whole().ID
 	return stored
 }
 

@@ -146,13 +146,9 @@ func (r *Recovery) setAside(b *Batch, f *effect.Failure) {
 	}
 }
 
-// Halt ends the run at b, once the batches before it have been delivered.
+// Halt ends the run at b, which is no share, once the batches before it have been delivered.
 func (r *Recovery) Halt(b *Batch, f *effect.Failure) {
 	l := r.Ledger
-	if b.Parent != nil {
-		b = b.Parent
-		f.Batch, f.Through = b.Batch, b.Batch
-	}
 	l.StopFilling(b)
 	switch {
 	case b == l.Cutoff, b.done:
