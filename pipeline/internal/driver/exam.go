@@ -2,6 +2,7 @@ package driver
 
 import (
 	"context"
+	"errors"
 	"syscall"
 	"time"
 
@@ -136,7 +137,17 @@ func (x *Exam) Cost() time.Duration {
 }
 
 // Beside runs one batch beside the run, for real or as a trial, and returns its result.
-func (x *Exam) Beside(ctx context.Context, trial bool, input []byte, maxOutput int64) (_ []byte, _ protocol.Status, err error) {
+// A worker that is lost is replaced, as often as the run has retries.
+func (x *Exam) Beside(ctx context.Context, trial bool, input []byte, maxOutput int64) ([]byte, protocol.Status, error) {
+	for tries := 0; ; tries++ {
+		output, status, err := x.onSpare(ctx, trial, input, maxOutput)
+		if err == nil || errors.Is(err, beside.ErrTooMuch) || ctx.Err() != nil || tries >= x.d.settings.Retries {
+			return output, status, err
+		}
+	}
+}
+
+func (x *Exam) onSpare(ctx context.Context, trial bool, input []byte, maxOutput int64) (_ []byte, _ protocol.Status, err error) {
 	d, first := x.d, x.d.slots[0]
 	about := first.event(d)
 	d.mu.Lock()
