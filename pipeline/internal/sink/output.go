@@ -205,7 +205,7 @@ func (o *Output) write(piece buffer.Piece) error {
 	} else if text := piece.Bytes(); text != nil {
 		last[0] = text[len(text)-1]
 	}
-	o.midLine = last[0] != '\n' && !bytes.HasSuffix(o.headers.delimiter, last)
+	o.midLine = last[0] != '\n' && !bytes.HasSuffix(o.layout.Format.Delimiter(), last)
 	return cmp.Or(o.endLine(), o.Results.writePiece(piece))
 }
 

@@ -125,6 +125,15 @@ func TestOnlyAFailuresHalfLineIsEnded(t *testing.T) {
 	}
 }
 
+func TestAFailuresWholeRecordIsNotEndedAgain(t *testing.T) {
+	layout := layoutOf(t, "\x00")
+	layout.PrintsLines = true
+	const want = "a\x00b\x00"
+	if got := deliverAll(t, layout, "", 1, result{text: "a\x00", failure: &failure.Error{}}, result{text: "b\x00"}); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestTheCallersDescriptorIsNotUsed(t *testing.T) {
 	dir := t.TempDir()
 	theirs, err := os.Create(filepath.Join(dir, "output"))
