@@ -105,6 +105,7 @@ func (in intake) Resume(past resume.Past) {
 	s.Earlier = config.Earlier{Size: quota.Size{Records: past.Records, Bytes: past.Bytes}, Failures: past.Failures}
 	s.UpFront = s.UpFront && !past.Done // a finished job starts nothing
 	in.Examiner.Continues = in.Examiner.Continues || past.Bytes > 0
+	s.Earlier.Printed = past.Printed || in.Examiner.Continues
 	in.reused.skipped.Store(past.Records)
 	in.reused.skippedBytes.Store(past.Bytes)
 	if len(past.Statuses) == 0 && past.Records > past.Failures { // version 1 has none for a job that printed nothing

@@ -31,6 +31,7 @@ type Past struct {
 	Bytes, Records int64 // at the start of the input, which are not passed on
 	Failures       int64 // in all that is in the output, and is not run again
 	Statuses       []int // that batches succeeded with, the latest last
+	Printed        bool  // they have begun the output
 	Done           bool  // there is nothing to run, unless the input has grown
 }
 
@@ -121,7 +122,7 @@ func (r *Replay) start(skipped span.Queue) error {
 		return err
 	}
 	r.started = true
-	past := Past{Bytes: skipped.Bytes, Records: skipped.Records, Failures: r.state.Failures, Statuses: r.state.Statuses, Done: r.state.Done}
+	past := Past{Bytes: skipped.Bytes, Records: skipped.Records, Failures: r.state.Failures, Statuses: r.state.Statuses, Printed: r.state.Plain > 0, Done: r.state.Done}
 	if r.journal.options.Redo && past.Failures > 0 {
 		past.Failures, past.Done = 0, false
 	}

@@ -65,7 +65,7 @@ func (f *filter) dealFresh() bool {
 		return false
 	}
 	opens := f.shouldOpen()
-	if f.Undecided && (f.ledger.Dealt.Bytes > 0 || f.ledger.Serial > 0 || !opens && !f.endless()) {
+	if f.Undecided && (f.ledger.Dealt.Bytes > 0 || f.Earlier.Printed || f.ledger.Serial > 0 || !opens && !f.endless()) {
 		f.ask()
 		return false
 	}

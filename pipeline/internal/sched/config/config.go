@@ -84,6 +84,7 @@ type Config struct {
 type Earlier struct {
 	quota.Size
 	Failures int64
+	Printed  bool // the output has begun, even if that start is empty
 }
 
 // Slots returns how many there are.
