@@ -47,6 +47,9 @@ func (t *trial) judgeOutput(want expectation, o *outcome, finished bool) *findin
 			return found(wrongOutput, "reading the output: %v", err)
 		}
 	}
+	if t.takesArguments() && !finished && t.command.Flushing == buffered {
+		got = dropHalfResults(t.format, got, want.output)
+	}
 	var err error
 	if t.unordered || t.takesArguments() && !finished { // jobs that ran behind a failure are shown too
 		err = compareUnordered(t.format, got, want.output, partial)

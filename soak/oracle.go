@@ -109,3 +109,26 @@ func compareUnordered(f *format, got, want []byte, partial bool) error {
 	}
 	return nil
 }
+
+// dropHalfResults returns got without each start of a result that a failed job
+// printed, and that gomap ended with a newline.
+func dropHalfResults(f *format, got, want []byte) (kept []byte) {
+	whole := map[string]bool{}
+	for rest := want; f.end(rest) > 0; rest = rest[f.end(rest):] {
+		whole[string(rest[:f.end(rest)])] = true
+	}
+	for size := f.end(got); size > 0; size = f.end(got) {
+		rec, half := got[:size], 0
+		for i := 0; i < size && !whole[string(rec)]; i++ {
+			if rec[i] == '\n' && bytes.Contains(want, rec[:i]) {
+				half = i + 1
+			}
+		}
+		if half > 0 {
+			got = got[half:]
+		} else {
+			kept, got = append(kept, rec...), got[size:]
+		}
+	}
+	return append(kept, got...)
+}

@@ -144,6 +144,9 @@ func (t *trial) strayFile() *finding {
 	known := []string{tempDir, evidenceDir, t.output, rejectsName, cacheName}
 	if t.resume {
 		known = append(known, checkpoint.Path(t.output))
+		if t.landed["gomap killed"] { // between naming a draft and renaming it; the next run removes it
+			known = append(known, checkpoint.Path(t.output)+".gomap-new")
+		}
 	}
 	for _, file := range t.files {
 		known = append(known, file.name)
