@@ -132,6 +132,9 @@ func (p Program) Explain(err error) error {
 	switch {
 	case err == nil:
 		return nil
+	case errors.Is(err, syscall.EAGAIN):
+		err = fmt.Errorf("%w at a limit on processes, such as ulimit -u or pids.max", err)
+		fallthrough
 	case protocol.IsShortage(err):
 		return p.fault(protocol.StatusError, fmt.Sprintf("cannot be started: %v (fewer %s need less)", err, option.Workers))
 	}

@@ -22,7 +22,7 @@ const (
 	// user needs to hear of, heldAfterFailure of silence ends the wait.
 	heldNotice, heldAfterFailure = 2 * time.Second, 100 * time.Millisecond
 	// A fork that finds no room is tried again after a pause that doubles within
-	// these bounds, until forkPatience is over.
+	// these bounds, until forkPatience is over. protocol.CannotFork says how long.
 	firstForkPause, longestForkPause, forkPatience = 10 * time.Millisecond, time.Second, time.Minute
 	// bulk is the size of output that is worth letting gather.
 	bulk = 4096
@@ -49,14 +49,20 @@ type command struct {
 // start starts c, and waits for room if the machine is short of it.
 func (w *worker) start(c *command) error {
 	c.worker = w
+	return c.program.Explain(awaitRoom(c.fork, func() { w.out.Notice(protocol.CannotFork) }))
+}
+
+// awaitRoom calls fork until it finds room or forkPatience is over, and returns its
+// last error. It calls waiting before the first pause.
+func awaitRoom(fork func() error, waiting func()) error {
 	for began, pause := time.Now(), firstForkPause; ; pause = min(2*pause, longestForkPause) {
-		err := c.fork()
+		err := fork()
 		// The worker's own descriptors are not freed by waiting.
 		if !protocol.IsShortage(err) || errors.Is(err, syscall.EMFILE) || time.Since(began) > forkPatience {
-			return c.program.Explain(err)
+			return err
 		}
 		if pause == firstForkPause {
-			w.out.Notice(protocol.CannotFork)
+			waiting()
 		}
 		time.Sleep(pause)
 	}
