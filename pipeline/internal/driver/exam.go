@@ -137,10 +137,13 @@ func (x *Exam) Cost() time.Duration {
 }
 
 // Beside runs one batch beside the run, for real or as a trial, and returns its result.
-// A worker that is lost is replaced, as often as the run has retries.
+// A worker that is lost, or a command that is killed, is tried again as often as the run has retries.
 func (x *Exam) Beside(ctx context.Context, trial bool, input []byte, maxOutput int64) ([]byte, protocol.Status, error) {
 	for tries := 0; ; tries++ {
 		output, status, err := x.onSpare(ctx, trial, input, maxOutput)
+		if sig := syscall.Signal(status.Signal); err == nil && !trial && (sig == syscall.SIGKILL || sig == syscall.SIGTERM) {
+			err = errors.New("it was killed") // from outside, which says nothing of the command
+		}
 		if err == nil || errors.Is(err, beside.ErrTooMuch) || ctx.Err() != nil || tries >= x.d.settings.Retries {
 			return output, status, err
 		}
