@@ -39,6 +39,7 @@ func (e excuse) fits(o *outcome) bool {
 var (
 	commandKilled = excuse{137, `gomap: .* was killed by SIGKILL`}
 	workerKilled  = excuse{125, `gomap: .*worker \d+ was killed by SIGKILL`}
+	headerKilled  = excuse{125, `gomap: .*on the input's header alone: (EOF|it was killed)`}
 	timedOut      = excuse{124, `gomap: .* timed out`}
 	poisoned      = excuse{poisonStatus, `gomap: .* exited 3`}
 )
@@ -176,7 +177,9 @@ func killing(v victim, h harm, e excuse) func(*scenario, dice, abilities) bool {
 			s.command.Trap, kills = h, d.between(1, 2)
 			s.mark(d, trapMarker, kills)
 		}
-		s.mayRetry(d, kills, e)
+		if s.mayRetry(d, kills, e); s.retries == 0 {
+			s.excuses = append(s.excuses, headerKilled)
+		}
 		return true
 	}
 }
