@@ -49,22 +49,27 @@ type command struct {
 // start starts c, and waits for room if the machine is short of it.
 func (w *worker) start(c *command) error {
 	c.worker = w
-	return c.program.Explain(awaitRoom(c.fork, func() { w.out.Notice(protocol.CannotFork) }))
+	return c.program.Explain(w.awaitRoom(c.fork, func() { w.out.Notice(protocol.CannotFork) }))
 }
 
 // awaitRoom calls fork until it finds room or forkPatience is over, and returns its
-// last error. It calls waiting before the first pause.
-func awaitRoom(fork func() error, waiting func()) error {
-	for began, pause := time.Now(), firstForkPause; ; pause = min(2*pause, longestForkPause) {
+// last error. It calls waiting before the first pause. Only a start renews the
+// patience, or each batch and retry behind one that gave up would wait as long again.
+func (w *worker) awaitRoom(fork func() error, waiting func()) error {
+	for pause := firstForkPause; ; pause = min(2*pause, longestForkPause) {
 		err := fork()
+		if err == nil {
+			w.waited = 0
+		}
 		// The worker's own descriptors are not freed by waiting.
-		if !protocol.IsShortage(err) || errors.Is(err, syscall.EMFILE) || time.Since(began) > forkPatience {
+		if !protocol.IsShortage(err) || errors.Is(err, syscall.EMFILE) || w.waited >= forkPatience {
 			return err
 		}
 		if pause == firstForkPause {
 			waiting()
 		}
 		time.Sleep(pause)
+		w.waited += pause
 	}
 }
 

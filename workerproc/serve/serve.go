@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/gomap/gomap/hooks"
 	"github.com/gomap/gomap/internal/fdio"
@@ -71,7 +72,8 @@ type worker struct {
 	out    *protocol.Results
 	files  []fdio.FD // shared with the coordinator
 	spec   protocol.Spec
-	stderr *stderrPipe // of its commands
+	stderr *stderrPipe   // of its commands
+	waited time.Duration // for room, since a command last started
 }
 
 // A runner is a way to run. It reads a batch and writes its result, and may do
