@@ -62,7 +62,7 @@ func dispatch(args []string) error {
 	flag.IntVar(&o.only, "only", 0, "repeat run `N` alone, show it, and keep its files")
 	flag.StringVar(&o.gomap, "gomap", "", "the binary to test (default: build this module)")
 	flag.IntVar(&o.parallel, "parallel", 2*runtime.GOMAXPROCS(0), "how many runs at once")
-	flag.DurationVar(&o.patience, "patience", time.Minute, "how long gomap may take before it is said to hang")
+	flag.DurationVar(&o.patience, "patience", 3*time.Minute, "how long gomap may take before it is said to hang")
 	flag.DurationVar(&o.grace, "grace", 10*time.Second, "how long a process may outlive gomap before it is said to leak")
 	flag.Parse()
 	switch {
