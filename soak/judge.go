@@ -47,7 +47,7 @@ func (t *trial) judgeOutput(want expectation, o *outcome, finished bool) *findin
 			return found(wrongOutput, "reading the output: %v", err)
 		}
 	}
-	if t.takesArguments() && !finished && t.command.Flushing == buffered {
+	if t.takesArguments() && !finished && t.command.Flushing != eager {
 		got = dropHalfResults(t.format, got, want.output)
 	}
 	var err error

@@ -63,6 +63,7 @@ func (c *collector) apply(e *effect.Effect) {
 	case t.finished:
 		t.Input, t.Output = b.Input.Hold(), span.HoldAll(slices.DeleteFunc(slices.Clone(b.Output), span.Span.IsStderr))
 	case t.Last:
+		b.Done = true // so that it is not ended again
 		t.Input, t.routed, b.Input, b.Fed, b.Routed = b.Input, b.Routed, span.Queue{}, 0, nil
 		if e.N == effect.Fatal {
 			c.fatal = t.failure
@@ -103,7 +104,7 @@ func (c *collector) addHeld() {
 		w.jobs.handOver()
 	}
 	for batch := range c.d.sched.Undelivered() {
-		if b := c.d.store.Batch(batch.ID); len(b.Output) > 0 && !b.Known {
+		if b := c.d.store.Batch(batch.ID); (len(b.Output) > 0 || b.Delivered && !b.Done) && !b.Known {
 			c.apply(&effect.Effect{Kind: effect.Deliver, Batch: batch, Flag: true, N: effect.Beyond})
 		}
 	}
@@ -139,6 +140,7 @@ func (c *collector) run(out Outlet) {
 
 	d.mu.Lock()
 	why, failed, orderly, exam := d.err, d.failure, d.orderly, d.exam
+	header := c.header
 	d.mu.Unlock()
 	switch {
 	case failed != nil:
@@ -148,6 +150,9 @@ func (c *collector) run(out Outlet) {
 	case why == nil:
 		if why = exam.wait(); why == nil && out.Verify != nil {
 			why = out.Verify()
+		}
+		if why == nil && len(header) > 0 && d.settings.Unanswered { // no result need have followed it
+			why = out.Deliver(sink.Delivery{Header: header})
 		}
 		if why != nil {
 			d.Stop(why)

@@ -124,7 +124,7 @@ func (o *Output) Deliver(d Delivery) error {
 	if err := o.write(buffer.Static(o.headers.close())); err != nil {
 		return err
 	}
-	o.owesEnd, o.midLine = o.owesEnd || o.midLine && d.Failure != nil, false
+	o.owesEnd, o.midLine = o.owesEnd || o.midLine && (d.Failure != nil || d.CutShort), false
 	if d.Failure == nil || d.Fatal {
 		return nil
 	}

@@ -41,7 +41,7 @@ func deliverAll(t *testing.T, layout Layout, earlier string, size int, results .
 			span.ReleaseAll(d.Output)
 			d = Delivery{}
 		}
-		d.Last, d.Failure, d.Fatal = true, r.failure, r.fatal
+		d.Last, d.Failure, d.Fatal, d.CutShort = true, r.failure, r.fatal, r.cutShort
 		err = errors.Join(err, out.Deliver(d))
 	}
 	if err := errors.Join(err, out.Close(nil)); err != nil {
@@ -55,6 +55,7 @@ type result struct {
 	headerLines int
 	failure     *failure.Error
 	fatal       bool
+	cutShort    bool
 }
 
 func layoutOf(t *testing.T, delimiter string) Layout {
@@ -117,6 +118,7 @@ func TestOnlyAFailuresHalfLineIsEnded(t *testing.T) {
 		"ab":     {{text: "a"}, {failure: failed}, {text: "b"}},
 		"a\nb":   {{text: "a\n", failure: failed}, {text: "b"}},
 		"a":      {{text: "a", failure: failed, fatal: true}},
+		"c\nd":   {{text: "c", cutShort: true}, {text: "d"}},
 		"x\ny":   {{text: "x", failure: failed, fatal: true}, {text: "y"}},
 	} {
 		if got := deliverAll(t, layoutOf(t, ""), "", 1, results...); got != want {
