@@ -84,7 +84,9 @@ func (g *Guard) decide(r request) response {
 	case unix.SYS_LINKAT:
 		return g.link(r.path(0), r.path(2))
 	case unix.SYS_NANOSLEEP, unix.SYS_CLOCK_NANOSLEEP, unix.SYS_PSELECT6:
-		return r.sleep()
+		answer := r.sleep()
+		g.attempts.Slept = g.attempts.Slept || answer != proceed
+		return answer
 	case unix.SYS_SETSID: // skipped, since the session is how the processes are found
 		g.attempts.Hindered = true
 		return response{}

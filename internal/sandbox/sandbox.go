@@ -19,6 +19,8 @@ var ErrUnavailable = errors.New("this system has no sandbox")
 type Attempts struct {
 	// Hindered is set if it may have behaved otherwise than it would outside.
 	Hindered bool
+	// Slept is set if it would have taken longer outside, where it could sleep.
+	Slept bool
 	// Overwrote lists the files that it would have truncated, and those among its
 	// arguments that it would have written, replaced or removed. Appending is not listed.
 	Overwrote []string

@@ -32,6 +32,10 @@ type Runner interface {
 	Seen() [][]byte
 	// Cost returns the first process's time for a record, or 0 while that is unknown.
 	Cost() time.Duration
+	// HeldUp reports whether records wait beside a first process, and how long that took to start.
+	HeldUp() (startup time.Duration, ok bool)
+	// Rehearsed tells the run that so many records from the first are not worth another start.
+	Rehearsed(records int64)
 }
 
 // Unknown is a number of header lines that is yet to be found.

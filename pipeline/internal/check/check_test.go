@@ -27,15 +27,17 @@ type model struct {
 	dozes       bool                                      // its time is sleep that the sandbox skips
 	noSandbox   bool
 	sized       bool
+	heldUp      bool // records wait beside it
 	buffers     bool // the first process shows nothing until the run is over
 
 	later [][]byte // the records that have been seen after a pause
 	pause time.Duration
 
-	input    string
-	began    time.Time
-	over     chan struct{}
-	realRuns int
+	input     string
+	began     time.Time
+	over      chan struct{}
+	realRuns  int
+	rehearsed int64
 }
 
 func (f filter) run(input []byte, limit int64) (r trial.Result) {
@@ -69,6 +71,7 @@ func (m *model) Try(ctx context.Context, req trial.Request) (trial.Result, error
 		f = m.sandboxed
 	}
 	r := f.run(req.Input, req.Output)
+	r.Slept = m.dozes
 	if m.attempts != nil {
 		r.Hindered, r.Overwrote = true, m.attempts(lines)
 	}
@@ -106,10 +109,15 @@ func (m *model) Cost() time.Duration {
 	return max(m.each, time.Microsecond)
 }
 
+func (m *model) HeldUp() (time.Duration, bool) { return m.start, m.heldUp }
+
+func (m *model) Rehearsed(records int64) { m.rehearsed = records }
+
 // An outcome is a check as the run sees it.
 type outcome struct {
 	answer, final Verdict
 	waited        time.Duration
+	rehearsed     int64
 	err           error
 }
 
@@ -132,6 +140,7 @@ func (m model) check(t *testing.T, header string, records []string) (o outcome, 
 			o.answer, o.waited = v, time.Since(m.began)
 			time.AfterFunc(1200*time.Millisecond, func() { close(m.over) })
 		})
+		o.rehearsed = m.rehearsed
 	})
 	return o, m.realRuns
 }
@@ -426,6 +435,26 @@ func TestQuickTrialOfSlowRecords(t *testing.T) {
 	m.filter = numbered
 	if o, _ := m.check(t, "", numbers(200)); o.err != nil || !o.answer.Whole {
 		t.Errorf("with state: got %+v", o)
+	}
+}
+
+func TestRehearsal(t *testing.T) {
+	const start = 30 * time.Millisecond
+	for name, tt := range map[string]struct {
+		model
+		want int64
+	}{
+		"quick records":   {model{filter: cat}, 200},
+		"state":           {model{filter: numbered}, 200},
+		"slow records":    {model{filter: cat, each: time.Millisecond}, 0},
+		"skipped sleep":   {model{filter: cat, dozes: true}, 0},
+		"refused effects": {model{filter: cat, attempts: func([]string) []string { return nil }}, 0},
+		"a failure":       {model{filter: fail}, 0},
+	} {
+		tt.start, tt.heldUp = start, true
+		if o, _ := tt.check(t, "", numbers(200)); o.rehearsed != tt.want {
+			t.Errorf("%s: got %d records, want %d", name, o.rehearsed, tt.want)
+		}
 	}
 }
 

@@ -95,6 +95,8 @@ func (u unconfined) Run(ctx context.Context, r trial.Request) (trial.Result, err
 	return trial.Result{Status: o.Status, Stdout: o.Stdout}, err
 }
 
-func (unconfined) Output() ([]byte, bool) { return nil, true }
-func (unconfined) Seen() [][]byte         { return nil }
-func (unconfined) Cost() time.Duration    { return 0 }
+func (unconfined) Output() ([]byte, bool)        { return nil, true }
+func (unconfined) Seen() [][]byte                { return nil }
+func (unconfined) Cost() time.Duration           { return 0 }
+func (unconfined) HeldUp() (time.Duration, bool) { return 0, false }
+func (unconfined) Rehearsed(int64)               {}

@@ -10,13 +10,17 @@ import (
 type Sample struct {
 	Header    []byte
 	Records   [][]byte // from the first one on, and then some from further on
+	Partial   bool     // they may not be all that have been read
 	Delimiter []byte   // also of the lines of output
 }
 
-// ended returns a copy of a record that ends with the Delimiter, as an input's last
-// may not. It would otherwise merge with whatever a trial put after it.
+// ended returns a record that ends with the Delimiter, as an input's last may not.
+// It would otherwise merge with whatever a trial put after it.
 func (s Sample) ended(record []byte) []byte {
-	return slices.Concat(bytes.TrimSuffix(record, s.Delimiter), s.Delimiter)
+	if bytes.HasSuffix(record, s.Delimiter) {
+		return record
+	}
+	return slices.Concat(record, s.Delimiter)
 }
 
 // withVariants returns s with made-up records if its own are too much alike, as the

@@ -57,7 +57,7 @@ func detach(p buffer.Piece, size int) buffer.Piece {
 func (s *Sampler) Sample() Sample {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	sample := Sample{Header: s.header, Delimiter: s.format.Delimiter()}
+	sample := Sample{Header: s.header, Partial: s.kept >= s.Start, Delimiter: s.format.Delimiter()}
 	size := 0
 	for _, p := range s.start {
 		for r := range s.format.All(contents(p)) {

@@ -99,6 +99,9 @@ func (s *search) test(ctx context.Context, w *way) error {
 	n := s.affordable(fewest, few, fewTime, s.cost*time.Duration(stride))
 	p := newPair(w.records, n, stride)
 	first, err := s.try(ctx, w.Prefix, p.turned())
+	if err == nil && len(s.results) == 1 && !s.Sized {
+		err = s.rehearse(ctx, first)
+	}
 	if err == nil {
 		err = s.findHead(ctx, w, first)
 	}

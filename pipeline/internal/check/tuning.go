@@ -17,6 +17,8 @@ const (
 	// shortPatience is how long such a run waits all the same. An interpreter needs half
 	// of that for records that only sleep, since the sandbox skips their sleep.
 	shortPatience = 100 * time.Millisecond
+	// rehearsalSlack is what a trial on all of a short input may take, beyond one and a half start-ups.
+	rehearsalSlack = 10 * time.Millisecond
 	// searchTime is how long into a check strides are still tried.
 	searchTime = 2 * time.Second
 	// lastWait is how long a finished run waits for its first trial.

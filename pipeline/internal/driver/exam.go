@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gomap/gomap/pipeline/internal/driver/beside"
+	"github.com/gomap/gomap/pipeline/internal/sched/event"
 	"github.com/gomap/gomap/workerproc/protocol"
 )
 
@@ -135,6 +136,17 @@ func (x *Exam) Cost() time.Duration {
 	b, _ := x.d.sched.Working(0)
 	return x.first.Cost(b.Records)
 }
+
+// HeldUp reports whether records wait beside a first process, and how long that took to start.
+func (x *Exam) HeldUp() (startup time.Duration, ok bool) {
+	x.d.mu.Lock()
+	defer x.d.mu.Unlock()
+	startup, ok = x.first.Startup()
+	return startup, ok && x.d.store.Backlog.Records > 0
+}
+
+// Rehearsed tells the run that so many records from the first are not worth another start.
+func (x *Exam) Rehearsed(records int64) { x.d.report(event.Event{Kind: event.Rehearsed, N: records}) }
 
 // Beside runs one batch beside the run, for real or as a trial, and returns its result.
 // A worker that is lost, or a command that is killed, is tried again as often as the run has retries.

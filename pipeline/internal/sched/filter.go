@@ -250,6 +250,8 @@ func (f *filter) handle(w *state.Worker, e *event.Event) {
 	switch {
 	case e.Kind == event.Decided:
 		f.resume()
+	case e.Kind == event.Rehearsed:
+		f.opening.rehearsed = e.N
 	case e.Kind == event.Printed && w.Busy():
 		f.ledger.Keep(w.Batches[0], w, quota.Size{Bytes: e.Bytes})
 	case e.Kind == event.Ended && w.Busy():

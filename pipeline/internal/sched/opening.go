@@ -25,8 +25,10 @@ type opening struct {
 	alone     bool          // its command started before the others could
 	slow      bool          // its command takes long to start
 	firstRead time.Duration // 0 until it has
+	stepRead  time.Duration // when it had read all of the latest step
 	through   int64         // records that it has surely finished with
 	before    int64         // records before the latest step
+	rehearsed int64         // records that it may have at once; see event.Rehearsed
 }
 
 func (f *filter) shouldOpen() bool {
@@ -36,16 +38,9 @@ func (f *filter) shouldOpen() bool {
 		!slices.ContainsFunc(f.Nodes, func(n config.Node) bool { return n.RoundTrip > tuning.FarAway })
 }
 
-// prepareOthers starts commands on idle workers, for the batches that they will
-// get, or first asks whether they may.
+// prepareOthers starts commands on idle workers, for the batches that they will get.
 func (f *filter) prepareOthers() {
-	if f.Undecided {
-		if f.in.Backlog.Records > tuning.FewRecords || f.opening.slow && f.in.Backlog.Records > 0 {
-			f.ask()
-		}
-		return
-	}
-	if f.BatchHooks || f.Numbered || f.onHold {
+	if f.Undecided || f.BatchHooks || f.Numbered || f.onHold {
 		return
 	}
 	remaining, _ := f.in.Remaining()
@@ -71,7 +66,7 @@ func (f *filter) steer() {
 		o.batch = nil
 		f.end(b)
 		return
-	case f.Undecided && f.in.Backlog.Records == 0 && f.stalled():
+	case f.Undecided && !f.asked && f.needsOthers(b):
 		f.ask()
 	}
 	w := b.Worker
@@ -84,16 +79,18 @@ func (f *filter) steer() {
 		window = max(window, tuning.PatientOpening)
 	}
 	if w.Starved() {
+		if o.before < b.Records {
+			o.stepRead = f.Now
+		}
 		o.through, o.before = max(o.through, o.before), b.Records
 		if f.want.Records = f.nextStep(b); f.want.Records <= 0 || f.in.Backlog.Records == 0 || b.Bytes >= tuning.EnoughMeasured {
 			window = 0
 		}
 	}
 	switch {
-	case f.Undecided && f.in.Backlog.Records == 0, f.Undecided && f.want.Records > 0, !f.Due(o.firstRead + window):
-	case f.Undecided:
+	case f.Undecided && w.Starved() && f.want.Records <= 0:
 		f.ask()
-	default:
+	case !f.Undecided && f.Due(o.firstRead+window):
 		startup := o.firstRead - b.Began
 		if o.alone && f.Local() { // they will share the CPUs
 			startup *= time.Duration(max(f.sizer.InUse/f.CPUs, 1))
@@ -106,6 +103,20 @@ func (f *filter) steer() {
 		f.widen()
 		f.want = f.quota(w, b.Records).Less(b.Size)
 	}
+}
+
+// needsOthers reports whether the first command seems not to get through the input in a moment.
+func (f *filter) needsOthers(b *state.Batch) bool {
+	remaining, _ := f.in.Remaining()
+	switch o := &f.opening; {
+	case f.in.Backlog.Records == 0:
+		return f.stalled()
+	case remaining*f.sizer.RecordSize > tuning.LongInput:
+		return true
+	case remaining <= tuning.FewRecords && o.firstRead == 0:
+		return o.slow
+	}
+	return b.Worker.Ready && f.Due(b.Began+tuning.Moment)
 }
 
 // hasRead reports whether the first command has begun to read, or had its time to.
@@ -129,7 +140,7 @@ func (f *filter) hasRead(w *state.Worker) bool {
 }
 
 // nextStep returns how many more records the first command gets. It stops at half
-// its fair share, or while no other may start, at all of it.
+// its fair share. While no other may start it gets all of that, and then more if it keeps up.
 func (f *filter) nextStep(b *state.Batch) int64 {
 	remaining, all := f.in.Remaining()
 	step, total := tuning.StepGrowth*b.Records, remaining+b.Records
@@ -139,10 +150,26 @@ func (f *filter) nextStep(b *state.Batch) int64 {
 	}
 	step = min(step, max(tuning.EnoughMeasured/f.sizer.RecordSize, 1))
 	switch {
+	case b.Records < f.opening.rehearsed:
+		return f.opening.rehearsed - b.Records
 	case !all && f.in.Backlog.Bytes >= tuning.LeastBacklog: // its share is out of sight
 		return step
 	case !all, total <= tuning.FewRecords: // one at a time shows whether they are slow
 		return max(min(step, fair-b.Records), 1)
+	case b.Records < fair:
+		return min(step, fair-b.Records)
 	}
-	return min(step, fair-b.Records)
+	return min(step, f.beyondShare(b, fair))
+}
+
+// beyondShare returns the step for a first command that has had its fair share. It is
+// small, since the next records may be slow. A command that has printed little may
+// be only gathering its input, and would leave no work for the others, so it gets none.
+func (f *filter) beyondShare(b *state.Batch, fair int64) int64 {
+	o := &f.opening
+	if tuning.LeastPrinting*b.Produced < b.Bytes || f.Now > o.stepRead+tuning.PromptOutput {
+		return 0
+	}
+	brief := o.through * int64(tuning.ShortestBatch) / int64(f.Now-o.firstRead+1)
+	return max(min(fair/2, brief), 1)
 }

@@ -15,6 +15,7 @@ const mostSeen = 1 << 20
 type Tap struct {
 	sent, read int64
 	since      time.Time     // when it last began to have input waiting
+	startup    time.Duration // until its first read
 	worked     time.Duration // before that, its start-up apart
 
 	mu     sync.Mutex
@@ -40,6 +41,8 @@ func (t *Tap) Consumed(n int64) {
 	}
 	if t.read > 0 {
 		t.worked += time.Since(t.since)
+	} else {
+		t.startup = time.Since(t.since)
 	}
 	t.read, t.since = n, time.Now()
 }
@@ -72,6 +75,14 @@ func (t *Tap) Seen() (start []byte, ended bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.output.Bytes(), t.ended || t.output.Len() >= mostSeen
+}
+
+// Startup returns how long the command took to read, or has taken so far, if it has any input.
+func (t *Tap) Startup() (_ time.Duration, ok bool) {
+	if t.read == 0 {
+		return time.Since(t.since), t.sent > 0
+	}
+	return t.startup, true
 }
 
 // Cost returns at least how long each of the records that were sent takes, or 0 if that is not known.

@@ -53,6 +53,7 @@ const (
 
 	Delivered // the sink has taken what Deliver gave it
 	Decided   // the answer to Ask. Flag: the input may be split, at multiples of N records
+	Rehearsed // before that answer: the first N records are not worth another start
 	Suspended // Flag: the commands are stopped; otherwise they go on
 	Held      // Flag: start no batch unless none is running; otherwise as usual
 	Stopped   // end the run now

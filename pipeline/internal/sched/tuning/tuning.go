@@ -51,6 +51,14 @@ const (
 	// FewRecords all go to the first process if it reads them at once, so that the
 	// shortest runs wait for no verdict.
 	FewRecords = 4
+	// Moment is how long the first process works before the check starts, which costs
+	// about as much. More than LongInput bytes take longer anyway.
+	Moment    = 8 * time.Millisecond
+	LongInput = 8 << 20
+	// A command shows that it works as it reads by printing a byte for every
+	// LeastPrinting, within PromptOutput of reading them.
+	LeastPrinting = 32
+	PromptOutput  = 5 * time.Millisecond
 )
 
 // How many batches wait at a worker.

@@ -1,0 +1,31 @@
+package check
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/gomap/gomap/workerproc/trial"
+)
+
+// rehearse spares a short run the wait for a verdict. If the command gets through all of
+// the input in little more than its start-up, the first process may as well have it all.
+// Nothing less shows that: any record may be slow, and a command may read them all first.
+// first is a trial on a few records.
+func (e *exam) rehearse(ctx context.Context, first trial.Result) error {
+	startup, heldUp := e.HeldUp()
+	limit := startup + startup/2 + rehearsalSlack
+	isQuick := func(r trial.Result) bool {
+		return r.End == trial.Exited && r.CPU < min(limit, costlyTrial) && !r.Hindered && !r.Slept
+	}
+	if !heldUp || e.Partial || !isQuick(first) || e.Cost()*time.Duration(e.genuine) > limit {
+		return nil
+	}
+	input := slices.Concat(e.Header, slices.Concat(e.Records[:e.genuine]...))
+	r, err := e.Try(ctx, trial.Request{Input: input, Limits: trial.Limits{Time: limit, Idle: limit, Output: e.MaxOutput}})
+	if err == nil && isQuick(r) && e.Accepts(r.Status) {
+		e.Rehearsed(int64(e.genuine))
+		sleep(ctx, limit) // the run will be over, and another trial would only be in its way
+	}
+	return err
+}
