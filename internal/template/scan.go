@@ -63,8 +63,9 @@ func (o *Options) scan(argv []string) []word {
 	} else {
 		placeInCall(words)
 	}
+	misspelt := o.misspelt(holes(words...))
 	for i, w := range words {
-		words[i] = w.without(o.isOwn)
+		words[i] = w.without(func(p *placeholder) bool { return o.isOwn(p) && !slices.Contains(misspelt, p) })
 	}
 	return words
 }
@@ -127,6 +128,9 @@ func placeInScript(w word) {
 	}
 }
 
+// shellRunners are the programs whose code is for a shell.
+const shellRunners = "ssh flock su"
+
 // What may stand before braces that are part of another language.
 var (
 	// A class of characters has a repeat count: [0-9]{2}, \d{2}.
@@ -156,7 +160,7 @@ func (o *Options) isOwn(p *placeholder) bool {
 	case p.Kind == Edited:
 		return strings.HasPrefix(p.Text, "{s/") && inText && scan.Has("sed gsed perl", p.program) // a block of theirs
 	case p.Kind == Numbered && !o.hasFields():
-		isFormat := p.missing != nil && script.Interprets(p.program) && !scan.Has("ssh flock su", p.program) // "{0} {2}".format(...)
+		isFormat := p.missing != nil && script.Interprets(p.program) && !scan.Has(shellRunners, p.program) // "{0} {2}".format(...)
 		return custom || isFormat || endsWithClass(p.before) || inText && endsWithAtom(p.before)
 	case p.Kind == Numbered:
 		return endsWithClass(p.before) || inText && endsWithGroup(p.before)

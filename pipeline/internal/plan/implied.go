@@ -98,7 +98,8 @@ func meaningOf(u template.Use) meaning {
 	isOperand := u.Argv != nil && known.RoleOf(u.Argv, u.N) == known.Operand
 	isPrinted := u.InScript && !u.Bare && slices.Contains([]string{"echo", "printf"}, script.Program(u.Argv))
 	switch {
-	case u.Kind == template.JobNumber, u.Kind == template.SlotNumber, u.Role == site.Pattern, u.Role == site.FilterCode:
+	case u.Kind == template.JobNumber, u.Kind == template.SlotNumber, u.Role == site.Pattern, u.Role == site.FilterCode,
+		u.Role == site.Code && u.Kind == template.Named:
 		return nothing
 	case u.Role == site.Code, slices.Contains([]string{"xargs", "parallel", "find", "gomap"}, script.Program(u.Argv)):
 		return either // they have a use for braces

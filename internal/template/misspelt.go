@@ -1,0 +1,78 @@
+package template
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gomap/gomap/internal/known/scan"
+	"github.com/gomap/gomap/internal/script"
+	"github.com/gomap/gomap/internal/template/site"
+)
+
+// Signs that program text has its own use for a name in braces, or for its arguments.
+var (
+	// Perl's $h{key}, Ruby's #{name}.
+	endsWithVariable = lazyRegexp(`(#|[$@%]\w+|->|[}\]])$`)
+	// Python's f"...".
+	endsWithFormatPrefix = lazyRegexp(`(?i)\b(r?f|fr)("")?('')?$`)
+	fillsBraces          = lazyRegexp(`(?i)format|replace|sub\(|substitute|glue|awk|jq|sed `)
+	readsArguments       = lazyRegexp(`(?i)argv|argf|args|fileinput|argparse|shift|<>|\barg\[`)
+)
+
+// misspelt returns those of a command's candidates that stand in program text and name no
+// column, but were most likely meant to.
+func (o *Options) misspelt(candidates []*placeholder) []*placeholder {
+	if o.Filter || o.placeholder() != braces {
+		return nil
+	}
+	filled := slices.DeleteFunc(slices.Clone(candidates), o.isOwn)
+	return slices.DeleteFunc(candidates, func(p *placeholder) bool {
+		if p.Kind != Named || p.isColumn || p.Role == site.Data || p.Role == site.Comment {
+			return true
+		}
+		quote, code := openQuote(p.before), strings.ReplaceAll(p.before+" "+p.after, p.Text, "")
+		variable, _, _ := strings.Cut(p.name, ".")
+		isCode := p.Role == site.Code || script.Interprets(p.program)
+		switch {
+		case endsWithSigil(p.before), endsWithVariable(p.before), hasWord(code, variable),
+			quote >= 0 && endsWithFormatPrefix(p.before[:quote]),
+			quote < 0 && p.Role == site.FilterCode && !strings.HasSuffix(p.program, "sed"):
+			return true
+		case slices.ContainsFunc(o.Columns, func(column string) bool { return resembles(column, p.name) }):
+			return false
+		case quote < 0 && !scan.Has(shellRunners, p.program), fillsBraces(code):
+			return true
+		case len(filled) == 0: // nothing else would use the record
+			return !isCode && len(o.Columns) == 0 || readsArguments(code)
+		}
+		return !slices.ContainsFunc(filled, func(q *placeholder) bool { return q.isColumn && q.N == p.N && slices.Equal(q.Argv, p.Argv) })
+	})
+}
+
+// openQuote returns where the string starts that code ends in, or -1.
+func openQuote(code string) int {
+	for rest := scan.To(code, `"'`); rest != ""; rest = scan.To(rest, `"'`) {
+		at, closed := len(code)-len(rest), false
+		if _, rest, closed = scan.Quoted(rest); !closed {
+			return at
+		}
+	}
+	return -1
+}
+
+func hasWord(code, word string) bool {
+	return slices.Contains(strings.FieldsFunc(code, func(r rune) bool { return scan.Word(string(r)) == "" }), word)
+}
+
+// resembles reports whether two names differ in one short stretch, as by a slip in typing.
+func resembles(a, b string) bool {
+	a, b = strings.ToLower(a), strings.ToLower(b)
+	same := 0
+	for ; a != "" && b != "" && a[0] == b[0]; same++ {
+		a, b = a[1:], b[1:]
+	}
+	for ; a != "" && b != "" && a[len(a)-1] == b[len(b)-1]; same++ {
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	return same >= 2 && max(len(a), len(b)) <= 2
+}
