@@ -17,15 +17,14 @@ func cut(c call) stage.Traits {
 	if slices.Contains(c.values("-d --delimiter"), string(c.end)) {
 		return stage.With("lines for fields")
 	}
-	return stage.Traits{}
+	return stage.Traits{NULs: makesNULs(slices.Contains(c.values("--output-delimiter"), ""))}
 }
 
-// compressor passes the formats in which streams can follow one another.
-func compressor(c call) stage.Traits {
-	if c.name == "pigz" && c.has("-z") {
-		return stage.With("-z")
+func makesNULs(may bool) stage.NULs {
+	if may {
+		return stage.MakesNULs
 	}
-	return stage.Traits{Unended: true, Reencodes: true}
+	return stage.PassesNULs
 }
 
 func grep(c call) stage.Traits {

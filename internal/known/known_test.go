@@ -96,6 +96,29 @@ func TestParallelCommandsConcatenate(t *testing.T) {
 	}
 }
 
+func TestGrepIsSplitOnlyBehindStagesThatMakeNoNUL(t *testing.T) {
+	for want, stages := range map[int][]string{
+		2: {
+			`cut -f2`, `tr a-z A-Z`, `jq -c .a`, `sed 's/\x1b\[[0-9;]*m//g; s/\\0//'`, `awk '{printf "%-9s count %d\n", $1, $2}'`,
+			`awk '{print sprintf("%5.2f", $1)}'`,
+		},
+		1: {
+			`cut -f1,2 --output-delimiter=`, `tr ' ' '\0'`, `tr 0-9 '\0-\t'`, `tr a-z '[:cntrl:]'`, `jq -r .a`, `sed 's/x/\x00/'`, `sed 's/x/\o000/'`,
+			`sed 'y/x/\d0/'`, `sed 's/x/\c@/'`, `awk '{printf "%3c\n", $1}'`, `awk '{print sprintf($1, $2)}'`, `awk '{print $1 "\0"}'`,
+			`awk -v OFS='\0' '{print $1, $2}'`, `perl -lpe y/a/b/`, `./unknown`, `while read -r x; do printf '%b\n' "$x"; done`,
+		},
+	} {
+		for _, text := range stages {
+			if n, _, why := stage.Head(ReadScript(text+" | grep x", '\n').Stages); n != want {
+				t.Errorf("%s | grep x: %d stages are split, want %d: %s", text, n, want, why)
+			}
+			if n, _, why := stage.Head(ReadScript(text+` | grep -a x | tr -d '\0' | grep y`, '\n').Stages); n != 4 {
+				t.Errorf("%s: only %d stages are split where no NUL matters: %s", text, n, why)
+			}
+		}
+	}
+}
+
 func TestTraits(t *testing.T) {
 	for line, want := range map[string]stage.Traits{
 		`cat`:                                   {Light: true},
@@ -111,12 +134,12 @@ func TestTraits(t *testing.T) {
 		`./tool --output=x`:                     stage.Because("tool is told to write x"),
 		`./tool -o -`:                           {Kind: stage.Unknown, Why: "tool is not a program that gomap can read"},
 		`bash -c 'cat > out'`:                   stage.Because("the script overwrites out"),
-		`zsh -o pipefail -c 'grep x | cut -f1'`: stage.Because("the script depends on whether grep matched anywhere in its input"),
+		`zsh -o pipefail -c 'grep x | cut -f1'`: {Kind: stage.Whole, OnlyText: true, Why: "the script depends on whether grep matched anywhere in its input"},
 
-		`jq -j .`:                            {Unended: true},
+		`jq -j .`:                            {Unended: true, NULs: stage.MakesNULs, SkipsBlanks: true},
 		`tr '\n' ,`:                          {Unended: true, Light: true},
 		`tr ' ' '\n'`:                        {Light: true},
-		`tr -cd 'a-z\12'`:                    {Light: true},
+		`tr -cd 'a-z\12'`:                    {Light: true, NULs: stage.DropsNULs},
 		`awk '{printf "%s ", $1}'`:           {Unended: true},
 		`awk '{printf "%s ", $1; print ""}'`: {},
 
@@ -138,10 +161,10 @@ func TestTraits(t *testing.T) {
 		`awk 'NR%4==1 {h=$0} NR%6==2 {print}'`:                              {Stride: 12},
 		`awk 'NR%4==1 {h=$0} NR%4==2 {print h, $0}'`:                        {Stride: 4},
 		`awk 'NR%4==2 {h=$0} NR%4==1 {print h, $0}'`:                        stage.Because("awk carries h from one record to the next"),
-		`perl -lne 'print if $. > 1'`:                                       {Lead: 1, Header: stage.Uncounted},
-		`mlr --jsonl cut -f a`:                                              {},
-		`mlr --csv cut -f a`:                                                {Lead: 1, Format: "csv", Header: 1},
-		`mlr --itsv --ojsonl cat`:                                           {Lead: 1, Format: "tsv"},
+		`perl -lne 'print if $. > 1'`:                                       {NULs: stage.MakesNULs, Lead: 1, Header: stage.Uncounted},
+		`mlr --jsonl cut -f a`:                                              {NULs: stage.MakesNULs},
+		`mlr --csv cut -f a`:                                                {NULs: stage.MakesNULs, Lead: 1, Format: "csv", Header: 1},
+		`mlr --itsv --ojsonl cat`:                                           {NULs: stage.MakesNULs, Lead: 1, Format: "tsv"},
 	} {
 		if got := Read(split(t, line), '\n').asOne().Traits; got != want {
 			t.Errorf("Read(%s) = %+v, want %+v", line, got, want)

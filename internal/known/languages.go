@@ -22,7 +22,9 @@ func sedScript(c call) stage.Traits {
 	if !ok {
 		return stage.Because(unreadable)
 	}
-	return sed.Judge(code, c.has("-n --quiet --silent"))
+	t := sed.Judge(code, c.has("-n --quiet --silent"))
+	t.NULs = makesNULs(scan.MaySpellNUL(code))
+	return t
 }
 
 func awkProgram(c call) stage.Traits {
@@ -50,7 +52,9 @@ func awkProgram(c call) stage.Traits {
 	if len(files) > 1 || len(files) == 1 && !isStdin(files[0]) {
 		return stage.Because(readsFile)
 	}
-	return awk.Judge(program)
+	t := awk.Judge(program)
+	t.NULs = makesNULs(program.Lookup || awk.PrintsByCode(code) || slices.ContainsFunc(append(assignments, code), scan.MaySpellNUL))
+	return t
 }
 
 func jqFilter(c call) stage.Traits {
@@ -63,7 +67,10 @@ func jqFilter(c call) stage.Traits {
 		return stage.Because(unreadable)
 	}
 	t := jq.Judge(definitions + code)
-	t.Unended = c.has("-j --join-output --raw-output0")
+	t.Unended, t.NULs = c.has("-j --join-output --raw-output0"), stage.DropsNULs
+	if t.SkipsBlanks = !c.has("-R --raw-input"); t.Unended || c.has("-r --raw-output") {
+		t.NULs = stage.MakesNULs
+	}
 	return t
 }
 
@@ -79,7 +86,9 @@ func millerChain(c call) stage.Traits {
 	if !known || c.sets("MLRRC") || c.moved {
 		return stage.Because("may have settings that gomap cannot read")
 	}
-	return miller.Judge(settings, c.args, c.file)
+	t := miller.Judge(settings, c.args, c.file)
+	t.NULs = stage.MakesNULs
+	return t
 }
 
 // settingsFiles returns the text of those of the files that exist, if it can be known.
@@ -124,5 +133,7 @@ func (c call) loop(harmless string, judge func(code string) stage.Traits) stage.
 	case c.readsFile():
 		return stage.Because(readsFile)
 	}
-	return judge(code)
+	t := judge(code)
+	t.NULs = stage.MakesNULs
+	return t
 }

@@ -32,7 +32,8 @@ var table = [...]program{
 	// They treat the input as one run of bytes.
 	{names: "od xxd hexdump hd base64 base32 basenc uuencode uudecode dd strings file openssl gpg age"},
 	{names: "sum cksum md5 md5sum shasum sha1sum sha224sum sha256sum sha384sum sha512sum b2sum b3sum xxhsum crc32"},
-	// They unpack a stream, or pack one that cannot be concatenated.
+	// They unpack a stream, or pack one, which gives other bytes when it is done in parts.
+	{names: "gzip pigz bgzip bzip2 pbzip2 lbzip2 xz zstd pzstd zstdmt lz4 lzip", grammar: grammar{valued: "-T -p -@ -S -o --threads --processes"}},
 	{names: "gunzip zcat gzcat unpigz bunzip2 bzcat unxz xzcat unlzma lzcat unzstd zstdcat unlz4 lz4cat uncompress"},
 	{names: "tar bsdtar cpio zip unzip funzip 7z compress lzma brotli"},
 	// They write a file that batches would fight over, or wait for a person.
@@ -92,13 +93,6 @@ var table = [...]program{
 			"--smart-case --invert-match --word-regexp --line-regexp --only-matching --no-line-number --no-filename --text " +
 			"--line-buffered --no-config --no-unicode --passthru --trim --crlf --regexp --file --replace --threads --color",
 		judge: grep,
-	},
-	{
-		names: "gzip pigz bgzip bzip2 pbzip2 lbzip2 xz zstd pzstd zstdmt lz4 lzip", bytewise: true,
-		grammar: grammar{valued: "-T -p -@ -S -o --threads --processes"}, settings: "GZIP PIGZ BZIP BZIP2 XZ_OPT XZ_DEFAULTS",
-		harmless: digits + "-c -e -f -k -n -q -z -T -p -@ --fast --best --stdout --to-stdout --force --keep --no-name --quiet " +
-			"--compress --extreme --ultra --long --rsyncable --adapt --single-thread --no-check --threads --processes",
-		judge: compressor,
 	},
 
 	// They run a program in a language of their own.

@@ -20,7 +20,14 @@ func tr(c call) stage.Traits {
 	if last, sure := holds(c.texts[len(c.texts)-1].value, c.end); c.has("-s --squeeze-repeats") && (first || changes && (last || !sure)) {
 		return stage.Because("-s squeezes across lines")
 	}
-	return stage.Traits{Unended: first && changes}
+	t := stage.Traits{Unended: first && changes}
+	if has, sure := holds(c.texts[0].value, 0); changes && sure && has != c.has("-c -C --complement") && !c.has("-t --truncate-set1") {
+		t.NULs = stage.DropsNULs
+	}
+	if has, sure := holds(c.texts[len(c.texts)-1].value, 0); len(c.texts) == 2 && (has || !sure) {
+		t.NULs = stage.MakesNULs
+	}
+	return t
 }
 
 // holds reports whether a set of tr has b in it, and whether that is sure.

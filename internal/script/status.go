@@ -15,6 +15,10 @@ const (
 	BadLast                    // jq: the last record was bad, as others may have been
 	Dropped                    // iconv: some characters were left out
 
+	// Only a watched pipeline makes these.
+	idle   // no record reached its jq
+	halted // a part failed that has no say in its status
+
 	AllRemarks = NoMatch | BadLast | Dropped
 )
 
@@ -52,6 +56,7 @@ const packed = 208
 type Statuses struct {
 	possible Remark
 	packs    bool
+	watched  bool
 	excused  []int
 	silent   Remark // remarks that do not bear on the result
 
@@ -71,7 +76,8 @@ func (s Statuses) Reporting(r Remark) Statuses { s.silent = ^r; return s }
 // read returns the remarks that a status makes.
 func (s Statuses) read(status int) Remark {
 	switch r := Remark(status - packed); {
-	case s.packs && r > 0 && r&^s.possible == 0:
+	case s.watched && r&^AllRemarks == idle && r&^idle&^s.possible == 0,
+		s.packs && r > 0 && r&^s.possible == 0:
 		return r
 	case !s.packs && status == s.possible.status():
 		return s.possible
@@ -82,6 +88,13 @@ func (s Statuses) read(status int) Remark {
 // Accepts reports whether a batch that ended with status is a success.
 func (s Statuses) Accepts(status int) bool {
 	return status == 0 || s.read(status) != 0 || slices.Contains(s.excused, status)
+}
+
+// Hides reports whether status says that a part of a pipeline failed, of which the script
+// alone would say nothing. If so, own is the status as if that part had not.
+func (s Statuses) Hides(status int) (own int, ok bool) {
+	r := Remark(status - packed)
+	return packed + int(r&AllRemarks|idle), s.watched && r&^idle&^AllRemarks == halted
 }
 
 // Accepted lists the statuses other than 0 that s accepts.
@@ -99,6 +112,9 @@ func (s Statuses) Add(status int) Statuses {
 	r := s.read(status)
 	if s.started && s.made&NoMatch == 0 {
 		r &^= NoMatch
+	}
+	if r&idle != 0 {
+		r = r&^idle | s.made&BadLast
 	}
 	s.made, s.started = r|s.made&Dropped, true
 	return s

@@ -172,6 +172,29 @@ func (f *flow) hidesNewlines() bool {
 	return f.mentions("RT") || f.mentions("ENVIRON") || slices.ContainsFunc(slices.Collect(maps.Values(f.Assigned)), hasNewline)
 }
 
+// PrintsByCode reports whether a program may turn a number into a byte: whether it has a
+// format with %c, or one that is no plain string.
+func PrintsByCode(code string) bool {
+	ts := lex(code)
+	for i, token := range ts {
+		if !scan.Has("printf sprintf sprintf(", token) {
+			continue
+		}
+		if i++; ts.At(i) == "(" {
+			i++
+		}
+		if !strings.HasPrefix(ts.At(i), `"`) || !scan.Has(", ) ; } "+newline, ts.At(i+1)) {
+			return true
+		}
+		for _, conversion := range strings.Split(ts[i], "%")[1:] {
+			if strings.HasPrefix(strings.TrimLeft(conversion, "0123456789$*.-+ #'hl"), "c") {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // hasNewline reports whether a string may stand for one with a newline in it.
 func hasNewline(s string) bool {
 	return strings.ContainsAny(strings.NewReplacer(`\\`, "", `\t`, "", `\"`, "").Replace(s), "\\\n\x00")

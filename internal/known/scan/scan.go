@@ -120,3 +120,11 @@ func (s Names) Without(drop func(name string) bool) Names {
 func (s Names) Common(t Names) Names {
 	return s.Without(func(name string) bool { return !t.Has(name) })
 }
+
+// MaySpellNUL reports whether program text holds a NUL, or an escape that sed or awk may take for one.
+func MaySpellNUL(code string) bool {
+	escapes := strings.Split(strings.ReplaceAll(code, `\\`, ""), `\`)[1:]
+	return strings.Contains(code, "\x00") || slices.ContainsFunc(escapes, func(escape string) bool {
+		return strings.IndexAny(escape, "04cdou") == 0 || strings.HasPrefix(escape, "x0")
+	})
+}

@@ -96,11 +96,18 @@ func (in *inspector) filter(argv []string, p place) {
 		in.whole("the script has " + name + " go by where a line stands")
 	case s.Remark == script.NoMatch && (!p.final || !script.Greps(argv) || argv[0] == "exec"):
 		in.whole("the script depends on whether " + name + " matched anywhere in its input")
+	case s.OnlyText && p.piped && (in.traits.NULs == stage.MakesNULs || in.traits.Kind == stage.Unknown):
+		in.whole(stage.AfterNULs)
+	case s.Remark == script.BadLast && p.piped && p.final:
+		in.whole(stage.AfterAnother)
 	case (p.captured || p.record != nil) && s.Listed:
 		in.whole("the script has " + name + " take all its input at once")
 	default:
 		in.raise(s.Kind, s.Why)
 	}
-	in.traits.Unended = in.traits.Unended || s.Unended
-	in.traits.StopsEarly = in.traits.StopsEarly || s.StopsEarly
+	// Any branch of the script may be the one that runs.
+	if s.Unended = s.Unended || in.traits.Unended; s.NULs == stage.DropsNULs {
+		s.NULs = stage.PassesNULs
+	}
+	in.traits.Follow(s.Traits)
 }

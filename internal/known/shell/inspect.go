@@ -27,6 +27,7 @@ type inspector struct {
 // A place says where in the script a statement stands.
 type place struct {
 	fed      bool       // its stdin is the script's input, or is made from it
+	piped    bool       // by an earlier command
 	final    bool       // a grep's "no match" is dealt with here
 	captured bool       // its output goes to a command substitution
 	apart    bool       // it runs in a subshell, so it cannot change the loop's own
@@ -170,7 +171,7 @@ func (in *inspector) binary(cmd *syntax.BinaryCmd, p place) use {
 	if u == reads && in.traits.Unended {
 		in.whole("the script joins lines for its next command")
 	}
-	p.fed = u == reads
+	p.fed, p.piped = u == reads, true
 	if next := in.stmt(cmd.Y, p); u != reads {
 		return next
 	}

@@ -7,6 +7,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/gomap/gomap/internal/known/scan"
+	"github.com/gomap/gomap/internal/known/stage"
 	"github.com/gomap/gomap/internal/script"
 )
 
@@ -46,8 +47,8 @@ func (in *inspector) recordLoop(loop *syntax.WhileClause, p place) {
 	if endsWithQuestion(loop.Do) {
 		in.whole("the script's exit status depends on its last record")
 	}
-	p.record = f.changed.And("1", "2", "@", "*") // a function's arguments come from the record
-	p.apart = false
+	p.record = f.changed.And("1", "2", "@", "*")     // a function's arguments come from the record
+	p.apart, in.traits.NULs = false, stage.MakesNULs // as printf may
 	in.keepsLogs(loop, in.list(loop.Do, p.inner()))
 	in.last = in.last.And(f.changed...)
 }

@@ -1,10 +1,6 @@
 package stage
 
-import (
-	"slices"
-
-	"github.com/gomap/gomap/internal/script"
-)
+import "slices"
 
 // Together returns the traits of stages that all run on the same batches.
 func Together(stages []Stage) Traits {
@@ -23,13 +19,13 @@ func Together(stages []Stage) Traits {
 // Head returns how many of the leading stages can be split together, and their traits
 // as one. If that is not all of them, why says what keeps the next one out.
 func Head(stages []Stage) (n int, t Traits, why string) {
-	untouched, raw := true, true // the next stage gets the input's own lines; its NULs
+	untouched := true // the next stage gets the input's own lines
 	for _, s := range stages {
 		switch {
 		case s.Kind > Unknown:
 			return n, t, s.Why
-		case s.Reencodes && n < len(stages)-1:
-			return n, t, "the stage after it would see other bytes"
+		case s.OnlyText && t.NULs == MakesNULs:
+			return n, t, AfterNULs
 		case t.Unended:
 			return n, t, "the stage before it may leave a line unfinished"
 		case t.Header != 0:
@@ -42,12 +38,29 @@ func Head(stages []Stage) (n int, t Traits, why string) {
 		if s.Kind > t.Kind {
 			t.Kind, t.Why = s.Kind, s.Why
 		}
-		t.Header, t.Unended, t.Reencodes = s.Header, s.Unended, s.Reencodes
-		t.StopsEarly, t.OnlyText = t.StopsEarly || s.StopsEarly, t.OnlyText || raw && s.OnlyText
+		t.Header = s.Header
+		t.Follow(s.Traits)
 		t.Light = s.Light && (n == 0 || t.Light)
 		untouched = untouched && s.Copies()
-		raw = raw && s.Listed && script.Program(s.Argv) != "tr"
 		n++
 	}
 	return n, t, ""
+}
+
+// Why a stage that is per record cannot always be split behind another.
+const (
+	AfterNULs    = "grep without -a would stop at a NUL from an earlier stage"
+	AfterAnother = "the script's exit status depends on the last record that reaches jq"
+)
+
+// Follow adds to t what holds once its results have gone through next.
+func (t *Traits) Follow(next Traits) {
+	t.Unended, t.StopsEarly = next.Unended, t.StopsEarly || next.StopsEarly
+	t.OnlyText = t.OnlyText || next.OnlyText && t.NULs == PassesNULs
+	switch {
+	case next.Kind == Unknown:
+		t.NULs = MakesNULs
+	case next.NULs != PassesNULs:
+		t.NULs = next.NULs
+	}
 }

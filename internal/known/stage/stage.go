@@ -33,6 +33,17 @@ const (
 	Picks                   // it keeps so many lines from one end
 )
 
+// NULs says what a stage does about NUL bytes. One of them makes grep take all the rest
+// of its input for binary.
+type NULs int
+
+// What a stage may do about them.
+const (
+	PassesNULs NULs = iota // it prints none but those that it has read
+	DropsNULs              // it prints none
+	MakesNULs              // it may print some that it has not read
+)
+
 // Uncounted is the Header of a stage that prints an unknown number of lines first.
 const Uncounted = -1
 
@@ -53,10 +64,12 @@ type Traits struct {
 	Header       int    // lines that each process prints before its results, or Uncounted
 
 	Unended    bool // its results may stop in the middle of a line
-	Reencodes  bool // its results, joined, mean the same as its whole output, but in other bytes
 	StopsEarly bool // it is meant to succeed with input unread
 	Light      bool // no record takes it long
 	OnlyText   bool // a NUL in its input changes what it prints for the other records
+	NULs       NULs
+
+	SkipsBlanks bool // a line of white space is no record to it
 }
 
 // A Stage is one part of a pipeline.

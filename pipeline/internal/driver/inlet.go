@@ -29,6 +29,7 @@ type Command struct {
 	// the order of output. Note is called under the lock.
 	Accepts func(status int) bool
 	Note    func(status int)
+	Hides   func(status int) (own int, ok bool) // see script.Statuses; may be nil
 
 	// Split is how the input is shared among processes. If Examine is set, that
 	// finds out instead, when a second process is first wanted.

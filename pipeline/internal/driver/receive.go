@@ -167,6 +167,7 @@ func (r *receiver) End(status protocol.Status) error {
 	if b, _ := d.sched.Working(r.slot.index); status.NUL && !d.Inlet.endsWith(b) {
 		status.Exit, status.Fault, status.Blameless = failure.StatusError, d.spec.NULFault, true
 	}
+	hidden := r.judgeHidden(&status)
 	signal := syscall.Signal(status.Signal)
 	exit := event.Exit{
 		Status: int(status.Exit), Blameless: status.Blameless, Signalled: signal != 0, Killed: signal == syscall.SIGKILL || signal == syscall.SIGTERM,
@@ -177,7 +178,9 @@ func (r *receiver) End(status protocol.Status) error {
 		exit.Crowding = machine.Crowding()
 	}
 	var broken error
-	if status.Fault != "" || !d.command.Accepts(exit.Status) {
+	if hidden != nil {
+		exit.Err = hidden
+	} else if status.Fault != "" || !d.command.Accepts(exit.Status) {
 		exit.Err = d.commandFailure(r.slot, status)
 	} else if d.settings.Way == config.Persistent {
 		broken = r.printLast()
@@ -191,6 +194,25 @@ func (r *receiver) End(status protocol.Status) error {
 	r.step(event.Event{Kind: event.Ended, Exit: exit})
 	r.status = protocol.Status{}
 	r.checkReplies(broken)
+	return nil
+}
+
+// judgeHidden returns an error for a failure that the user's script hides. If the script had
+// all the input, as it would alone, it puts the script's own status in place instead.
+func (r *receiver) judgeHidden(status *protocol.Status) error {
+	d := r.d
+	if d.command.Hides == nil {
+		return nil
+	}
+	own, hides := d.command.Hides(int(status.Exit))
+	b, _ := d.sched.Working(r.slot.index)
+	switch only := b.Before.Bytes == 0 && d.Inlet.endsWith(b) && status.Consumed >= b.Bytes; {
+	case !hides:
+	case d.command.Split.Whole, only && !d.settings.KeepGoing:
+		status.Exit = int32(own)
+	default:
+		return &failure.Error{Status: 1, What: "a stage of " + d.Name + " failed", Node: r.slot.node.Name, Err: failure.Hidden(own)}
+	}
 	return nil
 }
 

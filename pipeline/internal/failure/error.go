@@ -43,6 +43,12 @@ type Signal syscall.Signal
 
 func (s Signal) Error() string { return syscall.Signal(s).String() }
 
+// Hidden is the cause of the failure of a stage, in a script that alone would say nothing of
+// it. It is the status of the rest.
+type Hidden int
+
+func (Hidden) Error() string { return "the script has no pipefail" }
+
 // An Error is a failure of a command, a function or a worker.
 type Error struct {
 	// Status is the command's own, 128 plus its signal, or a Status constant.

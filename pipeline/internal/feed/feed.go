@@ -4,6 +4,7 @@ package feed
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"strings"
@@ -127,6 +128,10 @@ func (f *Feed) Run(ctx context.Context) error {
 		outlet.Watched = f.output.Output.File()
 	}
 	err := f.Driver.Run(ctx, outlet)
+	if own, ok := errors.AsType[failure.Hidden](err); ok && f.Plan.StopsAsAlone() && !f.Schedule.Unordered {
+		f.noteStatus(int(own))
+		err = nil
+	}
 	if f.output.Output.Detach(); err == nil {
 		err = f.verdict()
 	}

@@ -44,7 +44,6 @@ func Divide(r Request) Division {
 	if !r.Way.Streams() || r.Cat {
 		return Division{}
 	}
-	r = r.callingFunction()
 	var c known.Command
 	end := "\n" + r.Delimiter
 	if r.Shell {
@@ -52,7 +51,7 @@ func Divide(r Request) Division {
 	} else {
 		c = known.Read(r.Command, end[len(end)-1])
 	}
-	if r.Way == Filter && r.Key == "" && !r.Sized && !r.OnePiece {
+	if c.PerBatch = r.Way != Filter || r.Key != "" || r.Sized; !c.PerBatch && !r.OnePiece {
 		return divide(c)
 	}
 	return Division{Head: upTo(c, len(c.Stages))}
@@ -129,7 +128,7 @@ func (p Part) argv(heed script.Remark) ([]string, script.Statuses) {
 	if p.from == p.to {
 		return []string{"cat"}, script.Statuses{}
 	}
-	argv, statuses := p.command.Argv(p.from, p.to, heed)
+	argv, statuses := p.command.Argv(p.from, p.to, heed, p.Kind != stage.Whole)
 	return argv, statuses.Reporting(p.reports)
 }
 

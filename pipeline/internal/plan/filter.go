@@ -93,6 +93,10 @@ func (p Plan) Remark() string {
 	return fmt.Sprintf("%s, so it runs as one batch (%v or %v splits the input anyway)", p.Whole, option.Batch, option.Block)
 }
 
+// StopsAsAlone reports whether a stage that fails ends the output just where it would without
+// gomap. An unknown program might have gone on, or have failed only for being one of many.
+func (p Plan) StopsAsAlone() bool { return p.part.Kind == stage.PerRecord && !p.request.OnePiece }
+
 // Verdict returns the error, if any, of a run in which every batch succeeded, given the
 // Statuses with all of them added.
 func (p Plan) Verdict(all script.Statuses) error {
