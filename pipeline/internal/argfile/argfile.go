@@ -19,6 +19,11 @@ import (
 // scriptExtensions are those of files that an interpreter is given to run.
 var scriptExtensions = []string{".awk", ".bash", ".jar", ".jl", ".jq", ".js", ".lua", ".mjs", ".mlr", ".php", ".pl", ".py", ".r", ".rb", ".sed", ".sh", ".ts"}
 
+// IsScript reports whether path is named as a script is.
+func IsScript(path string) bool {
+	return slices.Contains(scriptExtensions, strings.ToLower(filepath.Ext(path)))
+}
+
 // A Word may be the path of a file.
 type Word struct {
 	Path string // for a program, as it is found in PATH
@@ -82,7 +87,7 @@ func Programs(words []Word) (paths []string) {
 		if err != nil || !info.Mode().IsRegular() || slices.Contains(paths, w.Path) {
 			continue
 		}
-		if info.Mode()&0o111 != 0 || slices.Contains(scriptExtensions, strings.ToLower(filepath.Ext(w.Path))) {
+		if info.Mode()&0o111 != 0 || IsScript(w.Path) {
 			paths = append(paths, w.Path)
 		}
 	}

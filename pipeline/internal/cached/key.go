@@ -15,6 +15,7 @@ import (
 
 	"github.com/gomap/gomap/internal/cache"
 	"github.com/gomap/gomap/internal/record"
+	"github.com/gomap/gomap/internal/script"
 	"github.com/gomap/gomap/internal/template"
 	"github.com/gomap/gomap/pipeline/internal/argfile"
 	"github.com/gomap/gomap/workerproc/protocol"
@@ -41,9 +42,10 @@ type keyer struct {
 	before, after []byte    // the header, in what that is made of
 
 	// If records become arguments:
-	format   *record.Format
-	numbered bool                 // the command is told which record it has
-	words    []*template.Template // of those that depend on the record
+	format    *record.Format
+	numbered  bool                 // the command is told which record it has
+	runsFiles bool                 // a script that a record names may be run
+	words     []*template.Template // of those that depend on the record
 }
 
 func newKeyer(c Command) *keyer {
@@ -57,11 +59,13 @@ func newKeyer(c Command) *keyer {
 			text = strconv.AppendQuote(text, variable)
 		}
 	}
+	text = appendNamedBy(text, strings.Join(c.Argv, " "), argfile.Programs(words))
 	k := &keyer{before: fmt.Appendf(nil, "%q %t %q", c.Argv, c.Shell, c.Settings), after: text}
 	if c.Arguments == nil {
 		return k
 	}
 	k.format, k.numbered = c.Format, strings.Contains(strings.Join(c.Argv, " "), "{#}")
+	k.runsFiles = script.Interprets(script.Program(c.Argv)) || strings.Contains(c.Argv[0], "{")
 	plain := *c.Arguments
 	plain.Shell = false
 	// A word without a placeholder gives itself and the record.
@@ -100,7 +104,9 @@ func (k *keyer) of(rec []byte, number int64) cache.Key {
 		if slices.ContainsFunc(fields, func(field string) bool { return field != "" && strings.Contains(path, field) }) {
 			text = appendFolder(text, path)
 		}
-		text = appendContent(text, path)
+		if text = appendContent(text, path); k.runsFiles && argfile.IsScript(path) {
+			text = appendNamedBy(text, "", []string{path})
+		}
 	}
 	return cache.KeyOf(text)
 }

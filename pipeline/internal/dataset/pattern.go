@@ -93,11 +93,19 @@ func newNamer(o *Options, head source.Head) (n *namer, err error) {
 	return n, err
 }
 
-func (n *namer) digest(path string) uint64 {
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(n.here, path)
+func (n *namer) digest(path string) uint64 { return maphash.String(n.seed, n.resolve(path)) }
+
+// resolve returns where path leads, through the links among its folders that exist.
+func (n *namer) resolve(path string) string {
+	folder, name := filepath.Split(path)
+	if !filepath.IsAbs(folder) {
+		folder = n.here + "/" + folder
 	}
-	return maphash.String(n.seed, filepath.Clean(path))
+	resolved, err := filepath.EvalSymlinks(folder)
+	if err != nil && filepath.Clean(folder) != "/" {
+		resolved = n.resolve(filepath.Clean(folder))
+	}
+	return filepath.Join(resolved, name)
 }
 
 // fill returns the next name. record is a job's, or the path of an input.
@@ -132,7 +140,7 @@ func (n *namer) admit(path string, fields []string) error {
 	}
 	digest, name := n.digest(path), failure.Name(path)
 	_, base := filepath.Split(path)
-	inside := strings.TrimLeft(strings.TrimPrefix(path, n.pattern.folder), "/")
+	inside, _ := filepath.Rel(n.resolve(n.pattern.folder), n.resolve(path)) // both are absolute
 	switch {
 	case base == "" || base == "." || base == ".." || missing == nil && !info.Mode().IsRegular():
 		return fmt.Errorf("%s is not the name of a regular file", name)

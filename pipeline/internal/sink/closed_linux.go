@@ -14,9 +14,9 @@ import (
 // writing. So do Python and daemons when they discard output, and nothing in this
 // process tells the two apart. But a shell opens it for writing only, so where the
 // parent is a shell or has no stdout either, and cannot have handed one down, it is
-// the runtime's.
+// the runtime's. The exception is a daemon's `<>/dev/null >&0`.
 func wasClosed(file *os.File) bool {
-	if file != os.Stdout || !isTwoWayNull("/proc/self/fd/1") || os.Getppid() <= 1 {
+	if file != os.Stdout || !isTwoWayNull("/proc/self/fd/1") || isTwoWayNull("/proc/self/fd/0") || os.Getppid() <= 1 {
 		return false
 	}
 	parent := "/proc/" + strconv.Itoa(os.Getppid())
