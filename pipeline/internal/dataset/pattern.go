@@ -57,12 +57,16 @@ func (p *Pattern) argv() []string { return []string{"echo", p.text} }
 type namer struct {
 	pattern      *Pattern
 	name, fields *template.Template
-	here         string // the working directory
+	here         string            // the working directory
+	folders      map[string]string // where the latest lead
 
 	seed            maphash.Seed
 	outputs, inputs map[uint64]bool
 	files           map[fileID]bool // of the inputs that exist
 }
+
+// mostFolders is how many a namer remembers, to spare a system call for each level of each name.
+const mostFolders = 256
 
 type fileID struct{ device, inode uint64 }
 
@@ -73,7 +77,7 @@ func idOf(info fs.FileInfo) fileID {
 
 // newNamer returns a namer for an input that starts with head.
 func newNamer(o *Options, head source.Head) (n *namer, err error) {
-	n = &namer{pattern: o.Pattern, seed: maphash.MakeSeed(), outputs: map[uint64]bool{}, inputs: map[uint64]bool{}, files: map[fileID]bool{}}
+	n = &namer{pattern: o.Pattern, folders: map[string]string{}, seed: maphash.MakeSeed(), outputs: map[uint64]bool{}, inputs: map[uint64]bool{}, files: map[fileID]bool{}}
 	if n.here, err = os.Getwd(); err != nil {
 		return nil, err
 	}
@@ -101,9 +105,16 @@ func (n *namer) resolve(path string) string {
 	if !filepath.IsAbs(folder) {
 		folder = n.here + "/" + folder
 	}
-	resolved, err := filepath.EvalSymlinks(folder)
-	if err != nil && filepath.Clean(folder) != "/" {
-		resolved = n.resolve(filepath.Clean(folder))
+	resolved, known := n.folders[folder]
+	if !known {
+		var err error
+		if resolved, err = filepath.EvalSymlinks(folder); err != nil && filepath.Clean(folder) != "/" {
+			resolved = n.resolve(filepath.Clean(folder))
+		}
+		if len(n.folders) >= mostFolders {
+			clear(n.folders)
+		}
+		n.folders[folder] = resolved
 	}
 	return filepath.Join(resolved, name)
 }

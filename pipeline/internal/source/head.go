@@ -16,8 +16,12 @@ import (
 // readHead reads the first bytes of f until its format and its header are known,
 // and takes the header off the records. more is the error of the last read.
 func (r *reader) readHead(f *file, c *span.Cutter, src io.Reader) (header []byte, more, err error) {
+	block := firstBlock
+	if f.plain() && f.info.Size() > 0 { // with room for the read that finds its end
+		block = int(min(firstBlock, f.info.Size()+firstBlock/64))
+	}
 	for {
-		if more = c.Read(src, firstBlock); more != nil && !errors.Is(more, io.EOF) {
+		if more = c.Read(src, block); more != nil && !errors.Is(more, io.EOF) {
 			return nil, nil, failure.Cannot("read", f.Name, more)
 		}
 		head, atEOF := c.Pending(), more != nil

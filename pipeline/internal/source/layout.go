@@ -92,15 +92,20 @@ func (l layout) sniffed(head []byte) (_ layout, sure bool) {
 	return l, sure
 }
 
-// isNamedTable reports whether the command names a column of the first line, which
-// nothing else has explained. The input is then a table, and that line its header.
+// isNamedTable reports whether the command names a column of the first line, or of one
+// that looks like a header below titles, which nothing else has explained.
 func (l *layout) isNamedTable(head []byte) bool {
 	if l.Names == nil || l.Header != nil || l.HeaderPrefix+l.Colsep != "" || len(l.Lists) > 1 || bytes.HasPrefix(head, []byte("{")) {
 		return false
 	}
-	first, _, _ := bytes.Cut(head, []byte("\n"))
-	columns := record.SplitFields(string(first), record.SniffComma(head))
-	return len(columns) > 1 && l.Names(columns) > 0
+	var rows table
+	comma, lines := record.SniffComma(head), bytes.SplitN(head, []byte("\n"), topRows+1)
+	for _, line := range lines[:min(len(lines), topRows)] {
+		rows = append(rows, record.SplitFields(string(line), comma))
+	}
+	isNamed := func(row []string) bool { return len(row) > 1 && l.Names(row) > 0 }
+	at, is := rows.header()
+	return isNamed(rows[0]) || is != values && isNamed(rows[at])
 }
 
 // inLines returns the format for a command whose replies are counted in the format
