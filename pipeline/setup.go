@@ -70,7 +70,7 @@ func (s *setup) workerProcs() int {
 	switch c := &s.schedule; {
 	case c.Way == config.Function:
 		return 0
-	case c.Crowded():
+	case c.Crowded(), c.Streams():
 		return 1
 	default:
 		return min(c.CPUs, 4)

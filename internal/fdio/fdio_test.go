@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
+	"time"
 )
 
 func pipe(t *testing.T) (r, w FD) {
@@ -38,14 +39,22 @@ func TestEachWayToWriteGivesTheSameBytes(t *testing.T) {
 	defer file.Close()
 
 	for name, write := range map[string]func(*Writer) error{
-		"Write":    func(w *Writer) error { _, err := w.Write(data); return err },
-		"Lend":     func(w *Writer) error { _, err := w.Lend(data); return err },
-		"CopyFile": func(w *Writer) error { return w.CopyFile(Of(file), 4, len(data)) },
+		"Write": func(w *Writer) error { _, err := w.Write(data); return err },
+		"Lend":  func(w *Writer) error { _, err := w.Lend(data); return err },
+		"TryCopy": func(w *Writer) error {
+			offset := int64(4)
+			_, err := w.finish(func(done int) (int, error) { return w.TryCopy(Of(file), &offset, len(data)-done) })
+			return err
+		},
 		"CopyPipe": func(w *Writer) error {
 			src, feed := pipe(t)
 			go func() { _, _ = feed.Write(data); feed.Close() }()
-			_, err := w.CopyPipe(src, len(data))
-			return err
+			for src.Readable(Forever) && src.Pending() > 0 {
+				if _, err := w.CopyPipe(src, src.Pending()); err != nil {
+					return err
+				}
+			}
+			return nil
 		},
 	} {
 		for _, capacity := range []int{0, DefaultPipeSize} { // copying, and splicing
@@ -60,14 +69,42 @@ func TestEachWayToWriteGivesTheSameBytes(t *testing.T) {
 	}
 }
 
-func TestStopEndsAWriteToAFullPipe(t *testing.T) {
-	r, fd := pipe(t)
-	defer fd.Close()
-	w, done := NewWriter(fd, fd.Grow(0)), make(chan error)
-	go func() { _, err := w.Write(make([]byte, 4<<20)); done <- err }()
-	r.Readable(Forever)
-	written := w.Stop()
-	if err := <-done; !errors.Is(err, ErrStopped) || written != int64(r.Pending()) {
-		t.Errorf("got %v after %d bytes, and the pipe holds %d", err, written, r.Pending())
+func TestTryCopyStopsAtAFullPipeAndLosesNothing(t *testing.T) {
+	data := bytes.Repeat([]byte("0123456"), 3*DefaultPipeSize)
+	path := filepath.Join(t.TempDir(), "data")
+	if err := os.WriteFile(path, data, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	for _, capacity := range []int{0, DefaultPipeSize} { // copying, and splicing
+		r, fd := pipe(t)
+		w, got, offset := NewWriter(fd, capacity), new(bytes.Buffer), int64(0)
+		for err = ErrFull; errors.Is(err, ErrFull); _, _ = io.CopyN(got, r, int64(r.Pending())) {
+			_, err = w.TryCopy(Of(file), &offset, len(data)-int(offset))
+			if unread := w.Written() - int64(got.Len()); unread != int64(r.Pending()) {
+				t.Fatalf("it counts %d unread bytes, and the pipe holds %d", unread, r.Pending())
+			}
+		}
+		if fd.Close(); err != nil || !bytes.Equal(got.Bytes(), data) {
+			t.Errorf("capacity %d: %d of %d bytes, %v", capacity, got.Len(), len(data), err)
+		}
+	}
+}
+
+func TestAWaitSeesOnlyWhatItWatches(t *testing.T) {
+	for _, w := range []Waiter{{}, {Alone: true}} {
+		r, fd := pipe(t)
+		_, _ = fd.Write([]byte("x"))
+		if got := w.Wait(Forever, r.HangUp(), None.Bytes(), r.Bytes(), fd.Room()); got != 0b1100 {
+			t.Errorf("with a byte in the pipe: %04b", got)
+		}
+		time.AfterFunc(slotPatience*5/4, fd.Close)
+		if got := w.Wait(Forever, r.HangUp()); got != 1 {
+			t.Errorf("after a late hang-up: %b", got)
+		}
 	}
 }

@@ -2,11 +2,19 @@ package fdio
 
 import (
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-const pendingRequest = unix.TIOCINQ // FIONREAD
+// Calls that wait for no other process are raw: Go's runtime would take the scheduler slot
+// from one that lasts some tens of microseconds. See Waiter for what that costs.
+
+func pending(fd FD) int {
+	var n int32
+	_, _, _ = unix.RawSyscall(unix.SYS_IOCTL, uintptr(fd), unix.TIOCINQ, uintptr(unsafe.Pointer(&n))) // FIONREAD
+	return int(n)
+}
 
 // Pipe returns the ends of a blocking, close-on-exec pipe.
 func Pipe() (r, w FD, err error) {
@@ -38,16 +46,28 @@ func Vmsplice(dst FD, p []byte) (int, error) {
 }
 
 func splice(dst, src FD, offset *int64, size int) (int, error) {
-	n, err := unix.Splice(int(src), offset, int(dst), nil, size, unix.SPLICE_F_NONBLOCK)
-	return int(n), err
+	n, _, errno := unix.RawSyscall6(unix.SYS_SPLICE, uintptr(src), uintptr(unsafe.Pointer(offset)), uintptr(dst), 0, uintptr(size), unix.SPLICE_F_NONBLOCK)
+	if errno != 0 {
+		return 0, errno
+	}
+	return int(n), nil
 }
 
 func poll(fds []unix.PollFd, timeout time.Duration) error {
 	var limit *unix.Timespec
-	if timeout >= 0 {
+	if timeout != Forever {
 		spec := unix.NsecToTimespec(int64(timeout))
 		limit = &spec
 	}
 	_, err := unix.Ppoll(fds, limit, nil)
 	return err
+}
+
+// pollInSlot is poll during which the goroutine keeps its scheduler slot.
+func pollInSlot(fds []unix.PollFd, timeout time.Duration) error {
+	limit := unix.NsecToTimespec(int64(timeout))
+	if _, _, errno := unix.RawSyscall6(unix.SYS_PPOLL, uintptr(unsafe.Pointer(unsafe.SliceData(fds))), uintptr(len(fds)), uintptr(unsafe.Pointer(&limit)), 0, 0, 0); errno != 0 {
+		return errno
+	}
+	return nil
 }

@@ -10,7 +10,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const pendingRequest = 0x4004667f // FIONREAD on macOS and the BSDs
+func pending(fd FD) int {
+	const fionread = 0x4004667f
+	n, _ := unix.IoctlGetInt(int(fd), fionread)
+	return n
+}
 
 // Pipe returns the ends of a blocking, close-on-exec pipe.
 func Pipe() (r, w FD, err error) {
@@ -42,9 +46,11 @@ func splice(_, _ FD, _ *int64, _ int) (int, error) { return 0, errors.ErrUnsuppo
 
 func poll(fds []unix.PollFd, timeout time.Duration) error {
 	milliseconds := -1
-	if timeout >= 0 {
+	if timeout != Forever {
 		milliseconds = int((timeout + time.Millisecond - 1) / time.Millisecond)
 	}
 	_, err := unix.Poll(fds, milliseconds)
 	return err
 }
+
+func pollInSlot(fds []unix.PollFd, timeout time.Duration) error { return poll(fds, timeout) }

@@ -13,6 +13,9 @@ import (
 // ErrStopped means that the coordinator has no more batches for the worker.
 var ErrStopped = errors.New("the link was stopped")
 
+// ErrPending means that the rest of a part has not arrived.
+var ErrPending = errors.New("more is to come on the link")
+
 // errShrank is what a range past the end of its file means.
 var errShrank = errors.New("an input file shrank while it was being read")
 
@@ -57,6 +60,9 @@ func (in *Batches) Next() (Begin, error) {
 // Readable waits up to timeout for more to arrive.
 func (in *Batches) Readable(timeout time.Duration) bool { return in.fd.Readable(timeout) }
 
+// Arrival is the watch for that.
+func (in *Batches) Arrival() fdio.Watch { return in.fd.Bytes() }
+
 // A Part is the next bytes of the open batch. They wait in a pipe or in a file.
 type Part struct {
 	batches *Batches
@@ -98,21 +104,39 @@ func (in *Batches) filePart() (Part, error) {
 	return Part{in, in.files[r.File], r.Offset, int(r.Size)}, nil
 }
 
-// MoveTo moves the part to w, without a copy where the kernel allows.
-func (p Part) MoveTo(w *fdio.Writer) error {
-	if p.file == fdio.None {
-		n, err := w.CopyPipe(p.batches.fd, p.size)
-		p.batches.frames.Moved(n)
+// TryMoveTo moves what it can of the part to w, without a copy where the kernel allows,
+// and never waits. It is to be called again after fdio.ErrFull and ErrPending.
+func (p *Part) TryMoveTo(w *fdio.Writer) error {
+	in := p.batches
+	if p.file != fdio.None {
+		from := p.offset
+		n, err := w.TryCopy(p.file, &p.offset, p.size)
+		if p.size -= n; errors.Is(err, io.ErrUnexpectedEOF) {
+			return errShrank
+		}
+		in.nul.scan(p.file, from, n)
 		return err
 	}
-	if nul := p.batches.nul; nul != nil {
-		nul.scan(p.file, p.offset, p.size)
+	stirred := in.Readable(0)
+	arrived := min(in.fd.Pending(), p.size)
+	n, err := w.TryCopy(in.fd, nil, arrived)
+	in.frames.Moved(n)
+	switch p.size -= n; {
+	case err != nil || p.size == 0:
+		return err
+	case stirred && arrived == 0:
+		return io.ErrUnexpectedEOF
 	}
-	err := w.CopyFile(p.file, p.offset, p.size)
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return errShrank
+	return ErrPending
+}
+
+// MoveTo moves the part to w, which is never full.
+func (p *Part) MoveTo(w *fdio.Writer) error {
+	for ; ; p.batches.Readable(fdio.Forever) {
+		if err := p.TryMoveTo(w); !errors.Is(err, ErrPending) {
+			return err
+		}
 	}
-	return err
 }
 
 // ReadAll appends the rest of the batch, which has no ranges, to dst.

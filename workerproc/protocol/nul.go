@@ -37,9 +37,11 @@ func (f *nulFinder) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// scan looks at a range of a file. Whoever moves it next reports any error.
+// scan looks at a range of a file. Whoever moves it reports any error.
 func (f *nulFinder) scan(file fdio.FD, offset int64, size int) {
-	if f.buf == nil {
+	if f == nil {
+		return
+	} else if f.buf == nil {
 		f.buf = make([]byte, scanSize)
 	}
 	for end := offset + int64(size); offset < end; {

@@ -23,6 +23,9 @@ func NewResults(fd fdio.FD) *Results {
 	return &Results{w: fdio.NewWriter(fd, fd.Grow(0))}
 }
 
+// Waiter returns what waits for room on the link. Whoever writes results may use it too.
+func (r *Results) Waiter() *fdio.Waiter { return &r.w.Waiter }
+
 // Write adds p to the result.
 func (r *Results) Write(p []byte) (int, error) { return len(p), r.add(frame.Data, p) }
 

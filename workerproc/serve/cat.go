@@ -53,7 +53,7 @@ func (c cat) run(begin protocol.Begin) error {
 	if err != nil {
 		return err
 	}
-	status.Consumed = w.Stop()
+	status.Consumed = w.Written()
 	return c.end(status)
 }
 

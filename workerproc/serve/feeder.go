@@ -3,109 +3,144 @@ package serve
 import (
 	"errors"
 	"io"
-	"sync"
 	"syscall"
 	"time"
 
 	"github.com/gomap/gomap/internal/fdio"
-	"github.com/gomap/gomap/internal/wait"
 	"github.com/gomap/gomap/workerproc/protocol"
 )
 
-// A feeder moves a batch from the link to a command's stdin.
+// No event says that a pipe has been read. So a feeder that must report it looks, after
+// an eighth of the time since it last had anything to feed, within these bounds.
+const soonestLook, latestLook = 50 * time.Microsecond, 10 * time.Millisecond
+
+// A feeder moves a batch from the link to a command's stdin, and never waits for either.
 type feeder struct {
 	*worker
 	// Keeping the read end lets us count what the command left unread.
-	stdin, feed fdio.FD
+	stdin, pipe fdio.FD
+	capacity    int
 	w           *fdio.Writer
-	watch       bool          // report what the command has read
-	fault       chan error    // what was wrong with the batch, or with feeding it
-	stopped     chan struct{} // the command is done
+	part        *protocol.Part // that is on its way
+	nap         fdio.Nap       // while the pipe drains
+	full        int            // what it held when that began
 
-	reporting sync.Mutex // a report after stop would pass for one about the next batch
-	reported  int64
+	watch    bool // report what the command has read
+	reported int64
+	fed      time.Time
+
+	ended bool  // the batch has
+	nul   bool  // and held one
+	fault error // what was wrong with feeding it
 }
 
 func newFeeder(w *worker, watch bool) (*feeder, error) {
-	stdin, feed, err := fdio.Pipe()
+	stdin, pipe, err := fdio.Pipe()
 	if err != nil {
 		return nil, err
 	}
-	_ = syscall.SetNonblock(int(feed), true) // our end only; it cannot fail on a new pipe
-	return &feeder{
-		worker: w, stdin: stdin, feed: feed, watch: watch,
-		w:     fdio.NewWriter(feed, feed.Grow(w.spec.InputPipe)),
-		fault: make(chan error, 1), stopped: make(chan struct{}),
-	}, nil
+	_ = syscall.SetNonblock(int(pipe), true) // our end only; it cannot fail on a new pipe
+	capacity := pipe.Grow(w.spec.InputPipe)
+	return &feeder{worker: w, stdin: stdin, pipe: pipe, capacity: capacity, w: fdio.NewWriter(pipe, capacity), watch: watch}, nil
 }
 
-// run returns once the batch has ended. An error is one of the link.
-func (f *feeder) run() error {
-	for {
-		f.report(f.in.Readable)
-		part, err := f.in.NextPart()
-		if errors.Is(err, protocol.ErrNUL) {
-			f.fault <- err
-			err = io.EOF
+// feed moves what it can, and returns what to wait for before it is called again, and for
+// how long at most. A nil feeder waits for nothing.
+func (f *feeder) feed() (fdio.Watch, time.Duration) {
+	nothing := fdio.None.Bytes()
+	if f == nil {
+		return nothing, fdio.Forever
+	}
+	before := f.w.Written()
+	if f.full > 0 {
+		f.nap.End(f.full-f.stdin.Pending(), f.full)
+	}
+	isFull := f.fill()
+	if f.w.Written() > before {
+		f.fed = time.Now()
+	}
+	look := f.report()
+	switch f.full = 0; {
+	case f.pipe == fdio.None:
+		return nothing, look
+	case !isFull:
+		return f.in.Arrival(), look
+	case f.w.Written() == before:
+		return f.pipe.Room(), fdio.Forever
+	}
+	f.full = f.stdin.Pending()
+	return nothing, f.nap.Begin()
+}
+
+// fill moves parts until the link has no more, or the pipe is full or has been once over.
+func (f *feeder) fill() (isFull bool) {
+	for enough := f.w.Written() + int64(f.capacity); f.pipe != fdio.None; f.part = nil {
+		if f.part == nil && (f.w.Written() > enough || !f.in.Readable(0) || !f.nextPart()) {
+			break
 		}
-		if err != nil {
-			f.feed.Close()
-			if !errors.Is(err, io.EOF) {
-				endTree(syscall.SIGTERM) // or the command would take half a batch for a whole
-			}
-			f.report(f.awaitStop)
-			return nil
-		}
-		if err := part.MoveTo(f.w); err != nil {
-			if !errors.Is(err, fdio.ErrStopped) {
-				f.fault <- err
-			}
-			f.feed.Close()
-			return f.in.Discard()
+		switch err := f.part.TryMoveTo(f.w); {
+		case errors.Is(err, fdio.ErrFull):
+			return true
+		case errors.Is(err, protocol.ErrPending):
+			return false
+		case errors.Is(err, io.ErrUnexpectedEOF):
+			endTree(syscall.SIGTERM) // or the command would take half a batch for a whole
+		case err != nil:
+			f.fault = err
+			f.closePipe()
 		}
 	}
+	return false
 }
 
-// stop gives the command no more. It returns how much that has read, and any
-// fault of the batch.
-func (f *feeder) stop() (consumed int64, fault error) {
-	f.reporting.Lock()
-	defer f.reporting.Unlock()
-	consumed = f.w.Stop() - int64(f.stdin.Pending())
-	close(f.stopped)
-	select {
-	case fault = <-f.fault:
+// nextPart starts one, and reports whether the batch had any left.
+func (f *feeder) nextPart() bool {
+	part, err := f.in.NextPart()
+	switch f.nul = errors.Is(err, protocol.ErrNUL); {
+	case err == nil:
+		f.part = &part
+	case f.nul, errors.Is(err, io.EOF):
+		f.ended = true
+		f.closePipe()
 	default:
+		endTree(syscall.SIGTERM) // likewise
 	}
-	return consumed, fault
+	return err == nil
 }
 
-// report tells the coordinator as the command reads, until it has read all, it
-// is done, or interrupted returns true. No event says that a pipe has been read,
-// so it looks, less and less often.
-func (f *feeder) report(interrupted func(nap time.Duration) bool) {
-	for start := time.Now(); f.watch && f.reportOnce(); {
-		if interrupted(min(max(time.Since(start)/8, 50*time.Microsecond), 10*time.Millisecond)) {
-			return
-		}
+// report tells the coordinator what the command has read, and returns when to look again.
+func (f *feeder) report() time.Duration {
+	if !f.watch {
+		return fdio.Forever
 	}
-}
-
-func (f *feeder) reportOnce() (more bool) {
-	f.reporting.Lock()
-	defer f.reporting.Unlock()
-	written, stopped := f.w.Written()
-	if stopped {
-		return false
-	}
-	consumed := written - int64(f.stdin.Pending())
+	consumed := f.consumed()
 	if consumed > f.reported {
 		f.reported = consumed
 		f.out.Consumed(consumed)
 	}
-	return consumed < written
+	if consumed == f.w.Written() {
+		return fdio.Forever
+	}
+	return min(max(time.Since(f.fed)/8, soonestLook), latestLook)
 }
 
-func (f *feeder) awaitStop(timeout time.Duration) bool {
-	return wait.Within(f.stopped, timeout)
+// consumed returns how many bytes the command has read.
+func (f *feeder) consumed() int64 { return f.w.Written() - int64(f.stdin.Pending()) }
+
+// skipRest drops what the command, which is done, did not get. An error is one of the link.
+func (f *feeder) skipRest() error {
+	if f.closePipe(); f.ended {
+		return nil
+	}
+	return f.in.Discard()
+}
+
+func (f *feeder) closePipe() {
+	f.pipe.Close()
+	f.pipe = fdio.None
+}
+
+func (f *feeder) close() {
+	f.closePipe()
+	f.stdin.Close()
 }

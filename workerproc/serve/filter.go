@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/gomap/gomap/internal/fdio"
-	"github.com/gomap/gomap/internal/machine"
 	"github.com/gomap/gomap/internal/template"
 	"github.com/gomap/gomap/workerproc/internal/process"
 	"github.com/gomap/gomap/workerproc/program"
@@ -37,7 +36,7 @@ func newFilter(w *worker) (_ runner, err error) {
 		f.errors = prefixWatcher{w: os.Stderr, prefix: []byte(w.spec.ErrorPrefix)}
 		f.stderr, err = newStderrPipe(&f.errors)
 	}
-	machine.ExpectBlocking(3) // feeding, collecting and guarding
+	w.out.Waiter().Alone = true
 	return f, err
 }
 
@@ -53,19 +52,15 @@ func (f *filter) run(begin protocol.Begin) error {
 	if err != nil {
 		return errors.Join(f.end(failed(f.program.Explain(err))), f.in.Discard())
 	}
-	defer feeder.stdin.Close()
+	defer feeder.close()
 	began := time.Now()
 	c := &command{
-		program: f.program, argv: argv, env: process.Overlay(f.env, begin.Env),
+		program: f.program, argv: argv, env: process.Overlay(f.env, begin.Env), feeder: feeder,
 		stdin: f.shared(f.spec.Stdin, feeder.stdin), stdout: f.shared(f.spec.Stdout, fdio.None),
 	}
 	if err := f.start(c); err != nil {
-		feeder.feed.Close()
 		return errors.Join(f.end(failed(err)), f.in.Discard())
 	}
-	fed := make(chan error, 1)
-	go func() { fed <- feeder.run() }()
-
 	var outcome protocol.Outcome
 	if f.spec.Weigh {
 		outcome, err = c.collectWeighed(f.out)
@@ -80,11 +75,10 @@ func (f *filter) run(begin protocol.Begin) error {
 		status.Exit = int32(f.spec.ErrorStatus)
 	}
 	status.Took = time.Since(began)
-	status.Consumed, err = feeder.stop()
-	if status.NUL = errors.Is(err, protocol.ErrNUL); err != nil && !status.NUL {
-		status = failed(err)
+	if status.Consumed, status.NUL = feeder.consumed(), feeder.nul; feeder.fault != nil {
+		status = failed(feeder.fault)
 	}
-	return errors.Join(f.end(status), <-fed)
+	return errors.Join(f.end(status), feeder.skipRest())
 }
 
 // shared returns the shared file with the given number, or else otherwise.

@@ -33,7 +33,6 @@ type jobs struct {
 	template *template.Template
 	program  program.Program // of the last command
 	brief    bool            // it printed little, and exited within briefJob
-	yielder  fdio.Yielder
 
 	baseEnv, env []string // the worker's, and the batch's
 	room         int      // for arguments, beside env
@@ -133,7 +132,6 @@ func (j *jobs) execute(argv []string, record string) (_ protocol.Status, linkErr
 	outcome, err := j.collect(c, record)
 	outcome.Took = time.Since(began)
 	j.brief = c.printed < bulk && outcome.Took < briefJob
-	j.yielder.Yield()
 	return protocol.Status{Outcome: outcome}, err
 }
 

@@ -31,7 +31,7 @@ func watchReader(d *Driver, out *os.File) {
 	}
 	defer ended.Close()
 	context.AfterFunc(d.ctx, end.Close)
-	if fdio.Of(out).Watch(ended) && !wait.Within(d.ended, readerGrace) {
+	if hungUp := fdio.Wait(fdio.Forever, fdio.Of(out).HangUp(), ended.HangUp()); !hungUp.Has(1) && !wait.Within(d.ended, readerGrace) {
 		d.Stop(failure.ErrReaderLeft)
 	}
 }

@@ -17,6 +17,7 @@ type stream struct {
 	file   *os.File
 	closed *atomic.Bool
 
+	waiter   fdio.Waiter
 	nap      fdio.Nap
 	capacity int  // of a pipe
 	grown    bool // capacity is known
@@ -30,7 +31,7 @@ func (s *stream) Read(p []byte) (n int, err error) {
 				s.capacity, s.grown = fd.Grow(span.Size), true
 			}
 			if s.bulk && s.capacity > 0 { // let the small writes of a fast producer gather
-				s.nap.WhileFilling(fd, s.capacity)
+				s.nap.WhileFilling(&s.waiter, fd, s.capacity)
 			}
 			ready = fd.Readable(closeCheck)
 			if s.closed.Load() {
