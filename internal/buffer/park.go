@@ -30,29 +30,27 @@ type lot struct {
 }
 
 // AllowParking lets p have pipes of so many bytes of capacity at a time.
-func (p *Pool) AllowParking(capacity int) { p.parking.Store(int64(capacity)) }
+func (p *Pool) AllowParking(capacity int) { p.mostParked.Store(int64(capacity)) }
 
-// Park takes size bytes from src that are bound for a pipe. If there is room they
-// wait in a pipe of their own, which only refers to their pages. That saves the
-// copy, and the fresh pages that lending uses up. Otherwise they are read.
+// Park takes up to size bytes from src that are bound for a pipe. As many as there is
+// room for wait in a pipe of their own, which only refers to their pages. That saves the
+// copy, and the fresh pages that lending uses up. If there is no room, all are read.
 //
 // The Piece can be read only once and only whole, by WriteTo or by Load.
 func (p *Pool) Park(src Splicer, size int) (Piece, error) {
-	rest := io.Reader(src)
 	if l := p.park(src, size); l != nil {
 		parked := p.count(&block{lot: l})
-		if parked.size = l.size; l.size == size {
+		if parked.size = l.size; l.size > 0 {
 			return parked, nil
 		}
-		defer parked.Release()
-		rest = io.MultiReader(l.fd, src)
+		parked.Release()
 	}
-	return p.Read(rest, size)
+	return p.Read(src, size)
 }
 
 // park returns a lot with as many of the bytes as would go, or nil.
 func (p *Pool) park(src Splicer, size int) *lot {
-	if size < parkWorthy || p.parking.Load() < int64(size) {
+	if size < parkWorthy || p.parked.Load()+int64(size) > p.mostParked.Load() {
 		return nil
 	}
 	r, w, err := fdio.Pipe()
@@ -71,8 +69,8 @@ func (p *Pool) park(src Splicer, size int) *lot {
 // widen gives l that capacity, if both we and the kernel can spare it.
 func (p *Pool) widen(l *lot, capacity int) bool {
 	more := int64(capacity - l.capacity)
-	if p.parking.Add(-more) < 0 || capacity > largestPipe || l.fd.Grow(capacity) < capacity {
-		p.parking.Add(more)
+	if p.parked.Add(more) > p.mostParked.Load() || capacity > largestPipe || l.fd.Grow(capacity) < capacity {
+		p.parked.Add(-more)
 		return false
 	}
 	l.capacity = capacity
@@ -81,5 +79,5 @@ func (p *Pool) widen(l *lot, capacity int) bool {
 
 func (p *Pool) vacate(l *lot) {
 	l.fd.Close()
-	p.parking.Add(int64(l.capacity))
+	p.parked.Add(-int64(l.capacity))
 }

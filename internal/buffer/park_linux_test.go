@@ -2,6 +2,8 @@ package buffer
 
 import (
 	"bytes"
+	"cmp"
+	"io"
 	"math/rand/v2"
 	"testing"
 
@@ -41,13 +43,13 @@ func TestParkedBytesComeBackWhole(t *testing.T) {
 	const size = 500 << 10
 	for name, c := range map[string]struct {
 		room, perPage int
-		parked        bool
+		parked        int
 	}{
-		"full pages":                     {512 << 10, 4096, true},
-		"half-empty pages":               {1 << 20, 2100, true},
-		"half-empty pages, little room":  {512 << 10, 2100, false},
-		"room for the bytes, not a pipe": {size, 4096, false},
-		"no room":                        {0, 4096, false},
+		"full pages":                     {512 << 10, 4096, size},
+		"half-empty pages":               {1 << 20, 2100, size},
+		"half-empty pages, little room":  {512 << 10, 2100, 128 * 2100},
+		"room for the bytes, not a pipe": {size, 4096, 0},
+		"no room":                        {0, 4096, 0},
 	} {
 		for way, fetch := range map[string]func(*Pool, Piece) ([]byte, error){"written": written, "loaded": loaded} {
 			t.Run(name+", "+way, func(t *testing.T) {
@@ -55,14 +57,16 @@ func TestParkedBytesComeBackWhole(t *testing.T) {
 				pool := NewPool(1 << 30)
 				pool.AllowParking(c.room)
 				piece, err := pool.Park(src, size)
-				if err != nil || piece.parked() != c.parked || piece.Footprint() != size || pool.Used() < size {
+				taken := cmp.Or(c.parked, size)
+				if err != nil || piece.parked() != (c.parked > 0) || piece.Footprint() != int64(taken) || pool.Used() < int64(taken) {
 					t.Fatalf("Park: %v, parked %t, footprint %d, %d in use", err, piece.parked(), piece.Footprint(), pool.Used())
 				}
-				if got, err := fetch(pool, piece); err != nil || !bytes.Equal(got, want) {
+				got, err := fetch(pool, piece)
+				if rest, _ := io.ReadAll(src); err != nil || !bytes.Equal(append(got, rest...), want) {
 					t.Errorf("got %d bytes that differ, %v", len(got), err)
 				}
-				if pool.Close(); pool.Used() != 0 || pool.parking.Load() != int64(c.room) {
-					t.Errorf("afterwards %d bytes are in use, and there is room for %d", pool.Used(), pool.parking.Load())
+				if pool.Close(); pool.Used() != 0 || pool.parked.Load() != 0 {
+					t.Errorf("afterwards %d bytes are in use, and %d in pipes", pool.Used(), pool.parked.Load())
 				}
 			})
 		}
@@ -87,8 +91,10 @@ func TestParkingASourceThatEndsEarlyFails(t *testing.T) {
 	pool := NewPool(1 << 30)
 	defer pool.Close()
 	pool.AllowParking(1 << 20)
-	piece, err := pool.Park(src, 400<<10)
-	if piece.Release(); err == nil {
+	first, _ := pool.Park(src, 600<<10)
+	defer first.Release()
+	rest, err := pool.Park(src, 600<<10-first.Len())
+	if rest.Release(); first.Len() != 300<<10 || err == nil {
 		t.Error("Park made up the missing bytes")
 	}
 }

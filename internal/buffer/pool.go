@@ -28,7 +28,8 @@ type Pool struct {
 	budget    int64
 	blockSize int
 	used      atomic.Int64
-	parking   atomic.Int64 // capacity that pipes may yet have
+
+	parked, mostParked atomic.Int64 // the capacity that pipes have, and may have
 
 	carving sync.Mutex
 	mu      sync.Mutex

@@ -95,6 +95,7 @@ func (w *worker) serve(link []fdio.FD) (err error) {
 		return err
 	}
 	for {
+		w.out.Waiter().Wait(fdio.Forever, w.in.Arrival())
 		switch begin, err := w.in.Next(); {
 		case errors.Is(err, protocol.ErrStopped):
 			if w.spec.Way != protocol.Function {

@@ -63,7 +63,7 @@ const (
 	inputPipes, otherShare = 16 << 20, 4
 	// Results wait in pipes of up to mostSpare, as far as allPipes allows, but leastSpare
 	// is what the oldest needs to pass without a copy.
-	allPipes, mostSpare, leastSpare = 48 << 20, 24 << 20, 4 << 20
+	allPipes, mostSpare, leastSpare = 48 << 20, 36 << 20, 4 << 20
 )
 
 // PipeSizes returns how large a worker should make its command's stdin, and its other
@@ -78,14 +78,14 @@ func PipeSizes(slot, slots int) (input, others int) {
 	return input, max(input/otherShare, fdio.DefaultPipeSize)
 }
 
-// SparePipes returns the capacity that so many workers leave for results to wait in.
-// That is none if descriptors are scarce, since the workers need them more.
-func SparePipes(slots int) int {
+// SparePipes returns the capacity for results to wait in, while the first of so many slots
+// have workers. That is none if descriptors are scarce, since the workers need them more.
+func SparePipes(first, slots int) int {
 	if machine.Descriptors() < 1024 {
 		return 0
 	}
 	spare := allPipes
-	for slot := range slots {
+	for slot := range first {
 		input, others := PipeSizes(slot, slots)
 		spare -= input + 3*others
 	}

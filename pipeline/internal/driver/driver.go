@@ -44,6 +44,7 @@ type Options struct {
 	Name      string // of the command or function, for messages
 	Pool      *buffer.Pool
 	MaxRecord int
+	Parks     bool // results may wait in the pipes that the workers leave
 
 	Nodes   []nodes.Node // see Connect
 	Shared  []*os.File
@@ -83,6 +84,7 @@ type Driver struct {
 	store     *store.Store
 	command   Command
 	slots     []*slot
+	reached   int // of those, the first that have had a worker
 	collector *collector
 	exam      *Exam // nil unless the command is examined
 	suspended bool

@@ -59,12 +59,17 @@ func (r *receiver) admit(spill effect.Spill) {
 func (r *receiver) Data(from buffer.Splicer, size int) error { return r.take(from, size, false, nil) }
 
 // take adds size bytes to the result, and writes them to copied too, unless that is
-// nil. It has read none if it returns errAbandoned.
-func (r *receiver) take(from buffer.Splicer, size int, stderr bool, copied io.Writer) error {
-	d := r.d
-	if size == 0 {
-		return nil
+// nil. It has read none of a job's if it returns errAbandoned.
+func (r *receiver) take(from buffer.Splicer, size int, stderr bool, copied io.Writer) (err error) {
+	for taken := 0; size > 0 && err == nil; size -= taken {
+		taken, err = r.takeSome(from, size, stderr, copied)
 	}
+	return err
+}
+
+// takeSome takes all of them, unless it parks the first.
+func (r *receiver) takeSome(from buffer.Splicer, size int, stderr bool, copied io.Writer) (int, error) {
+	d := r.d
 	d.mu.Lock()
 	r.admitted = false
 	for r.step(event.Event{Kind: event.Arriving, Size: quota.Size{Bytes: int64(size)}}); !r.admitted && !r.abandoned; {
@@ -77,7 +82,7 @@ func (r *receiver) take(from buffer.Splicer, size int, stderr bool, copied io.Wr
 	abandoned, spill, copied := r.abandoned, r.spill, cmp.Or(copied, r.tap.Writer())
 	d.mu.Unlock()
 	if abandoned {
-		return errAbandoned
+		return 0, errAbandoned
 	}
 
 	var (
@@ -95,6 +100,7 @@ func (r *receiver) take(from buffer.Splicer, size int, stderr bool, copied io.Wr
 		}
 	case spill == effect.InMemory && copied == nil && !stderr:
 		s.Piece, err = d.Pool.Park(from, size)
+		size = s.Len()
 	default:
 		if s.Piece, err = d.Pool.Read(source, size); err == nil && spill != effect.InMemory {
 			s.Piece, _ = d.Pool.Spill(s.Piece) // to spare the lock; keep tries again, and reports
@@ -102,14 +108,14 @@ func (r *receiver) take(from buffer.Splicer, size int, stderr bool, copied io.Wr
 	}
 	if err != nil {
 		s.Release()
-		return err
+		return 0, err
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	s.Stderr = stderr
 	r.print(s, false)
 	r.checkReplies(broken)
-	return nil
+	return size, nil
 }
 
 // print tells the scheduler of s, and drops what it does not keep.
@@ -174,7 +180,7 @@ func (r *receiver) End(status protocol.Status) error {
 		Starts: int64(status.Starts), Consumed: max(status.Consumed-r.out.headers[0], 0), Took: status.Took, CPU: status.CPU,
 		Done: status.Done, Failed: status.Failed,
 	}
-	if d.settings.Way == config.Filter && !r.slot.node.Remote && status.Took > tuning.ShortestBatch {
+	if d.settings.Way == config.Filter && !r.slot.node.Remote && (status.Took > tuning.ShortestBatch || len(d.slots) > tuning.Narrowest) {
 		exit.Crowding = machine.Crowding()
 	}
 	var broken error

@@ -4,6 +4,7 @@ import (
 	"github.com/gomap/gomap/pipeline/internal/driver/nodes"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/sched/state"
+	"github.com/gomap/gomap/workerproc/supervise"
 )
 
 // A slot is a place for one worker at a time.
@@ -26,6 +27,9 @@ func newSlots(all []nodes.Node) (slots []*slot) {
 
 // start gives s a worker.
 func (s *slot) start(d *Driver) {
+	if d.reached = max(d.reached, s.index+1); d.Parks {
+		d.Pool.AllowParking(supervise.SparePipes(d.reached, len(d.slots)))
+	}
 	s.worker = newWorker(d, s)
 	d.running.Go(s.worker.live)
 }

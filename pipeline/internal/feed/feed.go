@@ -25,7 +25,6 @@ import (
 	"github.com/gomap/gomap/pipeline/internal/sink"
 	"github.com/gomap/gomap/pipeline/internal/source"
 	"github.com/gomap/gomap/pipeline/internal/timings"
-	"github.com/gomap/gomap/workerproc/supervise"
 )
 
 // A Feed is one run. Call Prepare, and then either Abandon, or Start and Run.
@@ -80,9 +79,7 @@ func (f *Feed) Prepare(ctx context.Context, out io.Writer) error {
 	}
 	// A command that splices leaves pages in its output that may change later. Only
 	// if it wrote to a pipe anyway must it expect them to wait.
-	if f.Plan.Way == plan.Filter && f.output.Output.Pipe() && f.Schedule.Local() {
-		d.Pool.AllowParking(supervise.SparePipes(f.Schedule.Slots()))
-	}
+	d.Parks = f.Plan.Way == plan.Filter && f.output.Output.Pipe() && f.Schedule.Local()
 	return nil
 }
 

@@ -151,14 +151,10 @@ func (d *dealer) inTurn() []*state.Worker {
 // pick returns the first of candidates that is idle, or else the least busy, among
 // those that takes accepts.
 func (d *dealer) pick(candidates []*state.Worker, takes func(*state.Worker) bool) (best *state.Worker) {
-	starting, crowded, noIdle := 0, d.Crowded(), d.oneAtATime()
+	noIdle := d.oneAtATime()
 	for _, w := range candidates {
-		if w.Started && !w.Ready {
-			starting++
-		}
 		switch {
-		case !d.crew.Available(w), !w.Busy() && noIdle, !takes(w):
-		case !w.Started && crowded && starting >= tuning.StartsPerCPU*d.CPUs: // or none would be ready until all were
+		case !d.crew.Available(w), !d.crew.MayStart(w), !w.Busy() && noIdle, !takes(w):
 		case !w.Busy():
 			return w
 		case best == nil || len(w.Batches) < len(best.Batches):

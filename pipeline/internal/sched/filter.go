@@ -28,7 +28,9 @@ type filter struct {
 
 func (f *filter) deal() bool {
 	f.steer()
-	f.fill()
+	if f.fill(); f.opening.batch != nil && !f.Undecided {
+		f.prepareOthers()
+	}
 	if !f.permitted() {
 		return false
 	}

@@ -45,7 +45,7 @@ func (f *filter) prepareOthers() {
 	}
 	remaining, _ := f.in.Remaining()
 	for _, w := range f.crew.Slots[:min(int64(f.sizer.InUse), remaining/2)] {
-		if w.Idle() && f.crew.Available(w) {
+		if w.Idle() && f.crew.Available(w) && f.crew.MayStart(w) {
 			f.crew.Open(w, 0, f.Timeout > 0 || f.Watch)
 			w.Command.Primed = true
 		}

@@ -28,8 +28,7 @@ func (s *supervisor) handle(w *state.Worker, e *event.Event) {
 	case event.Suspended:
 		s.suspended = e.Flag
 	case event.Ready:
-		w.Ready, w.FalseStarts = true, 0
-		s.crew.Progressed(w)
+		s.crew.Readied(w)
 		for _, b := range w.Batches {
 			if b.Began = s.Now; !s.KeepsInput() && !s.Keyed {
 				s.About(effect.DropInput, b)
@@ -41,7 +40,7 @@ func (s *supervisor) handle(w *state.Worker, e *event.Event) {
 		}
 		s.crew.Abandon(w)
 	case event.Vacated:
-		w.Life = state.Life{}
+		s.crew.Vacate(w)
 	}
 }
 

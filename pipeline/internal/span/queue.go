@@ -85,13 +85,11 @@ func (q *Queue) Take(want quota.Quota, pool *buffer.Pool, format *record.Format)
 			return taken, nil
 		}
 		q.tally(*s, -1)
-		err := s.Load(pool, format)
+		extent, err := s.measure(room, enough, pool, format)
 		q.tally(*s, 1)
-		if err != nil {
-			return taken, err
-		}
-		extent := s.format(format).Prefix(s.Bytes(), int(room.Records), int(room.Bytes))
 		switch {
+		case err != nil:
+			return taken, err
 		case enough && int64(extent.Bytes) > room.Bytes:
 			return taken, nil
 		case extent.Bytes == s.Len():

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/internal/record"
+	"github.com/gomap/gomap/pipeline/internal/quota"
 )
 
 // Size is the size of a span of a large input.
@@ -77,17 +78,26 @@ func (s *Span) format(run *record.Format) *record.Format {
 }
 
 // Count makes the number of records exact, and leaves them where they are.
-func (s *Span) Count(pool *buffer.Pool, format *record.Format) error {
-	if !s.Guessed {
-		return nil
+func (s *Span) Count(pool *buffer.Pool, format *record.Format) (err error) {
+	if s.Guessed {
+		_, err = s.measure(quota.Records(1), true, pool, format)
 	}
-	counted := *s
-	counted.Piece = s.Hold()
-	err := counted.Load(pool, format)
-	counted.Release()
-	counted.Piece = s.Piece
-	*s = counted
 	return err
+}
+
+// measure loads s, and returns the extent of its first records that fit in room. With
+// leave, they then stay where they were: those in a file reach a command with no copy.
+func (s *Span) measure(room quota.Quota, leave bool, pool *buffer.Pool, format *record.Format) (record.Extent, error) {
+	if leave {
+		defer func(original buffer.Piece) {
+			s.Release()
+			s.Piece = original
+		}(s.Hold())
+	}
+	if err := s.Load(pool, format); err != nil {
+		return record.Extent{}, err
+	}
+	return s.format(format).Prefix(s.Bytes(), int(room.Records), int(room.Bytes)), nil
 }
 
 // HoldAll returns the same spans, with references of their own.

@@ -56,7 +56,8 @@ func (o Outlook) eachIdle() int64 { return quota.Share(o.Remaining, o.Idle) }
 // ForProcess returns the quota of a batch that starts a filter. Here and below,
 // the bound on bytes guards against records much longer than the last ones.
 func (s *Sizer) ForProcess(o Outlook) quota.Quota {
-	size := s.usual(s.processBytes())
+	usual := s.usual(s.processBytes())
+	size, fit := usual, quota.Closely
 	sliver := s.Worth(s.Startup) // less is not worth the start
 	switch {
 	case s.crowded && s.Quick(): // no CPU will be idle at the end, so only starts count
@@ -75,7 +76,10 @@ func (s *Sizer) ForProcess(o Outlook) quota.Quota {
 	case o.Idle > 2: // the input may end before it has reached the others
 		size = min(size, max(o.eachIdle(), tuning.LeastRatio*sliver))
 	}
-	return quota.Quota{Records: size, Bytes: max(2*size*s.RecordSize, tuning.LeastBound), Fit: quota.Closely}
+	if size >= usual { // there is nothing to even out yet
+		fit = quota.Roughly
+	}
+	return quota.Quota{Records: size, Bytes: max(2*size*s.RecordSize, tuning.LeastBound), Fit: fit}
 }
 
 // ForCommandLine returns the quota of a batch that is the arguments of one command.
@@ -132,7 +136,23 @@ func (s *Sizer) processBytes() int64 {
 	if s.Startup > tuning.ShortestBatch { // less may be only noise in the times
 		most = max(most, float64(s.Worth(tuning.LeastRatio*s.Startup)*s.RecordSize))
 	}
+	if s.Printing > 0 {
+		most = min(most, s.resultBytes()/s.Printing)
+	}
 	return max(int64(min(most, tuning.MemoryShare*float64(s.MaxMemory)/float64(s.InUse)/footprint)), tuning.SmallestBatch)
+}
+
+// resultBytes returns how large a filter's result may be. Results that outgrow the pipes
+// in which they wait must be copied, which only a costly start makes worth it.
+func (s *Sizer) resultBytes() float64 {
+	waiting := max(s.Feeding(0)-1, 1) // the oldest does not
+	return max(tuning.WaitingResults/float64(waiting), tuning.LeastResult, float64(s.Startup)/tuning.CopyCost)
+}
+
+// Waiting returns the bytes of results that wait for their turn while so many workers are busy.
+func (s *Sizer) Waiting(workers int) int64 {
+	each := max(int64(float64(s.Usual)*s.expansion), tuning.LeastResult)
+	return max(int64(workers)*each, tuning.WaitingResults)
 }
 
 // finalShare returns the records for a batch when the end of the input is in sight.

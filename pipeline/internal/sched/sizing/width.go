@@ -12,7 +12,8 @@ import (
 type Width struct {
 	InUse, Slots, CPUs int
 
-	crowded  bool          // the machine was, at the end of the last batch
+	crowding float64       // how many times slower the machine has lately been
+	crowded  bool          // that is all that held up the last batch
 	patience time.Duration // when to widen, if records are not quick; 0 until input waits
 }
 
@@ -43,10 +44,11 @@ func (w *Width) Patience(now, startup time.Duration) time.Duration {
 // each other or with other programs, it counts the time that the batch would have taken
 // alone: batches that seem slow would shrink, and their starts would make the fight worse.
 func (s *Sizer) Weigh(now time.Duration, b Sample, cpu time.Duration, running, crowding int) {
-	// Only quick records can be told from those that wait.
-	alone := max(cpu, b.Took/time.Duration(max(crowding, 1)))
-	if s.crowded = crowding > 1 && float64(alone) < float64(b.Records)*s.quickCost(); s.crowded {
-		b.Took = min(alone, b.Took)
+	s.crowding = max(float64(crowding), s.crowding*tuning.CrowdMemory)
+	// Only quick records, after a quick start, can be told from those that wait.
+	alone := max(float64(cpu), float64(b.Took)/max(s.crowding, 1))
+	if s.crowded = s.crowding > 1 && s.Startup < tuning.CostlyStart && alone < float64(b.Records)*s.quickCost(); s.crowded {
+		b.Took = min(cpu, b.Took)
 	}
 	load := func(commands int) float64 {
 		return float64(cpu) * float64(commands) / float64(b.Took+1) / float64(s.CPUs)

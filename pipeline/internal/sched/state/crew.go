@@ -7,6 +7,7 @@ import (
 	"github.com/gomap/gomap/pipeline/internal/quota"
 	"github.com/gomap/gomap/pipeline/internal/sched/config"
 	"github.com/gomap/gomap/pipeline/internal/sched/effect"
+	"github.com/gomap/gomap/pipeline/internal/sched/tuning"
 )
 
 // A Worker is a slot, and the process in it if there is one.
@@ -86,11 +87,12 @@ func (w *Worker) Starved() bool {
 // The Crew is the slots, and what their workers have been told.
 type Crew struct {
 	*Shared
-	Nodes   []*node
-	Slots   []*Worker
-	Reached int  // slots that have ever had a worker
-	Active  int  // batches that are with one
-	Shrunk  bool // some slots are closed
+	Nodes    []*node
+	Slots    []*Worker
+	Reached  int  // slots that have ever had a worker
+	starting int  // workers that are not ready yet
+	Active   int  // batches that are with one
+	Shrunk   bool // some slots are closed
 }
 
 // NewCrew returns the slots of all nodes, with no worker yet.
@@ -143,12 +145,34 @@ func (c *Crew) BusySince(t time.Duration) bool {
 	return slices.ContainsFunc(c.Used(), func(w *Worker) bool { return w.Busy() && w.Batches[0].Began >= t })
 }
 
+// MayStart reports whether w has a process, or should get one now. If all started at once,
+// none would be ready until all were, and the first batch could not show that few will do.
+func (c *Crew) MayStart(w *Worker) bool {
+	return w.Started || c.starting < tuning.MostStarting || !c.Local() || c.Way == config.Function
+}
+
 // Start sees to it that w has a process. Batches may be queued for it at once.
 func (c *Crew) Start(w *Worker) {
 	if !w.Started {
 		w.Started, w.startedAt, c.Reached = true, c.Now, max(c.Reached, w.Slot+1)
+		c.starting++
 		c.tell(effect.Start, w)
 	}
+}
+
+// Readied takes the news that the process of w is ready.
+func (c *Crew) Readied(w *Worker) {
+	w.Ready, w.FalseStarts = true, 0
+	c.starting--
+	c.Progressed(w)
+}
+
+// Vacate forgets the process of w, which is gone.
+func (c *Crew) Vacate(w *Worker) {
+	if !w.Ready {
+		c.starting--
+	}
+	w.Life = Life{}
 }
 
 // Open begins the input of a command on w.

@@ -36,12 +36,15 @@ func (m *Memory) RoomToDeal() bool {
 	case held >= m.MaxMemory/2:
 		return held < m.MaxMemory/8*9 && m.overflows() // past the budget, only the weight of batches grows
 	}
-	return held < int64(m.Sizer.InUse)*tuning.OrdinaryBatch || m.behindSlowBatch()
+	return !m.plenty() || m.behindSlowBatch()
 }
+
+// plenty reports whether as many results wait as keeping the workers busy should take.
+func (m *Memory) plenty() bool { return m.Ledger.Held.Memory >= m.Sizer.Waiting(m.width()) }
 
 // farAhead reports whether enough results wait to keep any reader busy.
 func (m *Memory) farAhead() bool {
-	return m.Ledger.Held.bytes() >= min(int64(m.width())*tuning.OrdinaryBatch/2, m.MaxMemory/2)
+	return m.Ledger.Held.bytes() >= min(m.Sizer.Waiting(m.width())*2/3, m.MaxMemory/2)
 }
 
 // width returns how many workers the sink keeps up with. More would only make results wait.
@@ -107,10 +110,12 @@ func (m *Memory) roomFor(w *Worker) (spill effect.Spill, ok bool) {
 		return effect.InMemory, fits && (isOldest || m.Way != config.Filter || !m.farAhead())
 	case !isOldest && (!fits || m.Ledger.Held.Memory >= m.MaxMemory/2) && m.overflows():
 		return effect.IfPossible, true
-	case fits:
-		return effect.InMemory, true
 	}
 	// Waiting is safe if the oldest batch will finish without this one's help.
 	running := oldest != nil && oldest.Worker != nil && oldest.Worker.Batches[0] == oldest
-	return effect.Required, isOldest || !running || m.Way == config.Persistent && m.RoundRobin
+	mustGoOn := isOldest || !running || m.Way == config.Persistent && m.RoundRobin
+	if fits {
+		return effect.InMemory, mustGoOn || m.Way != config.Filter || !m.plenty() || m.behindSlowBatch()
+	}
+	return effect.Required, mustGoOn
 }

@@ -47,6 +47,12 @@ const (
 	// OrdinaryBatch is the bytes of a filter's batch, or of its result, unless its
 	// start-up is too costly for so few. Batches of 4 to 24 MiB were no faster.
 	OrdinaryBatch = 16 << 20
+	// WaitingResults is about what the pipes that Linux allows a user can hold of results,
+	// which the workers share. Each has LeastResult, however many there are.
+	WaitingResults = 24 << 20
+	LeastResult    = 4 << 20
+	// CopyCost is the nanoseconds that it takes to move a byte into fresh memory.
+	CopyCost = 0.3
 	// CrowdedBatch is the least bytes of quick records on a crowded machine, whose times say little.
 	CrowdedBatch = 8 << 20
 	// LeastRatio is the start-ups of work for which a batch may exceed that, and
@@ -87,6 +93,9 @@ const (
 	// FullLoad is the share of the CPUs above which commands hold each other up. The rest goes
 	// to moving their bytes.
 	FullLoad = 0.6
+	// CrowdMemory is how much of a crowd is remembered from one batch to the next. The kernel
+	// counts it at one moment, and commands that wait for their bytes come and go.
+	CrowdMemory = 0.98
 	// SinkMargin is how many times the output that the sink takes the workers should be able to make.
 	SinkMargin = 1.5
 	// FastestSink is the nanoseconds that a byte takes at least: its reader copies it once.

@@ -93,10 +93,11 @@ const (
 
 // Workers, time limits and failures.
 const (
-	// Crowd is how many workers for each CPU are too many to start at once, and
-	// StartsPerCPU how many then do.
-	Crowd        = 4
-	StartsPerCPU = 2
+	// Crowd is how many workers for each CPU make each of them count as a cost.
+	Crowd = 4
+	// MostStarting is how many start at once. Forks take turns, and each is about a
+	// fifth of a start, so more would be ready no sooner.
+	MostStarting = 8
 	// MostIdleDeaths is how many workers in a row may die in one slot with nothing
 	// to do, each within ShortLife of its start.
 	MostIdleDeaths = 5
