@@ -56,7 +56,7 @@ func (c Command) pipeline(from, to int, heed script.Remark, split bool) (text st
 		case hidden && !c.PerBatch && (split || to < len(c.Stages)):
 			s.Text, watched = script.Watch(s.Text, s.Remark), true
 		case !hidden && split && i > 0 && s.Remark&heed == script.BadLast:
-			parts, watched = append(parts, script.Tap(s.SkipsBlanks)), true
+			parts, watched = append(parts, script.Tap(s.JSON)), true
 		}
 		parts = append(parts, s.Text)
 	}

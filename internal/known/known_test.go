@@ -136,12 +136,15 @@ func TestTraits(t *testing.T) {
 		`bash -c 'cat > out'`:                   stage.Because("the script overwrites out"),
 		`zsh -o pipefail -c 'grep x | cut -f1'`: {Kind: stage.Whole, OnlyText: true, Why: "the script depends on whether grep matched anywhere in its input"},
 
-		`jq -j .`:                            {Unended: true, NULs: stage.MakesNULs, SkipsBlanks: true},
+		`jq -j .`:                            {Unended: true, NULs: stage.MakesNULs, JSON: true},
 		`tr '\n' ,`:                          {Unended: true, Light: true},
 		`tr ' ' '\n'`:                        {Light: true},
 		`tr -cd 'a-z\12'`:                    {Light: true, NULs: stage.DropsNULs},
 		`awk '{printf "%s ", $1}'`:           {Unended: true},
 		`awk '{printf "%s ", $1; print ""}'`: {},
+
+		`awk '{while (1) {printf "x"; if ($1) break; print ""}; print > "/dev/stderr"}'`: {Unended: true},
+		`awk 'NR>010'`: stage.Because("awk with NR needs its whole input"),
 
 		`tail -n +3`:          {Lead: 2},
 		`sed 1d`:              {Lead: 1},
@@ -162,7 +165,7 @@ func TestTraits(t *testing.T) {
 		`awk 'NR%4==1 {h=$0} NR%4==2 {print h, $0}'`:                        {Stride: 4},
 		`awk 'NR%4==2 {h=$0} NR%4==1 {print h, $0}'`:                        stage.Because("awk carries h from one record to the next"),
 		`perl -lne 'print if $. > 1'`:                                       {NULs: stage.MakesNULs, Lead: 1, Header: stage.Uncounted},
-		`mlr --jsonl cut -f a`:                                              {NULs: stage.MakesNULs},
+		`mlr --jsonl cut -f a`:                                              {JSON: true, NULs: stage.MakesNULs},
 		`mlr --csv cut -f a`:                                                {NULs: stage.MakesNULs, Lead: 1, Format: "csv", Header: 1},
 		`mlr --itsv --ojsonl cat`:                                           {NULs: stage.MakesNULs, Lead: 1, Format: "tsv"},
 	} {

@@ -68,7 +68,7 @@ func jqFilter(c call) stage.Traits {
 	}
 	t := jq.Judge(definitions + code)
 	t.Unended, t.NULs = c.has("-j --join-output --raw-output0"), stage.DropsNULs
-	if t.SkipsBlanks = !c.has("-R --raw-input"); t.Unended || c.has("-r --raw-output") {
+	if t.JSON = !c.has("-R --raw-input"); t.Unended || c.has("-r --raw-output") {
 		t.NULs = stage.MakesNULs
 	}
 	return t
@@ -106,6 +106,9 @@ func (r reader) settingsFiles(paths ...string) (text string, ok bool) {
 }
 
 func perlProgram(c call) stage.Traits {
+	if strings.ContainsAny(strings.Join(c.values("-M"), ""), ";{") {
+		return stage.With("code after -M")
+	}
 	return c.loop("-n -p -a -F -l -w -W -X -T -t -e -E -I -M -C", func(code string) stage.Traits {
 		return oneliner.Perl(code, c.has("-l"), c.has("-a -F"))
 	})

@@ -22,9 +22,9 @@ func Watch(part string, may Remark) string { return watch(part, may.status(), ""
 
 // Tap returns a part to put before one that may remark BadLast. It passes the records on,
 // and tells if there are none.
-func Tap(skipsBlanks bool) string {
+func Tap(json bool) string {
 	pattern := ""
-	if skipsBlanks {
+	if json { // white space is no record
 		pattern = "[^ \t\r]"
 	}
 	return watch("LC_ALL=C command grep -a '"+pattern+"'", 1, "kill -s USR2 $$")

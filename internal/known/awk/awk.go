@@ -130,8 +130,8 @@ func (f *flow) record() {
 // verdict sums up, given the state in which the first lines left the program.
 func (f *flow) verdict(header state) stage.Traits {
 	t := f.traits
-	t.Header, t.Unended = header.lines, f.now.open || f.mentions("ORS")
-	if t.Header != 0 && (header.open || f.mentions("ORS") || f.hidesNewlines()) {
+	t.Header, t.Unended = header.lines, f.now.open || f.leavesOpen || f.mentions("ORS")
+	if t.Header != 0 && (f.mentions("ORS") || f.hidesNewlines()) {
 		t.Header = stage.Uncounted
 	}
 	carried := slices.Concat(f.written.Common(f.exposed), f.created.Common(f.counted))
@@ -145,6 +145,8 @@ func (f *flow) verdict(header state) stage.Traits {
 		return f.refusal
 	case len(f.rules.kids) == 0:
 		return stage.Because("reads no input")
+	case header.open:
+		return stage.Because("starts its output with part of a line")
 	case t == stage.Traits{} && !f.Lookup && f.dropsDuplicates():
 		return stage.Merged(stage.Repeat, "drops the lines that it has seen")
 	case len(carried) > 0:

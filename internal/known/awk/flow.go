@@ -55,6 +55,7 @@ type flow struct {
 	written, exposed scan.Names // in a cycle: changed, and read before they are set
 	created, counted scan.Names // arrays: that may gain an element, and whose elements are asked for
 	runsCommands     bool
+	leavesOpen       bool // it may jump past the end of a line that it has begun
 	traits, refusal  stage.Traits
 }
 
@@ -125,6 +126,7 @@ func (f *flow) run(n *node) {
 		}
 	default: // After break, continue and return, it is safe to assume that the rest may run.
 		f.runAll(n.kids)
+		f.leavesOpen = f.leavesOpen || f.now.open && scan.Has("break continue return", n.op)
 	}
 }
 

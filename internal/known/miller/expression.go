@@ -26,7 +26,7 @@ const (
 )
 
 // expression judges the text given to put or filter, and reports whether it sets the
-// same fields in every record.
+// same fields in every record that has its Columns. What is made of a missing one is not set.
 func expression(code string) (t stage.Traits, keepsShape bool) {
 	ts := lex(code)
 	keepsShape = true
@@ -44,6 +44,10 @@ func expression(code string) (t stage.Traits, keepsShape bool) {
 			keepsShape, declares = false, false
 		case token == ";":
 			prints = false
+		case token[0] == '$' && ts.At(i+1) == "=" && !scan.Has("= ~", ts.At(i+2)):
+			locals = append(locals, token)
+		case token[0] == '$' && scan.IsName(token[1:]) && !locals.Has(token):
+			t.Columns += " " + token[1:]
 		case !scan.IsName(token) || scan.Has(scalarWords, token):
 		case scan.Has(otherWords, token):
 			keepsShape, declares, prints = false, declares && token != "in" || token == "for" || token == "func", prints || token == "print"

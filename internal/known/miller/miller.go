@@ -30,16 +30,21 @@ func Judge(settings string, args []string, read func(path string) (string, bool)
 		}
 	}
 	uniform := isTable(f.in) && !f.ragged // all records have the same fields
+	columns, renamed := "", false
 	for len(args) > 0 {
 		n := slices.Index(append(slices.Clip(args), "then"), "then")
 		t, keepsShape := verb(args[:n], read)
 		if t.Kind != stage.PerRecord {
 			return t
 		}
+		if args[0] == "put" && !renamed {
+			columns = t.Columns
+		}
+		renamed = renamed || scan.Has("put rename label template", args[0])
 		uniform, args = uniform && keepsShape, args[min(n+1, len(args)):]
 	}
 
-	var t stage.Traits
+	t := stage.Traits{JSON: f.in == "jsonl"}
 	if isTable(f.in) {
 		if t.Format = f.in; !f.implicit {
 			t.Lead = 1
@@ -50,7 +55,7 @@ func Judge(settings string, args []string, read func(path string) (string, bool)
 	case !uniform:
 		return stage.Because("takes its columns from its first record, and later ones may differ")
 	case !f.headerless:
-		t.Header = 1
+		t.Header, t.Columns = 1, columns
 	}
 	return t
 }

@@ -28,14 +28,29 @@ func Perl(code string, endsLines, splits bool) stage.Traits {
 	}
 	p.traits.Unended = !endsLines || slices.Contains(l.ts, "printf")
 	for ts := l.ts; len(ts) > 0 && p.traits.Kind == stage.PerRecord; {
-		n := closing(ts, ";")
-		p.statement(ts[:n])
-		ts = ts[min(n+1, len(ts)):]
+		n := statementEnd(ts)
+		if p.statement(ts[:n]); ts.At(n) == ";" {
+			n++
+		}
+		ts = ts[n:]
 	}
 	if p.traits.Lead > 0 {
 		p.traits.Header = stage.Uncounted
 	}
 	return p.traits
+}
+
+// statementEnd returns the length of the first statement: to its semicolon or its last block's end.
+func statementEnd(ts scan.Tokens) (n int) {
+	end := closing(ts, ";")
+	if !scan.Has("if unless for foreach while until", ts[0]) {
+		return end
+	}
+	for more := true; more && n < end; more = scan.Has("else elsif", ts.At(n)) {
+		n = min(n+closing(ts[n:end], "{")+1, end)
+		n = min(n+closing(ts[n:end], "}")+1, end)
+	}
+	return n
 }
 
 // closing returns the index of the first of the listed tokens outside brackets, or len(ts).
@@ -85,7 +100,7 @@ func (p *perl) statement(ts scan.Tokens) {
 				p.traits = stage.With("$.")
 			}
 		case token == "$1":
-			if !p.matched && !testsMatch(ts) {
+			if !p.matched && !testsMatch(ts, i) {
 				p.traits = stage.Carries("the groups of a match")
 			}
 		case isVariable(token):
@@ -108,18 +123,19 @@ func (p *perl) statement(ts scan.Tokens) {
 	p.matched = p.matched || slices.Equal(ts, scan.Tokens{"next", "unless", "m//"}) || slices.Equal(ts, scan.Tokens{"m//", "or", "next"})
 }
 
-// testsMatch reports whether a statement goes on only if its match succeeds. One that
+// testsMatch reports whether a statement gets to ts[at] only if its match succeeds. One that
 // fails leaves the groups of the last that did not, which may be an earlier record's.
-func testsMatch(ts scan.Tokens) (tests bool) {
+func testsMatch(ts scan.Tokens, at int) (tests bool) {
 	for i, token := range ts {
 		switch {
-		case scan.Has("! !~ not || or unless until else elsif", token), token == "m//" && scan.Has("; , }", ts.At(i+1)):
+		case scan.Has("! !~ not || or unless until else elsif ?", token), token == "m//" && i+1 < len(ts) && !scan.Has(") && and", ts[i+1]):
 			return false
 		case scan.Has("if while && and", token):
 			tests = true
 		}
 	}
-	return tests && slices.Contains(ts, "m//")
+	condition := ts[closing(ts[at:], "if while")+at:] // one that follows runs first
+	return tests && (slices.Contains(ts[:at], "m//") || slices.Contains(condition, "m//"))
 }
 
 func isLoop(token string) bool { return token == "for" || token == "foreach" }

@@ -21,7 +21,7 @@ type command struct {
 type address struct {
 	byContent         bool
 	first, last, step int
-	negated           bool
+	toEnd, negated    bool
 }
 
 func (a *address) selects(line int) (selected, known bool) {
@@ -87,7 +87,7 @@ func (p *parser) address() *address {
 		a.first, a.last = n, math.MaxInt
 		ok = p.traits.Cycle(step) && p.traits.SetApart(first, -a.step)
 	case first != "" && p.accept(",$"):
-		a.first, a.last = n, math.MaxInt
+		a.first, a.last, a.toEnd = n, math.MaxInt, true
 		ok = p.traits.SetApart(first, -1)
 	case first != "":
 		last := first
@@ -141,6 +141,9 @@ func (p *parser) operands(c *command) {
 	case '#':
 		c.keepsLines, p.rest = true, scan.To(p.rest, "\n")
 	case 'a', 'i', 'c':
+		if a := c.address; c.name == 'c' && a != nil && a.toEnd && !a.negated { // it prints once, at the end
+			p.refuse(stage.With("a range"))
+		}
 		p.accept("\\\n")
 		c.text, p.rest, _ = scan.Quoted("\n" + p.rest + "\n\n")
 	case 's', 'y':

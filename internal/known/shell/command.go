@@ -47,7 +47,7 @@ func (in *inspector) call(call *syntax.CallExpr, p place) use {
 	switch {
 	case name == "eval":
 		in.whole("gomap cannot check what eval runs")
-	case inLoop && (name == "break" || scan.Has("exit return", name) && (len(argv) == 1 || argv[1] == "0")):
+	case inLoop && (name == "break" || scan.Has("exit return", name) && (len(argv) == 1 || argv[1] == "0") || !p.apart && len(argv) > 1 && argv[0] == "exec"):
 		in.whole("the script can leave its loop early")
 	case inLoop && !p.apart && scan.Has(shellCommands, name):
 		in.whole("the script's " + name + " outlasts its record")

@@ -16,6 +16,7 @@ import (
 type inspector struct {
 	Shell
 	moves     bool // the script changes its directory
+	seeds     bool // it sets RANDOM, whose values then follow from one another
 	functions map[string]*syntax.Stmt
 	calling   scan.Names     // functions being inspected, to stop at recursion
 	private   scan.Names     // variables that hold a name from mktemp
@@ -67,6 +68,7 @@ func (in *inspector) declare(node syntax.Node) {
 	case *syntax.CallExpr:
 		in.moves = in.moves || scan.Has("cd pushd", script.Program(script.Words(node.Args)))
 	case *syntax.Assign:
+		in.seeds = in.seeds || node.Name != nil && node.Name.Value == "RANDOM"
 		if node.Name != nil && node.Value != nil && in.isPrivate(node.Value) {
 			in.private = append(in.private, node.Name.Value)
 		}
@@ -115,7 +117,11 @@ func (in *inspector) stmt(stmt *syntax.Stmt, p place) use {
 
 func (in *inspector) compound(cmd syntax.Command, p place) (u use) {
 	switch cmd := cmd.(type) {
-	case nil, *syntax.FuncDecl:
+	case nil:
+	case *syntax.FuncDecl:
+		if p.record != nil {
+			in.whole("the script's function outlasts its record")
+		}
 	case *syntax.CallExpr:
 		in.substitutions(cmd, p)
 		return in.call(cmd, p)

@@ -40,7 +40,11 @@ func (in *inspector) recordLoop(loop *syntax.WhileClause, p place) {
 	// The first pass finds what the loop changes, the second what it reads too soon.
 	f.stmts(slices.Concat(loop.Cond, loop.Do), nil)
 	f.carried = ""
+	f.read("IFS", nil) // as read and every word without quotes do
 	f.stmts(slices.Concat(loop.Cond, loop.Do), nil)
+	if in.seeds {
+		f.carried = "RANDOM"
+	}
 	if f.carried != "" {
 		in.whole("the script carries $" + f.carried + " from one record to the next")
 	}
@@ -60,16 +64,20 @@ func endsWithQuestion(list []*syntax.Stmt) bool {
 	if len(list) == 0 {
 		return false
 	}
-	for stmt := list[len(list)-1]; ; {
-		and, ok := stmt.Cmd.(*syntax.BinaryCmd)
-		if !ok || and.Op != syntax.AndStmt {
-			return isTest(stmt) || script.EndsWithGrep([]*syntax.Stmt{stmt})
+	stmt := list[len(list)-1]
+	switch cmd := stmt.Cmd.(type) {
+	case *syntax.BinaryCmd:
+		if cmd.Op == syntax.AndStmt {
+			return endsWithQuestion([]*syntax.Stmt{cmd.X}) || endsWithQuestion([]*syntax.Stmt{cmd.Y})
 		}
-		if endsWithQuestion([]*syntax.Stmt{and.Y}) {
-			return true
-		}
-		stmt = and.X
+	case *syntax.Block:
+		return endsWithQuestion(cmd.Stmts)
+	case *syntax.IfClause:
+		return endsWithQuestion(cmd.Then) || cmd.Else != nil && endsWithQuestion([]*syntax.Stmt{{Cmd: cmd.Else}})
+	case *syntax.CaseClause:
+		return slices.ContainsFunc(cmd.Items, func(item *syntax.CaseItem) bool { return endsWithQuestion(item.Stmts) })
 	}
+	return isTest(stmt) || stmt.Negated || slices.Equal(commandLine(stmt), []string{"false"}) || script.EndsWithGrep([]*syntax.Stmt{stmt})
 }
 
 // flow follows the statements of a loop in order. Its methods take the
@@ -112,16 +120,36 @@ func (f *flow) node(root syntax.Node, set scan.Names) scan.Names {
 				}
 				f.read(node.Param.Value, set)
 			}
+			if node.Slice != nil {
+				f.arithmetic(node.Slice.Offset, set)
+			}
+			f.arithmetic(node.Index, set)
+			return true
+		case *syntax.UnaryTest:
+			if node.Op == syntax.TsVarSet {
+				f.arithmetic(node.X, set)
+			}
 			return true
 		case *syntax.ArithmExp, *syntax.ArithmCmd, *syntax.LetClause, *syntax.CStyleLoop:
 			set = f.arithmetic(node, set)
+		case *syntax.BinaryTest:
+			set = f.node(node.X, set)
+			if f.node(node.Y, set); node.Op == syntax.TsReMatch {
+				set = f.write("BASH_REMATCH", set)
+			} else if scan.Has("-eq -ne -lt -le -gt -ge", node.Op.String()) {
+				f.arithmetic(node, set)
+			}
 		case *syntax.Assign:
 			set = f.assign(node, set)
 		case *syntax.CallExpr:
 			set = f.call(node, set)
 		case *syntax.BinaryCmd:
-			set = f.node(node.X, set)
+			if after := f.node(node.X, set); node.Op == syntax.AndStmt || node.Op == syntax.OrStmt {
+				set = after
+			}
 			f.node(node.Y, set)
+		case *syntax.Subshell:
+			f.stmts(node.Stmts, set)
 		case *syntax.IfClause:
 			set = f.stmts(node.Cond, set)
 			then := f.stmts(node.Then, set)
@@ -202,6 +230,9 @@ func (f *flow) call(call *syntax.CallExpr, set scan.Names) scan.Names {
 
 // arithmetic follows an expression in which a bare word is a variable.
 func (f *flow) arithmetic(root syntax.Node, set scan.Names) scan.Names {
+	if root == nil {
+		return set
+	}
 	syntax.Walk(root, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.UnaryArithm:

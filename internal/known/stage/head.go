@@ -33,7 +33,7 @@ func Head(stages []Stage) (n int, t Traits, why string) {
 		case s.Positional() && !untouched:
 			return n, t, "it goes by where a line stands in the results of the stage before it"
 		case untouched:
-			t.Lead, t.Stride, t.Format = s.Lead, s.Stride, s.Format
+			t.Lead, t.Stride, t.Format, t.Columns = s.Lead, s.Stride, s.Format, s.Columns
 		}
 		if s.Kind > t.Kind {
 			t.Kind, t.Why = s.Kind, s.Why

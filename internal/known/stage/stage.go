@@ -61,6 +61,7 @@ type Traits struct {
 	// lines of the input, and then a multiple of Stride lines, if that is not 0.
 	Lead, Stride int
 	Format       string // of its records, if they are not lines
+	Columns      string // that the input must have, between spaces
 	Header       int    // lines that each process prints before its results, or Uncounted
 
 	Unended    bool // its results may stop in the middle of a line
@@ -68,8 +69,7 @@ type Traits struct {
 	Light      bool // no record takes it long
 	OnlyText   bool // a NUL in its input changes what it prints for the other records
 	NULs       NULs
-
-	SkipsBlanks bool // a line of white space is no record to it
+	JSON       bool // its records are JSON values, and the white space between them is none
 }
 
 // A Stage is one part of a pipeline.
@@ -95,16 +95,16 @@ func (t Traits) Positional() bool { return t.Lead > 0 || t.Stride > 0 || t.Forma
 // SetApart notes that the lines up to the given number may be treated apart from the
 // rest. It reports whether the stage can still be split.
 func (t *Traits) SetApart(number string, offset int) bool {
-	n, err := strconv.Atoi(number)
+	n, ok := decimal(number)
 	t.Lead = max(t.Lead, n+offset)
-	return err == nil && t.Lead <= maxLines
+	return ok && t.Lead <= maxLines
 }
 
 // Cycle notes that the stage does the same again after the given number of lines. It
 // reports whether the stage can still be split.
 func (t *Traits) Cycle(number string) bool {
-	n, err := strconv.Atoi(number)
-	if err != nil || n < 1 || n > maxLines {
+	n, ok := decimal(number)
+	if !ok || n < 1 || n > maxLines {
 		return false
 	}
 	stride := n
@@ -115,6 +115,12 @@ func (t *Traits) Cycle(number string) bool {
 		t.Stride = stride
 	}
 	return stride <= maxLines
+}
+
+// decimal reads a number that no language takes for octal.
+func decimal(number string) (n int, ok bool) {
+	n, err := strconv.Atoi(number)
+	return n, err == nil && number == strconv.Itoa(n)
 }
 
 // Compared notes a comparison of the line number with a constant on its right. It

@@ -3,7 +3,11 @@ package plan
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
+	"slices"
 	"strings"
 
 	"github.com/gomap/gomap/internal/known/scan"
@@ -47,11 +51,29 @@ func (p *Plan) planCuts(h Head) error {
 	case len(h.Start) == 0:
 	case p.Spec.NULFault != "" && bytes.IndexByte(h.Start, 0) >= 0:
 		why = cmp.Or(why, "grep takes the input for binary")
+	case p.part.readsJSON() && spansLines(h.Start):
+		why = cmp.Or(why, "the input is JSON whose values take several lines")
+	case len(h.Columns) > 0 && slices.ContainsFunc(strings.Fields(p.part.Columns), func(name string) bool { return !slices.Contains(h.Columns, name) }):
+		why = cmp.Or(why, p.Name+" names a column that the input lacks")
 	case !p.getsLead(), p.part.Stride > 0 && (options.Lines == 0 || options.Lines%p.part.Stride != 0 || p.request.Inputs > 1),
 		p.part.Format != "" && p.part.Format != options.Name:
 		why = cmp.Or(why, p.Name+" goes by where a line stands, and the records are not laid out to match")
 	}
 	return p.runWhole(why)
+}
+
+// jsonWindow is how many bytes of input spansLines parses: 0.1 ms of work.
+const jsonWindow = 8 << 10
+
+// spansLines reports whether text starts with JSON values of which one goes on past a newline.
+func spansLines(text []byte) bool {
+	text = text[:bytes.LastIndexByte(text[:min(len(text), jsonWindow)], '\n')+1]
+	for values := json.NewDecoder(bytes.NewReader(text)); ; {
+		var value json.RawMessage
+		if err := values.Decode(&value); err != nil || bytes.IndexByte(value, '\n') >= 0 {
+			return err == nil || errors.Is(err, io.ErrUnexpectedEOF)
+		}
+	}
 }
 
 // getsLead reports whether the input's header is just the lines that the command treats apart.
