@@ -20,7 +20,7 @@ func main() {
 		log.Fatal(err)
 	}
 	r := sim.Run(s, verbose)
-	fmt.Printf("%s%.4f s, %.1f%% at work, %d starts, %d MiB\n", r.Transcript, r.Took.Seconds(), 100*s.Share(r), r.Starts, r.PeakMemory>>20)
+	fmt.Printf("%s%.4f s, %.1f%% at work, %d starts, %d events, %d MiB\n", r.Transcript, r.Took.Seconds(), 100*s.Share(r), r.Starts, r.Events, r.PeakMemory>>20)
 	if !r.Ended || r.Failure != nil {
 		os.Exit(1)
 	}

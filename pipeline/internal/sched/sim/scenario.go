@@ -44,6 +44,7 @@ type Scenario struct {
 	Kills                      List          // a worker dies on reaching each of these, once
 	MostWorkers                int           // that the machine can start
 
+	Gather    time.Duration // how long a worker lets a busy command read and print before it tells of that
 	Reader    time.Duration // for each result
 	EventCost time.Duration // of the coordinator
 }
@@ -114,7 +115,7 @@ func Parse(line string) (Scenario, error) {
 	define(f.Float64Var, map[string]*float64{"skew": &s.Skew, "rate": &s.Rate})
 	define(f.DurationVar, map[string]*time.Duration{
 		"spawn": &s.Spawn, "startup": &s.Startup, "cost": &s.Cost, "gap": &s.Gap, "verdict": &s.Verdict, "outage": &s.Outage,
-		"round-trip": &s.RoundTrip, "reader": &s.Reader, "event-cost": &s.EventCost,
+		"round-trip": &s.RoundTrip, "gather": &s.Gather, "reader": &s.Reader, "event-cost": &s.EventCost,
 		"timeout": &s.Timeout, "init-timeout": &s.InitTimeout, "retry-delay": &s.RetryDelay,
 	})
 	define(f.BoolVar, map[string]*bool{

@@ -43,6 +43,8 @@ type input struct {
 
 	started, exited bool
 	began, cpu      time.Duration
+	toldRead        time.Duration // when the coordinator last heard of its input
+	toldPrinted     time.Duration // and of its output
 	read, done      int
 	pending         []int // records that it has read and not worked on
 	unprinted       []int
@@ -182,7 +184,8 @@ func (w *worker) work() {
 	case len(in.pending) > 0:
 		w.call(in)
 	case len(in.unread) > 0:
-		if in.pending = w.read(in, w.ReadAhead); in.watch {
+		if in.pending = w.read(in, w.ReadAhead); in.watch && (len(in.unread) == 0 || w.now >= in.toldRead+w.Gather) {
+			in.toldRead = w.now
 			w.tell(event.Event{Kind: event.Read, N: w.store.size(in.read).Bytes})
 		}
 		w.call(in)
@@ -227,13 +230,26 @@ func (w *worker) call(in *input) {
 			w.compute(in, took, func() {
 				if w.Way == config.Each && w.now-in.began > turn {
 					w.finish(in, false)
-				} else if full && w.Way != config.Function {
+				} else if full && !w.gathers(in, took) {
 					w.print(in, func() {})
 				}
 			})
 			return
 		}
 	}
+}
+
+// gathers reports whether the worker holds back what a command has printed, which took so long.
+func (w *worker) gathers(in *input, took time.Duration) bool {
+	switch {
+	case w.Way == config.Function:
+		return true
+	case len(in.unprinted)*w.ResultSize >= pipeSize:
+		return false
+	case w.Way == config.Each: // brief jobs leave together
+		return took < w.Gather
+	}
+	return len(in.pending)+len(in.unread) > 0 && w.now < in.toldPrinted+w.Gather
 }
 
 // fault returns what the command does in place of answering record, if anything.
@@ -270,7 +286,7 @@ func (w *worker) print(in *input, then func()) {
 		then()
 		return
 	}
-	w.sending, in.unprinted, w.then, w.paused = in.unprinted, nil, then, true
+	w.sending, in.unprinted, in.toldPrinted, w.then, w.paused = in.unprinted, nil, w.now, then, true
 	w.tell(event.Event{Kind: event.Arriving, Size: quota.Size{Bytes: int64(len(w.sending) * w.ResultSize)}})
 }
 
