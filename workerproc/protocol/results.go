@@ -16,6 +16,7 @@ type Results struct {
 	mu      sync.Mutex
 	w       *fdio.Writer
 	waiting []byte
+	last    int // where the last frame that waits begins
 }
 
 // NewResults returns the Results that leave by fd.
@@ -34,7 +35,7 @@ func (r *Results) add(kind frame.Kind, p []byte) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for part := range slices.Chunk(p, LargestData) {
-		r.waiting = frame.AppendHeader(r.waiting, kind, len(part))
+		r.begin(kind, len(part))
 		if len(part) <= gathered {
 			r.waiting, part = append(r.waiting, part...), nil
 		}
@@ -47,11 +48,21 @@ func (r *Results) add(kind frame.Kind, p []byte) error {
 	return nil
 }
 
+// begin readies a frame for size more bytes. A few join the last frame if that is still
+// waiting, so that many brief jobs cost the coordinator no more than one does.
+func (r *Results) begin(kind frame.Kind, size int) {
+	if len(r.waiting) == 0 || frame.Kind(r.waiting[r.last]) != kind || size > gathered {
+		r.last, r.waiting = len(r.waiting), frame.AppendHeader(r.waiting, kind, size)
+		return
+	}
+	frame.AppendHeader(r.waiting[:r.last], kind, len(r.waiting)-r.last-frame.HeaderSize+size) // in place
+}
+
 // Move adds the size bytes that wait in a pipe to the result.
 func (r *Results) Move(pipe fdio.FD, size int) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.waiting = frame.AppendHeader(r.waiting, frame.Data, size)
+	r.begin(frame.Data, size)
 	if size <= gathered && len(r.waiting) <= gathered {
 		r.waiting = slices.Grow(r.waiting, size)[:len(r.waiting)+size]
 		_, err := io.ReadFull(pipe, r.waiting[len(r.waiting)-size:])
