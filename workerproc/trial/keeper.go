@@ -24,7 +24,7 @@ import (
 const lookPeriod = 20 * time.Millisecond
 
 // Requested reports whether this process was started as a keeper.
-func Requested() bool { return len(os.Args) > 2 && os.Args[1] == keeperArgument }
+func Requested() bool { return len(os.Args) > 3 && os.Args[1] == keeperArgument }
 
 // Keep carries out the Request on stdin, prints the Result, and returns an exit status.
 func Keep() int {
@@ -42,7 +42,7 @@ func Keep() int {
 	go func() { <-signals; cancel() }()
 	go func() { _, _ = io.Copy(io.Discard, os.Stdin); cancel() }()
 
-	result, err := keep(ctx, os.Args[2:], request)
+	result, err := keep(ctx, os.Args[2], os.Args[3:], request)
 	if err != nil {
 		result = notRun(err)
 	}
@@ -52,8 +52,8 @@ func Keep() int {
 	return 0
 }
 
-func keep(ctx context.Context, argv []string, request Request) (Result, error) {
-	tmp, err := os.MkdirTemp("", "gomap-trial-")
+func keep(ctx context.Context, tmp string, argv []string, request Request) (Result, error) {
+	err := os.Mkdir(tmp, 0o700)
 	if err == nil {
 		defer remove(tmp)
 		tmp, err = filepath.Abs(tmp)
@@ -125,7 +125,7 @@ func (c *command) await(ctx context.Context, limits Limits) Result {
 			done <- Result{End: TooLarge}
 			return
 		}
-		outcome, _ := process.Reap(c.pid, c.pid, 0)
+		outcome := process.Reap(c.pid, c.pid)
 		done <- Result{Status: int(outcome.Exit), Stdout: stdout, CPU: outcome.CPU}
 	}()
 	looks := time.NewTicker(lookPeriod)

@@ -7,16 +7,20 @@ package trial
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 
 	"github.com/gomap/gomap/internal/sandbox"
 )
 
-// keeperArgument, followed by the command, makes the binary a keeper.
+// keeperArgument, followed by a folder to make and the command, makes the binary a keeper.
 const keeperArgument = "--gomap-trial"
 
 // Overhead is the most that a Result takes in JSON, beyond twice its Stdout.
@@ -59,11 +63,22 @@ type Result struct {
 
 func notRun(err error) Result { return Result{End: NotRun, Why: err.Error()} }
 
+// tempDir is os.TempDir for another environment.
+func tempDir(env []string) string {
+	for _, pair := range slices.Backward(env) {
+		if dir, ok := strings.CutPrefix(pair, "TMPDIR="); ok && dir != "" {
+			return dir
+		}
+	}
+	return "/tmp"
+}
+
 // Run has a keeper try the command, and returns the Result. Both request and
 // result are in JSON. Cancelling ctx ends the trial as its time limit would.
 func Run(ctx context.Context, argv, env []string, request []byte) (result []byte) {
+	tmp := filepath.Join(tempDir(env), "gomap-trial-"+rand.Text())
 	keeper := &exec.Cmd{
-		Path: "/proc/self/exe", Args: append([]string{os.Args[0], keeperArgument}, argv...),
+		Path: "/proc/self/exe", Args: append([]string{os.Args[0], keeperArgument, tmp}, argv...),
 		Env: env, Stderr: os.Stderr, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	// The end of its stdin tells the keeper to give up, also if this process dies.
@@ -79,6 +94,7 @@ func Run(ctx context.Context, argv, env []string, request []byte) (result []byte
 		result, err = keeper.Output()
 	}
 	if err != nil {
+		remove(tmp)                                              // a keeper that crashed has not
 		result, _ = json.Marshal(notRun(sandbox.ErrUnavailable)) // it holds nothing that could fail
 	}
 	return result
