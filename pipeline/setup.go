@@ -62,19 +62,25 @@ func preparesWorkers(r *hooks.Registry) bool {
 	return r.Has(hooks.BeforeSpawn) || r.Has(hooks.AfterSpawn) || r.Has(hooks.WorkerInit)
 }
 
-// workerProcs returns how many of Go's scheduler slots a worker starts with. One
-// that only runs commands has no use for more than four: with 64 it takes twice the
-// memory, and with 256 six times as long to start. One is the least memory, but
-// makes short jobs a quarter slower.
+// workerProcs returns how many of Go's scheduler slots a worker's process starts with.
+// One goroutine that only runs commands has no use for a second.
 func (s *setup) workerProcs() int {
-	switch c := &s.schedule; {
-	case c.Way == config.Function:
+	if s.schedule.Way == config.Function {
 		return 0
-	case c.Crowded(), c.Streams():
-		return 1
-	default:
-		return min(c.CPUs, 4)
 	}
+	return min(s.sharing(), 4)
+}
+
+// sharing returns how many workers are threads of one process. A process takes a megabyte,
+// and milliseconds to start, which shows beside hundreds of jobs that only wait. But it
+// is ended as a whole, and hooks and the variables of a slot are about all of it.
+func (s *setup) sharing() int {
+	const fewProcesses, processesPerCPU, most, descriptorsNeeded = 32, 4, 32, 1024
+	c := &s.schedule
+	if !c.Arguments() || c.Timeout > 0 || c.AllSlots || preparesWorkers(s.Hooks) || s.Hooks.Has(hooks.AfterExit) || machine.Descriptors() < descriptorsNeeded {
+		return 1
+	}
+	return min(1+(s.Workers-1)/max(fewProcesses, processesPerCPU*c.CPUs), most)
 }
 
 // connect reaches the nodes, and completes the schedule. Workers here will have
@@ -88,7 +94,7 @@ func (s *setup) connect(ctx context.Context, name string, shared []*os.File) (*d
 	c.BlockSize, c.InputInFile = int64(o.Pool.BlockSize()), len(shared) > 0
 	if len(s.Nodes) == 0 {
 		c.Nodes = []config.Node{{Workers: s.Workers}}
-		host := &supervise.Local{Stderr: o.Stderr, Files: shared, Procs: s.workerProcs()}
+		host := &supervise.Local{Stderr: o.Stderr, Files: shared, Procs: s.workerProcs(), Sharing: s.sharing()}
 		o.Nodes = nodes.Here(host, s.Workers)
 		return driver.New(o), nil
 	}

@@ -52,7 +52,7 @@ func Guard() int {
 		lifeline.HungUp(fdio.Forever)
 		endDescendants(cmd.Process, syscall.SIGTERM, syscall.SIGKILL)
 	}()
-	outcome, _ := process.Reap(cmd.Process.Pid, -1, 0)
+	outcome := process.Reap(cmd.Process.Pid, -1)
 	if process.HasChildren() {
 		endDescendants(nil, 0, syscall.SIGTERM, syscall.SIGKILL) // first, they may leave by themselves
 	}

@@ -60,7 +60,7 @@ func (c *command) collect(out outlet) (protocol.Outcome, error) {
 		k.attend(ready)
 	}
 	c.worker.stderr.drain()
-	c.outcome.PID, c.outcome.Starts = int32(c.pid), 1
+	c.outcome.PID, c.outcome.Starts = int32(c.process.PID), 1
 	return c.outcome, nil
 }
 

@@ -13,9 +13,11 @@ import (
 )
 
 const (
-	// A fork that finds no room is tried again after a pause that doubles within
-	// these bounds, until forkPatience is over. protocol.CannotFork says how long.
-	firstForkPause, longestForkPause, forkPatience = 10 * time.Millisecond, time.Second, time.Minute
+	// A fork that finds no room is tried again after a pause that doubles within these bounds.
+	firstForkPause, longestForkPause = 10 * time.Millisecond, time.Second
+	// That goes on for forkPatience, or for idleForkPatience while the run has no command
+	// whose end would make room.
+	forkPatience, idleForkPatience = time.Minute, 8 * time.Second
 )
 
 // A command is one run of a program. One goroutine owns it.
@@ -28,7 +30,7 @@ type command struct {
 	feeder    *feeder // of its stdin, if it has one
 
 	worker  *worker
-	pid     int
+	process *process.Command
 	output  fdio.FD // the end of that pipe, until it is closed
 	exit    fdio.FD // readable once it has exited, where the kernel can tell
 	printed int
@@ -40,27 +42,36 @@ type command struct {
 // start starts c, and waits for room if the machine is short of it.
 func (w *worker) start(c *command) error {
 	c.worker = w
-	return c.program.Explain(w.awaitRoom(c.fork, func() { w.out.Notice(protocol.CannotFork) }))
+	waiting := func() { w.out.Notice(protocol.CannotFork) }
+	return c.program.Explain(w.shortage.await(c.fork, waiting, process.SiblingsAtWork))
 }
 
-// awaitRoom calls fork until it finds room or forkPatience is over, and returns its
-// last error. It calls waiting before the first pause. Only a start renews the
-// patience, or each batch and retry behind one that gave up would wait as long again.
-func (w *worker) awaitRoom(fork func() error, waiting func()) error {
+// A shortage is how long a worker has waited for room since a command last started. Only a
+// start renews its patience, or each batch and retry behind one that gave up would wait as long.
+type shortage struct {
+	waited time.Duration
+	idle   time.Duration // the latest part of that, in which the run had no command
+}
+
+// await calls fork until it finds room or its patience is over, and returns its last
+// error. It calls waiting before the first pause.
+func (s *shortage) await(fork func() error, waiting func(), othersAtWork func() bool) error {
 	for pause := firstForkPause; ; pause = min(2*pause, longestForkPause) {
 		err := fork()
 		if err == nil {
-			w.waited = 0
+			*s = shortage{}
 		}
 		// The worker's own descriptors are not freed by waiting.
-		if !protocol.IsShortage(err) || errors.Is(err, syscall.EMFILE) || w.waited >= forkPatience {
+		if !protocol.IsShortage(err) || errors.Is(err, syscall.EMFILE) || s.waited >= forkPatience || s.idle >= idleForkPatience {
 			return err
 		}
 		if pause == firstForkPause {
 			waiting()
 		}
 		time.Sleep(pause)
-		w.waited += pause
+		if s.waited, s.idle = s.waited+pause, s.idle+pause; pause == longestForkPause && othersAtWork() {
+			s.idle = 0
+		}
 	}
 }
 
@@ -78,11 +89,17 @@ func (c *command) fork() (err error) {
 	}
 	ending.RLock()
 	defer ending.RUnlock()
-	if c.pid, err = c.program.Start(c.argv, c.env, c.stdin, stdout, stderr); err != nil {
+	c.process, err = commands.Start(func() (pid int, err error) {
+		if pid, err = c.program.Start(c.argv, c.env, c.stdin, stdout, stderr); err == nil {
+			c.exit = watchExit(pid)
+		}
+		return pid, err
+	})
+	if err != nil {
 		output.Close()
 		return err
 	}
-	c.output, c.exit, c.checked = output, watchExit(c.pid), time.Now()
+	c.output, c.checked = output, time.Now()
 	return nil
 }
 
@@ -90,7 +107,7 @@ func (c *command) fork() (err error) {
 // has adopted.
 func (c *command) checkExit() {
 	c.checked = time.Now()
-	if c.outcome, c.exited = process.Reap(c.pid, -1, syscall.WNOHANG); c.exited {
+	if c.outcome, c.exited = c.process.Reap(); c.exited {
 		c.exit.Close()
 		c.exit = fdio.None
 	}

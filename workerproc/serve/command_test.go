@@ -5,6 +5,7 @@ import (
 	"syscall"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/gomap/gomap/workerproc/program"
 	"github.com/gomap/gomap/workerproc/protocol"
@@ -12,7 +13,8 @@ import (
 
 func TestWaitForRoomEndsAndNamesTheLimit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		w, forks, notices := &worker{}, 0, 0
+		w, forks, notices := &shortage{}, 0, 0
+		busy := func() bool { return true }
 		notice := func() { notices++ }
 		full := func() error {
 			if forks++; forks > 1000 {
@@ -20,7 +22,7 @@ func TestWaitForRoomEndsAndNamesTheLimit(t *testing.T) {
 			}
 			return syscall.EAGAIN
 		}
-		err := w.awaitRoom(full, notice)
+		err := w.await(full, notice, busy)
 		if forks < 2 || notices != 1 {
 			t.Errorf("got %d forks and %d notices, want several and one", forks, notices)
 		}
@@ -30,16 +32,28 @@ func TestWaitForRoomEndsAndNamesTheLimit(t *testing.T) {
 		}
 
 		forks = 0
-		if err := w.awaitRoom(full, notice); err == nil || forks != 1 {
+		if err := w.await(full, notice, busy); err == nil || forks != 1 {
 			t.Errorf("the next command: got %v after %d forks, want an error after one", err, forks)
 		}
 
-		if err := w.awaitRoom(func() error { return nil }, notice); err != nil {
+		if err := w.await(func() error { return nil }, notice, busy); err != nil {
 			t.Fatal(err)
 		}
 		forks = 0
-		if err := w.awaitRoom(full, notice); err == nil || forks < 2 {
+		if err := w.await(full, notice, busy); err == nil || forks < 2 {
 			t.Errorf("after a start: got %v after %d forks, want an error after several", err, forks)
 		}
 	})
+}
+
+func TestWaitForRoomIsShortWhileNoCommandRuns(t *testing.T) {
+	for busyFor, want := range map[time.Duration]time.Duration{0: idleForkPatience, 20 * time.Second: 20*time.Second + idleForkPatience, time.Hour: forkPatience} {
+		synctest.Test(t, func(t *testing.T) {
+			began := time.Now()
+			err := new(shortage).await(func() error { return syscall.EAGAIN }, func() {}, func() bool { return time.Since(began) < busyFor })
+			if took := time.Since(began); err == nil || (took-want).Abs() > longestForkPause {
+				t.Errorf("with others at work for %v: got %v after %v, want an error after %v", busyFor, err, took, want)
+			}
+		})
+	}
 }

@@ -36,7 +36,6 @@ func newFilter(w *worker) (_ runner, err error) {
 		f.errors = prefixWatcher{w: os.Stderr, prefix: []byte(w.spec.ErrorPrefix)}
 		f.stderr, err = newStderrPipe(&f.errors)
 	}
-	w.out.Waiter().Alone = true
 	return f, err
 }
 

@@ -43,6 +43,7 @@ type function struct {
 }
 
 func newFunction(w *worker) (runner, error) {
+	w.out.Waiter().Alone = false                // the function may have goroutines of its own
 	open := functions.byName[w.spec.Command[0]] // no longer changes
 	if open == nil {
 		return nil, fmt.Errorf("function %q is not registered in the worker; register it at package level", w.spec.Command[0])

@@ -39,7 +39,7 @@ type jobs struct {
 }
 
 func newJobs(w *worker) (j *jobs, err error) {
-	j = &jobs{worker: w, Arguments: w.spec.Arguments, baseEnv: os.Environ()}
+	j = &jobs{worker: w, Arguments: w.spec.Arguments, baseEnv: process.Overlay(os.Environ(), w.spec.Env)}
 	if j.template, err = j.Template(w.spec.Command, w.spec.Way); err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func newJobs(w *worker) (j *jobs, err error) {
 			return nil, err
 		}
 	}
-	if j.Stderr == protocol.StderrKept || j.Stderr == protocol.StderrLive && j.Tag {
+	if j.Stderr != protocol.StderrMerged {
 		w.stderr, err = newStderrPipe(os.Stderr)
 	}
 	return j, err
@@ -123,11 +123,11 @@ func (j *jobs) execute(argv []string, record string) (_ protocol.Status, linkErr
 	if err := j.start(c); err != nil {
 		return failed(err), nil
 	}
-	collecting.Lock()
-	defer collecting.Unlock()
+	collecting.RLock()
+	defer collecting.RUnlock()
 	// A command that is as brief as the last needs only one wake-up: at its exit.
 	if j.brief && c.exit != fdio.None {
-		c.exit.Readable(briefJob)
+		j.out.Waiter().Wait(briefJob, c.exit.Bytes())
 	}
 	outcome, err := j.collect(c, record)
 	outcome.Took = time.Since(began)
@@ -137,12 +137,12 @@ func (j *jobs) execute(argv []string, record string) (_ protocol.Status, linkErr
 
 // collect sends each of a job's two streams to its place, tagged if need be.
 func (j *jobs) collect(c *command, record string) (protocol.Outcome, error) {
-	stdout, stderr := io.Writer(j.out), io.Writer(os.Stderr)
+	lines := &process.Lines{To: os.Stderr}
+	defer lines.Flush()
+	stdout, stderr := io.Writer(j.out), io.Writer(lines)
 	switch j.Stderr {
 	case protocol.StderrKept:
-		lines := &process.Lines{To: untilEnding{j.out.Stderr()}}
-		defer lines.Flush()
-		stderr = lines
+		lines.To = untilEnding{j.out.Stderr()}
 	case protocol.StderrMerged:
 		stdout = untilEnding{stdout}
 	}

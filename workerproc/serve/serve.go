@@ -6,11 +6,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
-	"time"
 
 	"github.com/gomap/gomap/hooks"
 	"github.com/gomap/gomap/internal/fdio"
@@ -25,37 +27,56 @@ func Requested() bool {
 	return set
 }
 
-// Worker works until it is stopped, and returns an exit status.
+// Worker works until it is stopped, and returns an exit status. A process with several
+// links is as many workers.
 func Worker() int {
-	fds := takeDescriptors()
-	if len(fds) < 2 || syscall.Getpgrp() != os.Getpid() {
+	links, files := takeDescriptors()
+	if len(links) == 0 || len(links)%2 > 0 || syscall.Getpgrp() != os.Getpid() {
 		fmt.Fprintf(os.Stderr, "gomap: %s is set, but gomap did not start this process\n", process.LinkVariable)
 		return protocol.StatusError
 	}
 	guardTree()
 	keepNiceness()
 	skipBashrc()
-	w := &worker{in: protocol.NewBatches(fds[0], fds[2:]), out: protocol.NewResults(fds[1]), files: fds[2:]}
-	if err := w.serve(fds[:2]); err != nil {
-		endTree(syscall.SIGTERM) // the coordinator is gone, or will report our death
+	var workers []*worker
+	for link := range slices.Chunk(links, 2) {
+		w := &worker{link: link, in: protocol.NewBatches(link[0], files), out: protocol.NewResults(link[1]), files: files}
+		w.out.Waiter().Alone = len(links) == 2
+		workers = append(workers, w)
+	}
+	var others sync.WaitGroup
+	for _, w := range workers[1:] {
+		others.Go(w.work)
+	}
+	workers[0].work() // a Go function may need the main goroutine
+	if others.Wait(); workers[0].spec.Way != protocol.Function {
+		dismissLeftovers()
+	}
+	for _, w := range workers {
+		w.stderr.redirect(os.Stderr)
+		w.stderr.drain() // of what those printed
 	}
 	return 0
 }
 
 // takeDescriptors returns those that the coordinator passed, and hides them and
 // its variables from commands, which may be gomap again.
-func takeDescriptors() (fds []fdio.FD) {
-	for number := range strings.SplitSeq(os.Getenv(process.LinkVariable), ",") {
-		if fd, err := strconv.Atoi(number); err == nil {
-			syscall.CloseOnExec(fd)
-			fds = append(fds, fdio.FD(fd))
+func takeDescriptors() (links, files []fdio.FD) {
+	take := func(list string) (fds []fdio.FD) {
+		for number := range strings.SplitSeq(list, ",") {
+			if fd, err := strconv.Atoi(number); err == nil {
+				syscall.CloseOnExec(fd)
+				fds = append(fds, fdio.FD(fd))
+			}
 		}
+		return fds
 	}
+	ofLinks, ofFiles, _ := strings.Cut(os.Getenv(process.LinkVariable), ";")
 	_ = os.Unsetenv(process.LinkVariable)
 	if os.Getenv(process.LeanVariable) != "" {
 		_, _ = os.Unsetenv(process.LeanVariable), os.Unsetenv("GOMAXPROCS")
 	}
-	return fds
+	return take(ofLinks), take(ofFiles)
 }
 
 // skipBashrc keeps every bash -c from reading ~/.bashrc, and so from overriding the
@@ -68,12 +89,13 @@ func skipBashrc() {
 
 // A worker is what every way to run starts from.
 type worker struct {
-	in     *protocol.Batches
-	out    *protocol.Results
-	files  []fdio.FD // shared with the coordinator
-	spec   protocol.Spec
-	stderr *stderrPipe   // of its commands
-	waited time.Duration // for room, since a command last started
+	link     []fdio.FD
+	in       *protocol.Batches
+	out      *protocol.Results
+	files    []fdio.FD // shared with the coordinator
+	spec     protocol.Spec
+	stderr   *stderrPipe // of its commands
+	shortage shortage
 }
 
 // A runner is a way to run. It reads a batch and writes its result, and may do
@@ -83,11 +105,19 @@ type runner interface {
 	run(protocol.Begin) error
 }
 
-func (w *worker) serve(link []fdio.FD) (err error) {
-	if w.spec, err = w.in.Hello(); err != nil {
+func (w *worker) work() {
+	if err := w.serve(); err != nil {
+		endTree(syscall.SIGTERM) // the coordinator is gone, or will report our death
+	}
+}
+
+func (w *worker) serve() (err error) {
+	if w.spec, err = w.in.Hello(); errors.Is(err, io.EOF) { // the link was not needed
+		return nil
+	} else if err != nil {
 		return err
 	}
-	for _, pipe := range link {
+	for _, pipe := range w.link {
 		pipe.Grow(w.spec.OtherPipes)
 	}
 	r, fault := w.prepare()
@@ -98,11 +128,6 @@ func (w *worker) serve(link []fdio.FD) (err error) {
 		w.out.Waiter().Wait(fdio.Forever, w.in.Arrival())
 		switch begin, err := w.in.Next(); {
 		case errors.Is(err, protocol.ErrStopped):
-			if w.spec.Way != protocol.Function {
-				dismissLeftovers()
-			}
-			w.stderr.redirect(os.Stderr)
-			w.stderr.drain() // of what those printed
 			return w.out.Stop()
 		case err != nil:
 			return err

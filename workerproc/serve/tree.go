@@ -21,9 +21,12 @@ const leftoverLimit = 3 * time.Second
 // result ends: a command that exits 0 on TERM has not finished its batch.
 var ending sync.RWMutex
 
-// collecting is held while the output of a job is collected, so that endTree can
+// collecting is shared while the output of a job is collected, so that endTree can
 // wait for its last words.
-var collecting sync.Mutex
+var collecting sync.RWMutex
+
+// commands are those of all workers in this process.
+var commands process.Commands
 
 // haltIfEnding never returns once the tree is being ended.
 func haltIfEnding() {

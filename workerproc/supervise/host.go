@@ -25,11 +25,13 @@ type Process interface {
 
 	// Signal relays a signal to the worker and its commands. INT, TERM and HUP
 	// end them, by force after a grace; KILL does so at once; STOP and CONT
-	// pause and continue them. It never blocks, and after Wait it does nothing.
+	// pause and continue them. It never blocks, and after Wait it does nothing. It
+	// also reaches any workers that share the process.
 	Signal(sig syscall.Signal)
 
 	// Wait discards what is left on the link until the worker has exited, kills
 	// whatever it left running, and returns its status (128 + n for a signal).
+	// One that has echoed the stop leaves all that to the others in its process.
 	// Call it exactly once, when no Read is in progress.
 	Wait() (status int)
 }

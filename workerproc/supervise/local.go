@@ -24,38 +24,69 @@ type Local struct {
 	Files  []*os.File // that every worker has open, so that a batch can be a range of one
 	Procs  int        // GOMAXPROCS of a worker but not of its commands; 0 is Go's default
 
-	once      sync.Once
+	// Sharing is how many workers are threads of one process, if more than one. They then
+	// have one environment to start with, and whatever ends one ends them all.
+	Sharing int
+
+	mu        sync.Mutex
 	inherited []int
+	latest    *child // nil before the first
 	room      room
 }
 
 // Spawn implements Host.
 func (l *Local) Spawn(env []string) (Process, error) {
-	l.once.Do(func() { l.inherited = inheritedDescriptors() })
-	in, toWorker, err1 := os.Pipe()
-	fromWorker, out, err2 := os.Pipe()
-	stderr, errOut, err3 := os.Pipe()
-	null, err4 := os.Open(os.DevNull)
-	defer process.ClosePipes(in, out, errOut, null)
-	p := &local{pipes: pipes{toWorker, fromWorker}, room: &l.room, drained: make(chan struct{})}
-	err := cmp.Or(err1, err2, err3, err4)
-	if err == nil {
-		err = l.room.enter(fdio.Of(null))
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.latest == nil {
+		l.inherited, l.latest = inheritedDescriptors(), new(child)
 	}
-	if err == nil {
-		// Fd puts the worker's ends in blocking mode, as commands expect.
-		p.pid, err = l.forkExec(env, []uintptr{null.Fd(), errOut.Fd(), errOut.Fd()}, in.Fd(), out.Fd())
-		if err != nil {
-			l.room.leave()
-		}
-	}
-	if err != nil {
-		process.ClosePipes(toWorker, fromWorker, stderr)
+	if err := l.room.enter(); err != nil {
 		return nil, err
 	}
-	p.stderr = process.RelayLines(stderr, l.Stderr)
+	link, ok := l.latest.take()
+	if !ok {
+		c, err := l.start(env)
+		if err != nil {
+			l.room.leave()
+			return nil, err
+		}
+		l.latest = c
+		link, _ = c.take()
+	}
+	p := &local{pipes: link, child: l.latest, room: &l.room, drained: make(chan struct{})}
 	go p.watch()
 	return p, nil
+}
+
+// start starts a process whose links are all unused.
+func (l *Local) start(env []string) (_ *child, err error) {
+	var (
+		c      = new(child)
+		theirs []*os.File
+	)
+	for range max(l.Sharing, 1) {
+		in, toWorker, errIn := os.Pipe()
+		fromWorker, out, errOut := os.Pipe()
+		c.unused, theirs, err = append(c.unused, pipes{toWorker, fromWorker}), append(theirs, in, out), cmp.Or(err, errIn, errOut)
+	}
+	defer process.ClosePipes(theirs...)
+	stderr, errOut, errPipe := os.Pipe()
+	null, errNull := os.Open(os.DevNull)
+	defer process.ClosePipes(errOut, null)
+	if err = cmp.Or(err, errPipe, errNull); err == nil {
+		err = l.room.spares(fdio.Of(null))
+	}
+	if err == nil {
+		c.pid, err = l.forkExec(env, []uintptr{null.Fd(), errOut.Fd(), errOut.Fd()}, theirs)
+	}
+	if err != nil {
+		c.closeUnused()
+		process.ClosePipes(stderr)
+		return nil, err
+	}
+	c.stderr, c.status = process.RelayLines(stderr, l.Stderr), sync.OnceValue(c.reap)
+	return c, nil
 }
 
 // forking lets one worker be forked at a time. A fork holds its scheduler slot, and
@@ -64,8 +95,12 @@ var forking sync.Mutex
 
 // forkExec starts the worker. Descriptors that gomap itself inherited keep their
 // numbers, since the command may name them (/dev/fd/63); ours fill the gaps.
-func (l *Local) forkExec(env []string, files []uintptr, ours ...uintptr) (int, error) {
+func (l *Local) forkExec(env []string, files []uintptr, links []*os.File) (int, error) {
 	const closed = ^uintptr(0)
+	var ours []uintptr
+	for _, end := range links {
+		ours = append(ours, end.Fd()) // which puts it in blocking mode
+	}
 	for _, file := range l.Files {
 		ours = append(ours, uintptr(fdio.Of(file)))
 	}
@@ -81,7 +116,7 @@ func (l *Local) forkExec(env []string, files []uintptr, ours ...uintptr) (int, e
 			files = append(files, closed)
 		}
 	}
-	env = slices.Concat(env, []string{process.LinkVariable + "=" + strings.Join(numbers, ",")})
+	env = slices.Concat(env, []string{process.LinkVariable + "=" + strings.Join(numbers[:len(links)], ",") + ";" + strings.Join(numbers[len(links):], ",")})
 	if _, chosen := os.LookupEnv("GOMAXPROCS"); l.Procs > 0 && !chosen {
 		env = append([]string{"GOMAXPROCS=" + strconv.Itoa(l.Procs), process.LeanVariable + "=1"}, env...)
 	}

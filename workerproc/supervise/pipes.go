@@ -8,6 +8,7 @@ import (
 
 	"github.com/gomap/gomap/internal/fdio"
 	"github.com/gomap/gomap/internal/machine"
+	"github.com/gomap/gomap/workerproc/internal/process"
 )
 
 // pipes are the coordinator's ends of a local link. They are in Go's poller, so
@@ -16,6 +17,7 @@ type pipes struct{ toWorker, fromWorker *os.File }
 
 func (p pipes) Read(b []byte) (int, error)  { return p.fromWorker.Read(b) }
 func (p pipes) Write(b []byte) (int, error) { return p.toWorker.Write(b) }
+func (p pipes) close()                      { process.ClosePipes(p.toWorker, p.fromWorker) }
 
 // Lend implements buffer.Lender.
 func (p pipes) Lend(b []byte) (done int, err error) {

@@ -11,37 +11,104 @@ import (
 	"github.com/gomap/gomap/workerproc/internal/process"
 )
 
-// local is a worker that this process started. It leads a session and a process
-// group, which its commands share.
-type local struct {
-	pipes
-	pid     int
-	room    *room
-	stderr  *process.Relay
-	drained chan struct{} // closed at the end of the link
+// A child is a process that this one started, with a link for each of its workers. It
+// leads a session and a process group, which its commands share. It keeps its links
+// open until it exits, which it does once each has been stopped, or closed unused.
+type child struct {
+	pid    int
+	stderr *process.Relay
+	status func() int // reaps it, once a link has ended
 
-	mu     sync.Mutex
-	reaped bool        // from here on, pid may be someone else's
-	force  *time.Timer // kills a worker that does not heed a signal
+	mu      sync.Mutex
+	unused  []pipes
+	workers int         // that have not been waited for
+	ending  bool        // it has been told to end
+	reaped  bool        // from here on, pid may be someone else's
+	force   *time.Timer // kills it if it does not heed a signal
 }
 
-func (p *local) PID() int { return p.pid }
+// take returns a link for one more worker, unless c has none left.
+func (c *child) take() (link pipes, ok bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.unused) == 0 {
+		return link, false
+	}
+	link, c.unused = c.unused[0], c.unused[1:]
+	c.workers++
+	return link, true
+}
 
-func (p *local) Signal(sig syscall.Signal) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.reaped {
+// leave counts a worker out, and reports whether c is about to exit.
+func (c *child) leave() (exits bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.workers--; c.workers > 0 && !c.ending {
+		return false
+	}
+	c.closeUnused()
+	return true
+}
+
+func (c *child) closeUnused() {
+	for _, link := range c.unused {
+		link.close()
+	}
+	c.unused = nil
+}
+
+func (c *child) signal(sig syscall.Signal) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.reaped {
 		return
 	}
-	switch sig {
-	case syscall.SIGKILL, syscall.SIGSTOP, syscall.SIGCONT:
-		process.Session(p.pid).Signal(sig)
+	if sig != syscall.SIGSTOP && sig != syscall.SIGCONT {
+		c.ending = true
+		c.closeUnused()
+	}
+	switch {
+	case sig == syscall.SIGKILL, sig == syscall.SIGSTOP, sig == syscall.SIGCONT:
+		process.Session(c.pid).Signal(sig)
+	case c.force == nil:
+		_ = syscall.Kill(c.pid, sig) // it passes that on; see endTree
+		_ = syscall.Kill(-c.pid, syscall.SIGCONT)
+		c.force = time.AfterFunc(process.Grace(sig)+process.TermGrace/4, func() { c.signal(syscall.SIGKILL) })
+	}
+}
+
+// reap kills what c has left running, and returns its status.
+func (c *child) reap() int {
+	_ = syscall.Kill(-c.pid, syscall.SIGKILL) // there may be nobody left
+	c.mu.Lock()
+	c.reaped = true
+	if c.force != nil {
+		c.force.Stop()
+	}
+	c.mu.Unlock()
+	status := process.Reap(c.pid, c.pid)
+	if status.Exit != 0 {
+		process.Session(c.pid).SignalStrays(syscall.SIGKILL)
+	}
+	c.stderr.Finish()
+	return int(status.Exit)
+}
+
+// local is a worker in a child.
+type local struct {
+	pipes
+	child   *child
+	room    *room
+	drained chan struct{} // closed at the end of the link
+}
+
+func (p *local) PID() int { return p.child.pid }
+
+func (p *local) Signal(sig syscall.Signal) {
+	select {
+	case <-p.drained:
 	default:
-		_ = syscall.Kill(p.pid, sig) // the worker passes it on; see endTree
-		_ = syscall.Kill(-p.pid, syscall.SIGCONT)
-		if p.force == nil {
-			p.force = time.AfterFunc(process.Grace(sig)+process.TermGrace/4, func() { p.Signal(syscall.SIGKILL) })
-		}
+		p.child.signal(sig)
 	}
 }
 
@@ -50,35 +117,21 @@ func (p *local) Signal(sig syscall.Signal) {
 func (p *local) watch() {
 	if conn, err := p.toWorker.SyscallConn(); err == nil {
 		// A write end becomes "readable" only when its reader is gone.
-		_ = conn.Read(func(fd uintptr) bool { return fdio.FD(fd).HungUp(0) })
-		if fdio.Of(p.toWorker).HungUp(0) && !p.reading() {
+		err = conn.Read(func(fd uintptr) bool { return fdio.FD(fd).HungUp(0) })
+		if err == nil && !wait.Within(p.drained, 20*time.Millisecond) {
 			p.Signal(syscall.SIGKILL)
 		}
 	}
 }
 
-// reading reports whether the link is read to its end within a moment, as it is
-// unless the reader is held up.
-func (p *local) reading() bool {
-	return wait.Within(p.drained, 20*time.Millisecond)
-}
-
-func (p *local) Wait() int {
+func (p *local) Wait() (status int) {
+	defer p.room.leave()
+	defer p.close()
+	if !p.child.leave() {
+		close(p.drained)
+		return 0
+	}
 	_, _ = io.Copy(io.Discard, p.fromWorker) // only its end matters
 	close(p.drained)
-	_ = syscall.Kill(-p.pid, syscall.SIGKILL) // there may be nobody left
-	p.mu.Lock()
-	p.reaped = true
-	if p.force != nil {
-		p.force.Stop()
-	}
-	p.mu.Unlock()
-	status, _ := process.Reap(p.pid, p.pid, 0)
-	if status.Exit != 0 {
-		process.Session(p.pid).SignalStrays(syscall.SIGKILL)
-	}
-	process.ClosePipes(p.toWorker, p.fromWorker)
-	p.stderr.Finish()
-	p.room.leave()
-	return int(status.Exit)
+	return p.child.status()
 }

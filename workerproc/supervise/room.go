@@ -28,9 +28,8 @@ type room struct {
 	tasks   int // free beside the first worker; 0 until a second is wanted
 }
 
-// enter takes a place for a worker, whose pipes are open up to the descriptor last.
-// The first always gets one.
-func (r *room) enter(last fdio.FD) error {
+// enter takes a place for a worker. The first always gets one.
+func (r *room) enter() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.workers > 0 {
@@ -40,11 +39,19 @@ func (r *room) enter(last fdio.FD) error {
 		if r.workers*tasksPerWorker+spareTasks > r.tasks {
 			return fmt.Errorf("the limit on processes is near: %w", syscall.EAGAIN)
 		}
-		if int(last)+spareDescriptors > machine.Descriptors() {
-			return syscall.EMFILE
-		}
 	}
 	r.workers++
+	return nil
+}
+
+// spares fails if a worker, other than the first, has taken descriptors up to last
+// and so left too few.
+func (r *room) spares(last fdio.FD) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.workers > 1 && int(last)+spareDescriptors > machine.Descriptors() {
+		return syscall.EMFILE
+	}
 	return nil
 }
 

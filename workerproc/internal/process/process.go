@@ -17,7 +17,7 @@ import (
 // The variables with which a worker is started. None may reach a command.
 const (
 	// LinkVariable makes a re-exec'd binary a worker. It lists the descriptors of
-	// the link, in and out, and then those of the shared files.
+	// each link, in and out, and after a semicolon those of the shared files.
 	LinkVariable = "GOMAP_LINK"
 	// LeanVariable says that GOMAXPROCS was set by the coordinator, not the user.
 	LeanVariable = "GOMAP_LEAN"
@@ -36,26 +36,6 @@ func Grace(sig syscall.Signal) time.Duration {
 		return interruptGrace
 	}
 	return TermGrace
-}
-
-// Reap waits for the child pid, unless options say otherwise. If among is -1, it
-// also reaps any other children that it meets.
-func Reap(pid, among, options int) (outcome protocol.Outcome, exited bool) {
-	var (
-		status syscall.WaitStatus
-		usage  syscall.Rusage
-	)
-	reaped, err := syscall.Wait4(among, &status, options, &usage)
-	for errors.Is(err, syscall.EINTR) || reaped > 0 && reaped != pid {
-		reaped, err = syscall.Wait4(among, &status, options, &usage)
-	}
-	outcome = OutcomeOf(status)
-	outcome.CPU = time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-	outcome.Memory = usage.Maxrss * maxrssUnit
-	if err != nil { // someone else reaped it, so success is unproven
-		outcome.Exit = protocol.StatusError
-	}
-	return outcome, reaped != 0
 }
 
 // OutcomeOf returns a status as a shell would report it.

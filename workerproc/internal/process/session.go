@@ -25,7 +25,10 @@ var census struct {
 }
 
 // members returns the processes of s, other than its leader.
-func (s Session) members() []int {
+func (s Session) members() []int { return sessions()[s] }
+
+// sessions returns the members of all sessions. Nobody changes that map.
+func sessions() map[Session][]int {
 	census.Lock()
 	defer census.Unlock()
 	if time.Since(census.taken) > 5*time.Millisecond {
@@ -37,7 +40,7 @@ func (s Session) members() []int {
 		}
 		census.taken = time.Now()
 	}
-	return census.members[s]
+	return census.members
 }
 
 // SignalStrays signals the process groups of s other than the leader's.

@@ -40,6 +40,16 @@ func isBusy(pid int) bool {
 	})
 }
 
+// SiblingsAtWork reports whether this worker, or another of the same parent, may have a command running.
+func SiblingsAtWork() bool {
+	for s := range sessions() {
+		if StatOf(int(s)).Parent == os.Getppid() {
+			return true
+		}
+	}
+	return false
+}
+
 // AdoptOrphans makes grandchildren ours when their parents exit, so that they
 // can be waited for.
 func AdoptOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }

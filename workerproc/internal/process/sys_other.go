@@ -15,6 +15,7 @@ const maxrssUnit = 1
 
 func All() []int                            { return nil }
 func Descendants() []int                    { return nil }
+func SiblingsAtWork() bool                  { return true }
 func AdoptOrphans()                         {}
 func Executable() (string, error)           { return os.Executable() }
 func DiesWithParent() *syscall.SysProcAttr  { return &syscall.SysProcAttr{} }
