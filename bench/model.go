@@ -8,9 +8,9 @@ import (
 	"time"
 )
 
-// What the simulator takes gomap itself to cost: a worker's start, and the
-// coordinator's time for one event.
-const ownCosts = "-spawn 3ms -event-cost 3us"
+// What the simulator takes gomap itself to cost: a worker's start, the time for which
+// one event holds the coordinator's lock, and how often a worker reports on a busy command.
+const ownCosts = "-spawn 3ms -event-cost 3us -gather 4ms"
 
 // A model describes one of gomap's contenders to the scheduler's simulator. The
 // costs are measured on the command without gomap: its start-up with no input,

@@ -29,6 +29,9 @@ type dealer struct {
 	turn   int           // fresh batches so far, for RoundRobin
 	nextAt time.Duration // when Rate allows the next batch
 	onHold bool          // see Held
+
+	heard     int           // the slot of the latest event
+	nextRound time.Duration // see pickFresh
 }
 
 // permitted reports whether any batch may start now.
@@ -164,19 +167,34 @@ func (d *dealer) pick(candidates []*state.Worker, takes func(*state.Worker) bool
 	return best
 }
 
+// pickFresh is pick for a fresh batch, which is tried at every event. Once none of many
+// slots has taken one, it asks only the slot that was last heard from, for a while.
+func (d *dealer) pickFresh(candidates []*state.Worker, takes func(*state.Worker) bool) *state.Worker {
+	if len(candidates) > tuning.ManySlots && !d.Due(d.nextRound) {
+		return d.pick(candidates[min(d.heard, len(candidates)-1):][:1], takes)
+	}
+	w := d.pick(candidates, takes)
+	if w == nil {
+		d.nextRound = d.Now + tuning.RoundPeriod
+	}
+	return w
+}
+
 // queue returns how many batches should wait at w so that it never idles. Slow
 // batches never wait: another worker may be free sooner.
 func (d *dealer) queue(w *state.Worker) (n int) {
-	if d.Rate > 0 || d.Pooled() || !d.sizer.Sure || d.Store.InUse() > d.in.InputMemory() {
-		return 0
-	}
-	if took := d.sizer.UsualTime(); tuning.RoundTripRatio*w.Node.RoundTrip > took {
-		if n = 1; d.Way != config.Filter || d.sizer.Fitted {
-			n += int(w.Node.RoundTrip / took)
+	if w.Node.RoundTrip > 0 {
+		if took := d.sizer.UsualTime(); tuning.RoundTripRatio*w.Node.RoundTrip > took {
+			if n = 1; d.Way != config.Filter || d.sizer.Fitted {
+				n += int(w.Node.RoundTrip / took)
+			}
 		}
 	}
 	if (d.Way == config.Persistent || d.Way == config.Function) && d.sizer.Cost() < float64(tuning.QuickCost) {
 		n += tuning.QuickQueue
+	}
+	if n == 0 || d.Rate > 0 || d.Pooled() || !d.sizer.Sure || d.Store.InUse() > d.in.InputMemory() {
+		return 0
 	}
 	return min(n, tuning.LongestQueue)
 }

@@ -62,7 +62,7 @@ func (f *filter) dealFresh() bool {
 	if !f.hasFresh() || !f.memory.RoomToDeal() {
 		return false
 	}
-	w := f.pick(f.inTurn(), f.takesMore)
+	w := f.pickFresh(f.inTurn(), f.takesMore)
 	if w == nil || !f.worthDealing() {
 		return false
 	}

@@ -35,7 +35,7 @@ func (j *jobs) deal() bool {
 	if !j.hasFresh() || !j.memory.RoomToDeal() {
 		return false
 	}
-	w := j.pick(j.inTurn(), j.takesMore)
+	w := j.pickFresh(j.inTurn(), j.takesMore)
 	if w == nil || !j.worthDealing() {
 		return false
 	}

@@ -93,6 +93,19 @@ func TestWaitingCommandsGetAllSlots(t *testing.T) {
 	}
 }
 
+func TestHundredsOfCoresAreKeptAtWork(t *testing.T) {
+	const machine = "-cpus 256 -workers 256 -spawn 3ms -event-cost 3us -gather 4ms "
+	for _, flags := range []string{
+		"-way each -records 400000 -record-size 4 -result-size 4 -startup 600us -cost 0",
+		"-way persistent -piped -records 400000 -record-size 13600 -result-size 15000 -buffer 4 -startup 1s -cost 450us",
+	} {
+		s, _ := sim.Parse(machine + flags)
+		if share := s.Share(simulate(t, machine+flags)); share < 0.9 {
+			t.Errorf("%s: the workers are at work for %.0f%% of the time", flags, 100*share)
+		}
+	}
+}
+
 // A fixed store has one record for each batch that asks.
 type fixed struct{ state.Store }
 

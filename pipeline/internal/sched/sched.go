@@ -88,7 +88,7 @@ func (s *Scheduler) Step(now time.Duration, e *event.Event) []effect.Effect {
 	if s.ended {
 		return nil
 	}
-	s.Now, s.Effects = now, s.Effects[:0]
+	s.Now, s.Effects, s.heard = now, s.Effects[:0], e.Slot
 	s.ledger.Recycle()
 	if s.handle(e); e.Kind != event.Arriving || s.crew.Slots[e.Slot].Blocked() { // else nothing has changed
 		s.advance()

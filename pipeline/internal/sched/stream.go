@@ -48,7 +48,7 @@ func (s *stream) deal() bool {
 		}
 	}
 	reserved := s.search.awaitsTrial() // which needs a worker with no process
-	w := s.pick(candidates, func(w *state.Worker) bool { return (w.Command.Open || !reserved) && s.hungry(w) })
+	w := s.pickFresh(candidates, func(w *state.Worker) bool { return (w.Command.Open || !reserved) && s.hungry(w) })
 	if w == nil || s.in.ShortOfBatch() && !s.in.Paused() {
 		return false
 	}

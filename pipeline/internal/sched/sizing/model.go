@@ -121,7 +121,8 @@ func (m *Model) Size() int64 {
 // not been dealt, and the workers still have busy records to get through.
 func (m *Model) share(size, remaining, busy, workers int64) int64 {
 	if m.Target > 0 {
-		return min(size, quota.Share(remaining, tuning.FinalRounds*workers))
+		least := min(m.Worth(m.Target/tuning.FinalShrink), quota.Share(remaining, workers))
+		return min(size, max(quota.Share(remaining, tuning.FinalRounds*workers), least))
 	}
 	fair := quota.Share(remaining+busy, workers)
 	switch {

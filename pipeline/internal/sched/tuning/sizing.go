@@ -40,6 +40,9 @@ const (
 	// FinalRounds is how many more batches each worker should get once the end is in
 	// sight, where they cost no start.
 	FinalRounds = 8
+	// FinalShrink is how many times shorter than usual those may be. Shorter ones
+	// would come from hundreds of workers faster than they can be dealt.
+	FinalShrink = 4
 )
 
 // How many bytes a batch may have.

@@ -98,6 +98,10 @@ const (
 	// MostStarting is how many start at once. Forks take turns, and each is about a
 	// fifth of a start, so more would be ready no sooner.
 	MostStarting = 8
+	// Asking each of more than ManySlots costs more than the rest of an event: 2 µs for 256.
+	// While all are busy, that is done once in a RoundPeriod.
+	ManySlots   = 32
+	RoundPeriod = time.Millisecond
 	// MostIdleDeaths is how many workers in a row may die in one slot with nothing
 	// to do, each within ShortLife of its start.
 	MostIdleDeaths = 5
