@@ -52,6 +52,9 @@ func (c Command) pipeline(from, to int, heed script.Remark, split bool) (text st
 	var parts []string
 	for i, s := range c.Stages[from:to] {
 		hidden := c.argv != nil && !c.pipefail && from+i < len(c.Stages)-1
+		if split && !c.PerBatch && stage.MeetsNULs(c.Stages, i) {
+			parts, watched = append(parts, script.NULTap()), true
+		}
 		switch {
 		case hidden && !c.PerBatch && (split || to < len(c.Stages)):
 			s.Text, watched = script.Watch(s.Text, s.Remark), true
@@ -89,6 +92,8 @@ func (c Command) asOne() stage.Stage {
 		t = stage.Because("the script depends on whether grep matched anywhere in its input")
 	case last.Remark == script.BadLast:
 		t = stage.Because(stage.AfterAnother)
+	case stage.FirstToMeetNULs(c.Stages) >= 0:
+		t = stage.Because(stage.AfterNULs)
 	}
 	return stage.Stage{Traits: t, Remark: last.Remark}
 }

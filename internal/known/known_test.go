@@ -96,24 +96,24 @@ func TestParallelCommandsConcatenate(t *testing.T) {
 	}
 }
 
-func TestGrepIsSplitOnlyBehindStagesThatMakeNoNUL(t *testing.T) {
-	for want, stages := range map[int][]string{
-		2: {
+func TestStagesThatMayMakeNULs(t *testing.T) {
+	for want, stages := range map[bool][]string{
+		false: {
 			`cut -f2`, `tr a-z A-Z`, `jq -c .a`, `sed 's/\x1b\[[0-9;]*m//g; s/\\0//'`, `awk '{printf "%-9s count %d\n", $1, $2}'`,
 			`awk '{print sprintf("%5.2f", $1)}'`,
 		},
-		1: {
+		true: {
 			`cut -f1,2 --output-delimiter=`, `tr ' ' '\0'`, `tr 0-9 '\0-\t'`, `tr a-z '[:cntrl:]'`, `jq -r .a`, `sed 's/x/\x00/'`, `sed 's/x/\o000/'`,
 			`sed 'y/x/\d0/'`, `sed 's/x/\c@/'`, `awk '{printf "%3c\n", $1}'`, `awk '{print sprintf($1, $2)}'`, `awk '{print $1 "\0"}'`,
 			`awk -v OFS='\0' '{print $1, $2}'`, `perl -lpe y/a/b/`, `./unknown`, `while read -r x; do printf '%b\n' "$x"; done`,
 		},
 	} {
 		for _, text := range stages {
-			if n, _, why := stage.Head(ReadScript(text+" | grep x", '\n').Stages); n != want {
-				t.Errorf("%s | grep x: %d stages are split, want %d: %s", text, n, want, why)
-			}
-			if n, _, why := stage.Head(ReadScript(text+` | grep -a x | tr -d '\0' | grep y`, '\n').Stages); n != 4 {
-				t.Errorf("%s: only %d stages are split where no NUL matters: %s", text, n, why)
+			stages := ReadScript(text+` | grep x | grep -a x | tr -d '\0' | grep y`, '\n').Stages
+			for i, want := range []bool{false, want, false, false, false} {
+				if got := stage.MeetsNULs(stages, i); got != want {
+					t.Errorf("behind %s, MeetsNULs of %s = %t", text, stages[i].Text, got)
+				}
 			}
 		}
 	}

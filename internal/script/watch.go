@@ -30,7 +30,13 @@ func Tap(json bool) string {
 	return watch("LC_ALL=C command grep -a '"+pattern+"'", 1, "kill -s USR2 $$")
 }
 
-// Watching returns a script that ends in a pipeline with parts from [Watch] or [Tap], made
+// NULTap returns a part to put before a grep. It passes its input on, and fails if that has a NUL.
+func NULTap() string {
+	const count = `exec 3>&1; nuls=$(command tee /dev/fd/3 | LC_ALL=C command tr -dc '\0' | command wc -c)`
+	return Watch(count+`; [ $nuls = 0 ] || ! echo 'gomap: grep alone would stop at a NUL that an earlier stage has made; grep -a reads it as text' >&2`, 0)
+}
+
+// Watching returns a script that ends in a pipeline with parts from [Watch] or a tap, made
 // to hear them, and how to take its status. s is how to take that of text.
 func Watching(text string, s Statuses) (string, Statuses) {
 	var b strings.Builder

@@ -24,8 +24,6 @@ func Head(stages []Stage) (n int, t Traits, why string) {
 		switch {
 		case s.Kind > Unknown:
 			return n, t, s.Why
-		case s.OnlyText && t.NULs == MakesNULs:
-			return n, t, AfterNULs
 		case t.Unended:
 			return n, t, "the stage before it may leave a line unfinished"
 		case t.Header != 0:
@@ -45,6 +43,22 @@ func Head(stages []Stage) (n int, t Traits, why string) {
 		n++
 	}
 	return n, t, ""
+}
+
+// MeetsNULs reports whether stage i is a grep behind one that may make a NUL, which no look at
+// the input would find.
+func MeetsNULs(stages []Stage, i int) bool {
+	return stages[i].OnlyText && Together(stages[:i]).NULs == MakesNULs
+}
+
+// FirstToMeetNULs returns the first stage of which MeetsNULs holds, or -1.
+func FirstToMeetNULs(stages []Stage) int {
+	for i := range stages {
+		if MeetsNULs(stages, i) {
+			return i
+		}
+	}
+	return -1
 }
 
 // Why a stage that is per record cannot always be split behind another.

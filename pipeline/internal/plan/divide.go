@@ -69,6 +69,10 @@ func upTo(c known.Command, n int) Part {
 // divide splits the leading stages of c, and as much of a merge as can go with them.
 func divide(c known.Command) Division {
 	n, _, _ := stage.Head(c.Stages)
+	// A grep that runs once needs no tap, and is right even if a NUL comes.
+	if i := stage.FirstToMeetNULs(c.Stages[:n]); i >= 0 && stage.Together(c.Stages[i:n]).Light {
+		n = i
+	}
 	head, rest := upTo(c, n), n
 	if n < len(c.Stages) && head.endsWithData() {
 		switch next, second := c.Stages[n], mergeOf(c, n+1); {

@@ -39,6 +39,9 @@ func (d Division) Explain(p Plan) string {
 func (d Division) place(p Plan, i int) (place, why string) {
 	stages := d.Head.command.Stages
 	split, _, obstacle := stage.Head(stages)
+	if d.Head.to < split {
+		split, obstacle = d.Head.to, stage.AfterNULs
+	}
 	s := stages[i]
 	switch {
 	case p.request.Sized || p.Way == Persistent:

@@ -117,7 +117,9 @@ func (p Plan) Remark() string {
 
 // StopsAsAlone reports whether a stage that fails ends the output just where it would without
 // gomap. An unknown program might have gone on, or have failed only for being one of many.
-func (p Plan) StopsAsAlone() bool { return p.part.Kind == stage.PerRecord && !p.request.OnePiece }
+func (p Plan) StopsAsAlone() bool {
+	return p.part.Kind == stage.PerRecord && !p.request.OnePiece && stage.FirstToMeetNULs(p.part.stages()) < 0
+}
 
 // Verdict returns the error, if any, of a run in which every batch succeeded, given the
 // Statuses with all of them added.
