@@ -33,6 +33,7 @@ func cachedCommand(c *Config, p plan.Plan) cached.Command {
 	return cached.Command{
 		Argv: c.Command, Shell: c.Shell, Settings: string(appendOptional([]byte(settings), c)), Header: p.Header,
 		Format: p.Format, ReplyFormat: p.ReplyFormat, Arguments: p.Spec.Arguments,
+		MayPrintHeader: p.Way == Persistent && p.OutputHeader != 0,
 	}
 }
 

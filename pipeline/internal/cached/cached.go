@@ -9,6 +9,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/internal/cache"
@@ -29,7 +30,9 @@ type Cache struct {
 	keyer   *keyer
 	header  []byte // of a persistent command's output, as an earlier run stored it
 
-	hasHeader bool // or this one has
+	// needsHeader says that there may be a header, and that no result of this run has shown it either.
+	needsHeader atomic.Bool
+	asked       bool // a record that was found runs all the same, to show it
 
 	mu       sync.Mutex
 	byKey    map[cache.Key]*pending
@@ -71,7 +74,8 @@ func (c *Cache) adopt(header []byte) {
 	c.command.Header = header
 	c.keyer.under(header)
 	c.header = c.store.Read(c.store.Find([]cache.Key{c.keyer.base}))[0]
-	c.hasHeader = c.header != nil
+	c.asked = false
+	c.needsHeader.Store(c.header == nil && c.command.MayPrintHeader)
 }
 
 // A Sink stores each successful result, and passes all on.
@@ -113,8 +117,8 @@ func (c *Cache) keep(d sink.Delivery) error {
 		return err
 	}
 	results, err := c.results(d)
-	if len(results) > 0 && len(d.Header) > 0 && !c.hasHeader {
-		c.hasHeader, err = true, c.store.Put(c.keyer.base, d.Header)
+	if len(results) > 0 && c.needsHeader.Swap(false) {
+		err = c.store.Put(c.keyer.base, d.Header)
 	}
 	offset := d.Offset
 	for rec := range c.command.Format.All(input) {

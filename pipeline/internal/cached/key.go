@@ -31,6 +31,8 @@ type Command struct {
 	Settings string // that shape a result, in any unambiguous form
 	Header   []byte // of the input
 
+	MayPrintHeader bool // before its replies
+
 	Format      *record.Format
 	ReplyFormat *record.Format      // if it is persistent
 	Arguments   *protocol.Arguments // if not

@@ -117,7 +117,10 @@ func (l *Lookup) lookUp(text []byte) (answers []answer, refs []cache.Ref) {
 	c.mu.Unlock()
 	refs = c.store.Find(keys)
 	for i, ref := range refs {
-		if !ref.Found() {
+		if ref.Found() && !c.asked && c.needsHeader.Load() { // its entry is damaged, or another run has only just made it
+			refs[i], c.asked = cache.Ref{}, true
+		}
+		if !refs[i].Found() {
 			c.expect(&answers[i])
 		}
 	}

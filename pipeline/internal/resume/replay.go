@@ -190,7 +190,7 @@ func (r *Replay) cut(s span.Span, end int64) (front, rest span.Span, err error) 
 func (r *Replay) offer(s span.Span) error {
 	if r.known && r.run.Whole() {
 		s.Release()
-		return r.journal.files.refuse("the input has grown, and the command needs all of it at once")
+		return r.journal.files.refuse("the command needs all its input at once, but the input has grown, or the job was begun in batches")
 	}
 	return r.run.Offer(s, r.unread)
 }
