@@ -30,11 +30,20 @@ type Command struct {
 	Accepts func(status int) bool
 	Note    func(status int)
 	Hides   func(status int) (own int, ok bool) // see script.Statuses; may be nil
+	// SkipsBlanks says that empty lines are no records to the command.
+	SkipsBlanks bool
 
 	// Split is how the input is shared among processes. If Examine is set, that
 	// finds out instead, when a second process is first wanted.
 	Split   Split
 	Examine func(*Exam) error
+}
+
+// note passes on the status of b, unless that says nothing of the records before it.
+func (c *Command) note(status int, b effect.Batch) {
+	if blank := b.Bytes == b.Records && b.Before.Bytes > 0; !blank || !c.SkipsBlanks {
+		c.Note(status)
+	}
 }
 
 // A Split says how the input may be shared among processes.

@@ -127,12 +127,6 @@ func (p Part) endsWithData() bool { return p.Kind == stage.PerRecord && !p.Unend
 // TakesAnyLine reports whether p is known not to care where among lines its input is cut.
 func (p Part) TakesAnyLine() bool { return p.Kind == stage.PerRecord && p.Format == "" }
 
-// readsJSON reports whether the first stage that does more than copy takes its input for JSON.
-func (p Part) readsJSON() bool {
-	i := slices.IndexFunc(p.stages(), func(s stage.Stage) bool { return !s.Copies() })
-	return i >= 0 && p.stages()[i].JSON
-}
-
 // argv returns the command line that runs p, and how to take its status.
 func (p Part) argv(heed script.Remark) ([]string, script.Statuses) {
 	if p.from == p.to {
