@@ -94,7 +94,7 @@ func (s *setup) connect(ctx context.Context, name string, shared []*os.File) (*d
 	c.BlockSize, c.InputInFile = int64(o.Pool.BlockSize()), len(shared) > 0
 	if len(s.Nodes) == 0 {
 		c.Nodes = []config.Node{{Workers: s.Workers}}
-		host := &supervise.Local{Stderr: o.Stderr, Files: shared, Procs: s.workerProcs(), Sharing: s.sharing()}
+		host := &supervise.Local{Stderr: o.Stderr, Files: shared, Procs: s.workerProcs(), Sharing: s.sharing(), Reclaims: c.Reclaims()}
 		o.Nodes = nodes.Here(host, s.Workers)
 		return driver.New(o), nil
 	}

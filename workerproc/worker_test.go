@@ -32,6 +32,7 @@ func (t *transcript) Data(r buffer.Splicer, size int) error {
 	return err
 }
 func (t *transcript) Consumed(int64)         {}
+func (t *transcript) Unread(int64)           {}
 func (t *transcript) Notice(protocol.Notice) {}
 func (t *transcript) End(s protocol.Status) error {
 	t.statuses = append(t.statuses, s)

@@ -20,6 +20,7 @@ const (
 	Data     Kind = 'D' // bytes of a batch or of a result
 	Range    Kind = 'F' // bytes of a batch, as a range of a shared file
 	Consumed Kind = 'C' // how much of the batch the command has read
+	Unread   Kind = 'U' // the rest of the batch was dropped; it is echoed before what takes its place
 	Notice   Kind = 'N' // something that the user should know meanwhile
 	Stderr   Kind = 'W' // bytes of a job's stderr, in a result
 	JobStart Kind = 'J' // in a result, before the output of a job
@@ -131,7 +132,7 @@ func (r *Reader) Moved(n int) { r.left -= n }
 
 func (k Kind) valid() bool {
 	switch k {
-	case Hello, Ready, Begin, Data, Range, Consumed, Notice, Stderr, JobStart, JobEnd, End, Stop, Open, Chunk, Credit, Close, Beat:
+	case Hello, Ready, Begin, Data, Range, Consumed, Unread, Notice, Stderr, JobStart, JobEnd, End, Stop, Open, Chunk, Credit, Close, Beat:
 		return true
 	}
 	return false

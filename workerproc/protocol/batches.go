@@ -166,3 +166,17 @@ func (in *Batches) Discard() error {
 		}
 	}
 }
+
+// AwaitResume skips the rest of the batch, and opens what the coordinator sends in its place.
+// A NUL in the one counts for the other, since it may have been read. nul says that the batch has ended with one.
+func (in *Batches) AwaitResume(nul bool) error {
+	for {
+		kind, size, err := in.frames.Next()
+		if nul = nul || kind == frame.End && size > 0; nul && in.nul != nil {
+			in.nul.found = true
+		}
+		if err != nil || kind == frame.Unread {
+			return err
+		}
+	}
+}

@@ -59,6 +59,9 @@ func (l *Link) End() {
 	l.send(frame.End, payload)
 }
 
+// Resume answers Receiver.Unread. The batch is open again, after the bytes that were read.
+func (l *Link) Resume() { l.send(frame.Unread, nil) }
+
 // Stop tells the worker to exit after its last result.
 func (l *Link) Stop() { l.send(frame.Stop, nil) }
 
@@ -112,6 +115,8 @@ type Receiver interface {
 	Data(r buffer.Splicer, size int) error
 	// Consumed says how many bytes of its batch the command has read.
 	Consumed(n int64)
+	// Unread says that too, and that the worker has dropped the rest. It waits for Link.Resume.
+	Unread(consumed int64)
 	// Notice passes on a remark about the batch.
 	Notice(Notice)
 	// End closes the result.
@@ -170,10 +175,12 @@ func (l *Link) receiveNote(r Receiver, kind frame.Kind) error {
 		return err
 	}
 	switch kind {
-	case frame.Consumed:
+	case frame.Consumed, frame.Unread:
 		n, _, err := decode[int64](payload)
-		if err == nil {
+		if err == nil && kind == frame.Consumed {
 			r.Consumed(n)
+		} else if err == nil {
+			r.Unread(n)
 		}
 		return err
 	case frame.Notice:

@@ -6,6 +6,9 @@
 //
 // A result may end before its batch does. A link that closes without the echo of
 // the stop is a dead worker.
+//
+// A filter's worker may be asked, outside its link, to give back what its command has not
+// read. It sends Unread, and drops all frames up to the echo of that. The batch goes on from there.
 package protocol
 
 import (
@@ -19,7 +22,7 @@ import (
 )
 
 // Version is the version of the protocol. Both ends must have the same.
-const Version = 2
+const Version = 3
 
 // Ready answers a [Spec].
 type Ready struct {

@@ -82,6 +82,9 @@ func (r *Results) End(s Status) error { return r.send(frame.End, s.encode()) }
 // shows at the end of the result.
 func (r *Results) Consumed(n int64) { _ = r.send(frame.Consumed, encode(n, "")) }
 
+// Unread gives back all of the batch but its first bytes. Batches.AwaitResume must follow.
+func (r *Results) Unread(consumed int64) error { return r.send(frame.Unread, encode(consumed, "")) }
+
 // Notice sends a notice. A broken link shows at the end of the result.
 func (r *Results) Notice(n Notice) { _ = r.send(frame.Notice, encode(n, "")) }
 

@@ -44,6 +44,7 @@ const (
 	onStderr
 	onExit
 	onInput
+	onRequest
 )
 
 // collect feeds the command, moves all its output to out, and reaps it. An error is
@@ -53,6 +54,9 @@ func (c *command) collect(out outlet) (protocol.Outcome, error) {
 		ready, err := k.await()
 		if err == nil {
 			err = k.moveOutput(ready.Has(onOutput))
+		}
+		if err == nil && ready.Has(onRequest) {
+			err = c.feeder.giveBack()
 		}
 		if err != nil {
 			return protocol.Outcome{}, err
@@ -67,7 +71,10 @@ func (c *command) collect(out outlet) (protocol.Outcome, error) {
 // await feeds the command, and waits until there may be more to do.
 func (k *collector) await() (fdio.Ready, error) {
 	input, timeout := k.feeder.feed()
-	watches := [...]fdio.Watch{onOutput: k.output.Bytes(), onStderr: k.worker.stderr.readEnd().Bytes(), onExit: k.exit.Bytes(), onInput: input}
+	watches := [...]fdio.Watch{
+		onOutput: k.output.Bytes(), onStderr: k.worker.stderr.readEnd().Bytes(), onExit: k.exit.Bytes(),
+		onInput: input, onRequest: k.feeder.request(),
+	}
 	waiter := k.worker.out.Waiter()
 	if left := k.nap.Left(); left > 0 {
 		watches[onOutput], timeout = k.output.HangUp(), min(timeout, left)

@@ -21,6 +21,8 @@ type feeder struct {
 	stdin, pipe fdio.FD
 	capacity    int
 	w           *fdio.Writer
+	earlier     int64          // bytes that the command read before w was made
+	requests    fdio.FD        // to give back the rest
 	part        *protocol.Part // that is on its way
 	nap         fdio.Nap       // while the pipe drains
 	full        int            // what it held when that began
@@ -41,7 +43,9 @@ func newFeeder(w *worker, watch bool) (*feeder, error) {
 	}
 	_ = syscall.SetNonblock(int(pipe), true) // our end only; it cannot fail on a new pipe
 	capacity := pipe.Grow(w.spec.InputPipe)
-	return &feeder{worker: w, stdin: stdin, pipe: pipe, capacity: capacity, w: fdio.NewWriter(pipe, capacity), watch: watch}, nil
+	f := &feeder{worker: w, stdin: stdin, pipe: pipe, capacity: capacity, w: fdio.NewWriter(pipe, capacity), watch: watch, requests: fdio.FD(syscall.Stdin)}
+	f.takeRequests() // which were about the last batch
+	return f, nil
 }
 
 // feed moves what it can, and returns what to wait for before it is called again, and for
@@ -118,14 +122,14 @@ func (f *feeder) report() time.Duration {
 		f.reported = consumed
 		f.out.Consumed(consumed)
 	}
-	if consumed == f.w.Written() {
+	if consumed == f.earlier+f.w.Written() {
 		return fdio.Forever
 	}
 	return min(max(time.Since(f.fed)/8, soonestLook), latestLook)
 }
 
 // consumed returns how many bytes the command has read.
-func (f *feeder) consumed() int64 { return f.w.Written() - int64(f.stdin.Pending()) }
+func (f *feeder) consumed() int64 { return f.earlier + f.w.Written() - int64(f.stdin.Pending()) }
 
 // skipRest drops what the command, which is done, did not get. An error is one of the link.
 func (f *feeder) skipRest() error {

@@ -49,3 +49,9 @@ func keepNiceness() {
 // pathOf returns a path by which a command can open file, as often as it likes and
 // whatever descriptors it closes.
 func pathOf(file *os.File) string { return fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), fdio.Of(file)) }
+
+// reopen returns a new end of a pipe, which both reads and writes, and never waits.
+func reopen(pipe fdio.FD) (fdio.FD, error) {
+	fd, err := unix.Open(fmt.Sprintf("/proc/self/fd/%d", pipe), unix.O_RDWR|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	return fdio.FD(fd), err
+}

@@ -3,6 +3,7 @@
 package serve
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -23,3 +24,5 @@ func pathOf(file *os.File) string {
 	_, _ = unix.FcntlInt(file.Fd(), unix.F_SETFD, 0)
 	return fmt.Sprintf("/dev/fd/%d", file.Fd())
 }
+
+func reopen(fdio.FD) (fdio.FD, error) { return fdio.None, errors.ErrUnsupported }

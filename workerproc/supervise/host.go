@@ -35,3 +35,10 @@ type Process interface {
 	// Call it exactly once, when no Read is in progress.
 	Wait() (status int)
 }
+
+// A Reclaimer is a Process that can be reached past the input that waits on its link.
+type Reclaimer interface {
+	// Reclaim asks it to give back what its filter has not read. It never blocks. There is
+	// no answer if the filter is done, or if the system has no way to do that.
+	Reclaim()
+}

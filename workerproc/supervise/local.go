@@ -24,6 +24,9 @@ type Local struct {
 	Files  []*os.File // that every worker has open, so that a batch can be a range of one
 	Procs  int        // GOMAXPROCS of a worker but not of its commands; 0 is Go's default
 
+	// Reclaims makes each Process a Reclaimer. It is for filters, which leave the worker's stdin free.
+	Reclaims bool
+
 	// Sharing is how many workers are threads of one process, if more than one. They then
 	// have one environment to start with, and whatever ends one ends them all.
 	Sharing int
@@ -72,21 +75,29 @@ func (l *Local) start(env []string) (_ *child, err error) {
 	}
 	defer process.ClosePipes(theirs...)
 	stderr, errOut, errPipe := os.Pipe()
-	null, errNull := os.Open(os.DevNull)
-	defer process.ClosePipes(errOut, null)
-	if err = cmp.Or(err, errPipe, errNull); err == nil {
-		err = l.room.spares(fdio.Of(null))
+	stdin, errIn := l.stdinOf(c)
+	defer process.ClosePipes(errOut, stdin)
+	if err = cmp.Or(err, errPipe, errIn); err == nil {
+		err = l.room.spares(fdio.Of(stdin))
 	}
 	if err == nil {
-		c.pid, err = l.forkExec(env, []uintptr{null.Fd(), errOut.Fd(), errOut.Fd()}, theirs)
+		c.pid, err = l.forkExec(env, []uintptr{stdin.Fd(), errOut.Fd(), errOut.Fd()}, theirs)
 	}
 	if err != nil {
 		c.closeUnused()
-		process.ClosePipes(stderr)
+		process.ClosePipes(stderr, c.requests)
 		return nil, err
 	}
 	c.stderr, c.status = process.RelayLines(stderr, l.Stderr), sync.OnceValue(c.reap)
 	return c, nil
+}
+
+func (l *Local) stdinOf(c *child) (stdin *os.File, err error) {
+	if !l.Reclaims {
+		return os.Open(os.DevNull)
+	}
+	stdin, c.requests, err = os.Pipe()
+	return stdin, err
 }
 
 // forking lets one worker be forked at a time. A fork holds its scheduler slot, and

@@ -2,6 +2,7 @@ package supervise
 
 import (
 	"io"
+	"os"
 	"sync"
 	"syscall"
 	"time"
@@ -15,9 +16,10 @@ import (
 // leads a session and a process group, which its commands share. It keeps its links
 // open until it exits, which it does once each has been stopped, or closed unused.
 type child struct {
-	pid    int
-	stderr *process.Relay
-	status func() int // reaps it, once a link has ended
+	pid      int
+	stderr   *process.Relay
+	status   func() int // reaps it, once a link has ended
+	requests *os.File   // its stdin, if that is a pipe; see Reclaimer
 
 	mu      sync.Mutex
 	unused  []pipes
@@ -91,6 +93,7 @@ func (c *child) reap() int {
 		process.Session(c.pid).SignalStrays(syscall.SIGKILL)
 	}
 	c.stderr.Finish()
+	process.ClosePipes(c.requests)
 	return int(status.Exit)
 }
 
@@ -109,6 +112,13 @@ func (p *local) Signal(sig syscall.Signal) {
 	case <-p.drained:
 	default:
 		p.child.signal(sig)
+	}
+}
+
+// Reclaim implements Reclaimer.
+func (p *local) Reclaim() {
+	if conn, err := p.child.requests.SyscallConn(); err == nil {
+		_ = conn.Control(func(fd uintptr) { _, _ = syscall.Write(int(fd), []byte{0}) }) // if it is full, it has been asked
 	}
 }
 

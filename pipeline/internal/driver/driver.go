@@ -153,7 +153,7 @@ func (d *Driver) apply(e *effect.Effect) error {
 	switch e.Kind {
 	case effect.Start:
 		d.slots[e.Slot].start(d)
-	case effect.Hook, effect.Open, effect.Feed, effect.Refeed, effect.Close, effect.Admit, effect.Dismiss, effect.Abandon, effect.Keep:
+	case effect.Hook, effect.Open, effect.Feed, effect.Refeed, effect.Close, effect.Reclaim, effect.Admit, effect.Dismiss, effect.Abandon, effect.Keep:
 		return d.slots[e.Slot].worker.apply(e)
 	case effect.Tried:
 		d.store.Batch(e.Batch.ID).Status = int(e.N)

@@ -160,6 +160,13 @@ func (r *receiver) Consumed(n int64) {
 	r.step(event.Event{Kind: event.Read, N: max(n-r.out.headers[0], 0)})
 }
 
+func (r *receiver) Unread(consumed int64) {
+	r.d.mu.Lock()
+	defer r.d.mu.Unlock()
+	r.out.resume(consumed)
+	r.step(event.Event{Kind: event.Reclaimed, N: max(consumed-r.out.headers[0], 0)})
+}
+
 func (r *receiver) Notice(n protocol.Notice) { r.d.notice(n.Text(r.d.Name)) }
 
 func (r *receiver) End(status protocol.Status) error {

@@ -26,6 +26,7 @@ type sender struct {
 	hasMail sync.Cond
 
 	headerDue bool    // to the newest command
+	header    []byte  // that it has had
 	headers   []int64 // the bytes of header that each command has had, until it ends
 }
 
@@ -41,7 +42,7 @@ func (s *sender) apply(e *effect.Effect) error {
 	case effect.Feed, effect.Refeed:
 		return s.feed(e)
 	case effect.Open:
-		s.headerDue, s.headers = true, append(s.headers, 0)
+		s.headerDue, s.header, s.headers = true, nil, append(s.headers, 0)
 		s.d.exam.tap(&s.in)
 	case effect.Close:
 		s.giveHeader(s.d.command.Split.Prefix)
@@ -74,9 +75,12 @@ func (s *sender) feed(e *effect.Effect) (err error) {
 	if e.Kind == effect.Refeed {
 		b.Fed = 0
 	}
-	for ; b.Fed < len(b.Input.Spans); b.Fed++ {
+	for read := int(e.N); b.Fed < len(b.Input.Spans); b.Fed++ {
 		part := &b.Input.Spans[b.Fed]
-		s.post(message{kind: effect.Feed, piece: part.Hold()})
+		if read < part.Len() {
+			s.post(message{kind: effect.Feed, piece: part.Slice(max(read, 0), part.Len())})
+		}
+		read -= part.Len()
 		err = cmp.Or(err, d.store.Spill(part, e.Spill))
 	}
 	if !e.Flag {
@@ -88,10 +92,19 @@ func (s *sender) feed(e *effect.Effect) (err error) {
 // giveHeader posts header, unless the newest command has had one.
 func (s *sender) giveHeader(header []byte) {
 	if s.headerDue && len(header) > 0 && len(s.headers) > 0 {
-		s.headers[len(s.headers)-1] = int64(len(header))
+		s.header, s.headers[len(s.headers)-1] = header, int64(len(header))
 		s.post(message{kind: effect.Feed, piece: buffer.Static(header)})
 	}
 	s.headerDue = false
+}
+
+// resume goes on with a command that has read so many bytes, and whose worker has dropped the rest.
+func (s *sender) resume(consumed int64) {
+	s.drop()
+	s.post(message{kind: effect.Reclaim})
+	if consumed < int64(len(s.header)) {
+		s.post(message{kind: effect.Feed, piece: buffer.Static(s.header[consumed:])})
+	}
 }
 
 func (s *sender) post(m message) {
@@ -104,6 +117,7 @@ func (s *sender) post(m message) {
 // drop discards what has not been sent.
 func (s *sender) drop() {
 	for _, m := range s.outbox {
+		s.unsent -= int64(m.piece.Len())
 		m.piece.Release()
 	}
 	s.outbox = nil
@@ -130,6 +144,8 @@ func (s *sender) run(link *protocol.Link, about hooks.Event) {
 			link.Begin(m.begin)
 		case effect.Feed:
 			err = link.Data(m.piece)
+		case effect.Reclaim:
+			link.Resume()
 		case effect.Close:
 			link.End()
 		case effect.Dismiss:

@@ -53,6 +53,10 @@ func (w *worker) apply(e *effect.Effect) error {
 		w.in.admit(e.Spill)
 	case effect.Keep:
 		return w.in.keep(e)
+	case effect.Reclaim:
+		if proc, ok := w.proc.(supervise.Reclaimer); ok {
+			proc.Reclaim()
+		}
 	case effect.Abandon:
 		w.abandon(syscall.SIGTERM)
 	case effect.Dismiss:

@@ -266,17 +266,20 @@ func (d *dealer) take(b *state.Batch, q quota.Quota) quota.Size {
 // never be, and then they go to another.
 func (d *dealer) feed(b *state.Batch, size quota.Size) {
 	w := b.Worker
-	e := effect.Effect{Kind: effect.Feed, Slot: w.Slot, Batch: b.Stored(), Flag: d.KeepsInput() || !w.Ready}
+	e := effect.Effect{Kind: effect.Feed, Slot: w.Slot, Batch: b.Stored(), Flag: d.keeps(b) || !w.Ready}
 	if d.KeepsInput() && d.Streams() && d.Store.InUse() > d.MaxMemory/8*7 {
 		e.Spill = effect.Required
 	}
 	d.send(w, e, size)
 }
 
+// keeps reports whether the records of b are needed after they were sent.
+func (d *dealer) keeps(b *state.Batch) bool { return d.KeepsInput() || b.Reclaim.Kept }
+
 // refeed sends all the records of b, which has waited for w.
 func (d *dealer) refeed(b *state.Batch, w *state.Worker) {
 	d.ledger.Dequeue(b)
-	d.send(w, effect.Effect{Kind: effect.Refeed, Slot: w.Slot, Batch: b.Batch, Flag: d.KeepsInput() || !w.Ready}, b.Size)
+	d.send(w, effect.Effect{Kind: effect.Refeed, Slot: w.Slot, Batch: b.Batch, Flag: d.keeps(b) || !w.Ready}, b.Size)
 }
 
 func (d *dealer) send(w *state.Worker, e effect.Effect, size quota.Size) {

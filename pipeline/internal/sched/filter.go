@@ -17,10 +17,11 @@ import (
 // succeeds or fails as a whole. The newest batch stays open while input flows.
 type filter struct {
 	*dealer
-	want    quota.Quota // what the open batch still takes
-	early   *event.Exit // of its command, if that did not wait for the rest
-	opening opening
-	risk    retry.Risk
+	want     quota.Quota // what the open batch still takes
+	early    *event.Exit // of its command, if that did not wait for the rest
+	opening  opening
+	risk     retry.Risk
+	balancer balancer
 
 	asked   bool   // whether the input may be split
 	decided func() // what waits for the answer
@@ -34,7 +35,7 @@ func (f *filter) deal() bool {
 	if !f.permitted() {
 		return false
 	}
-	return f.dealRedo() || f.passMark(false) || f.dealFresh()
+	return f.dealRedo() || f.passMark(false) || f.dealFresh() || f.balancer.ask()
 }
 
 func (f *filter) dealRedo() bool {
@@ -84,6 +85,7 @@ func (f *filter) dealFresh() bool {
 
 // begin gives b to w, whose command may be waiting for it.
 func (f *filter) begin(b *state.Batch, w *state.Worker) {
+	b.Reclaim = state.Reclaim{Kept: f.balancer.worthKeeping() && !f.endless()}
 	if f.crew.Assign(b, w); w.Command.Primed {
 		b.Began, w.Command.Primed = f.Now-f.sizer.Startup, false
 	} else {
@@ -184,6 +186,9 @@ func (f *filter) fill() {
 	if b == nil || b.Worker == nil || f.fed(b.Worker) {
 		return
 	}
+	if f.keepsUp(b) || f.endless() { // there is no bound on what it would keep
+		b.Reclaim.Kept = false
+	}
 	if f.keepsUp(b) {
 		f.want = quota.Quota{Records: quota.Unlimited, Bytes: f.sizer.Usual - b.Worker.Unsent, Fit: quota.Closely}
 	}
@@ -254,6 +259,8 @@ func (f *filter) handle(w *state.Worker, e *event.Event) {
 		f.resume()
 	case e.Kind == event.Rehearsed:
 		f.opening.rehearsed = e.N
+	case e.Kind == event.Reclaimed:
+		f.balancer.share(w, e.N)
 	case e.Kind == event.Printed && w.Busy():
 		f.ledger.Keep(w.Batches[0], w, quota.Size{Bytes: e.Bytes})
 	case e.Kind == event.Ended && w.Busy():

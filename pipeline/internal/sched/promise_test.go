@@ -106,6 +106,18 @@ func TestHundredsOfCoresAreKeptAtWork(t *testing.T) {
 	}
 }
 
+func TestWorkersFinishTogetherWhereverTheSlowRecordsAre(t *testing.T) {
+	for _, dear := range []string{"1,4000", "60000,64000", "96000,100000"} {
+		for _, flags := range []string{"-workers 2", "-workers 2 -piped", "-workers 16 -cpus 16", "-workers 16 -cpus 16 -piped -retries 1"} {
+			flags += " -records 100000 -cost 10us -startup 20ms -read-ahead 20 -buffer 20 -skew 1000 -dear " + dear
+			s, _ := sim.Parse(flags)
+			if r := simulate(t, flags); s.Share(r) < 0.85 || r.Calls != s.Records {
+				t.Errorf("%s: at work for %.0f%% of the time, with %d calls", flags, 100*s.Share(r), r.Calls)
+			}
+		}
+	}
+}
+
 // A fixed store has one record for each batch that asks.
 type fixed struct{ state.Store }
 

@@ -74,6 +74,9 @@ func randomJob(seed uint64) sim.Scenario {
 	if s.Way == config.Each || s.Way == config.Persistent {
 		s.Repeats = d.some(3, s.Records)
 	}
+	if d.oneIn(2) && s.Cost <= ms { // which stays within the time limit
+		s.Dear, s.Skew = sim.List{d.IntN(s.Records + 1), s.Records}, 20
+	}
 	return s
 }
 

@@ -68,7 +68,7 @@ func New(c config.Config, store state.Store) *Scheduler {
 	var way way
 	switch {
 	case c.Way == config.Filter:
-		way = &filter{dealer: d}
+		way = &filter{dealer: d, balancer: balancer{dealer: d}}
 	case c.Keyed:
 		way = &keyed{stream: newStream(d), shares: make([]quota.Size, c.Slots())}
 	case c.Way == config.Persistent:

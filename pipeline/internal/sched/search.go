@@ -78,9 +78,14 @@ func (s *search) start(w *state.Worker, f *effect.Failure, cause retry.Cause, fl
 			s.recovery.Isolate(suspects...)
 		}
 	default:
-		first, last := first.Whole(), suspects[len(suspects)-1].Whole()
+		first, last := first.Whole(), slices.MaxFunc(suspects, state.InputOrder).Whole()
 		f.Batch, f.Through = first.Batch, last.Batch
 		s.recovery.Halt(first, f)
+		for _, b := range others {
+			if !s.Keyed && !s.Unanswered && !s.ledger.AfterCutoff(b) { // it was dealt again, after later ones
+				s.release(b)
+			}
+		}
 	}
 }
 

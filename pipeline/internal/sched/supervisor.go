@@ -30,7 +30,7 @@ func (s *supervisor) handle(w *state.Worker, e *event.Event) {
 	case event.Ready:
 		s.crew.Readied(w)
 		for _, b := range w.Batches {
-			if b.Began = s.Now; !s.KeepsInput() && !s.Keyed {
+			if b.Began = s.Now; !s.keeps(b) && !s.Keyed {
 				s.About(effect.DropInput, b)
 			}
 		}

@@ -104,3 +104,21 @@ func (q *Queue) Take(want quota.Quota, pool *buffer.Pool, format *record.Format)
 	}
 	return taken, nil
 }
+
+// Reach returns how many records Take must take to have at least so many bytes, or all.
+func (q *Queue) Reach(bytes int64, pool *buffer.Pool, format *record.Format) (records int64, err error) {
+	for i := 0; i < len(q.Spans) && bytes > 0; i++ {
+		s := &q.Spans[i]
+		if bytes >= int64(s.Len()) {
+			records, bytes = records+int64(s.Records), bytes-int64(s.Len())
+			continue
+		}
+		q.tally(*s, -1)
+		within, err := s.measure(quota.Quota{Records: quota.Unlimited, Bytes: bytes}, true, pool, format)
+		if q.tally(*s, 1); int64(within.Bytes) < bytes {
+			records++
+		}
+		return records + int64(within.Records), err
+	}
+	return records, nil
+}

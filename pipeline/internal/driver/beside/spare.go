@@ -70,5 +70,8 @@ func (r *Result) End(status protocol.Status) error {
 // Consumed implements protocol.Receiver.
 func (*Result) Consumed(int64) {}
 
+// Unread implements protocol.Receiver.
+func (*Result) Unread(int64) {}
+
 // Notice implements protocol.Receiver.
 func (*Result) Notice(protocol.Notice) {}

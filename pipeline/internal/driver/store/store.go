@@ -98,6 +98,11 @@ func (s *Store) Divide(id, restID effect.ID, records int64) (front, back quota.S
 	return b.Input.Size(), rest.Input.Size(), err
 }
 
+// Reach implements state.Store.
+func (s *Store) Reach(id effect.ID, bytes int64) (records int64, err error) {
+	return s.Batch(id).Input.Reach(bytes, s.Pool, s.Format)
+}
+
 // Repeat implements state.Store.
 func (s *Store) Repeat(id effect.ID) (int64, bool) {
 	b, r := s.Batch(id), s.Repeats[0]

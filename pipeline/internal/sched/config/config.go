@@ -139,6 +139,11 @@ func (c *Config) KeepsInput() bool {
 	return c.Reruns() || c.KeepGoing || c.SinkReadsInput || !c.Streams()
 }
 
+// Reclaims reports whether a batch that runs may have to give records to a worker that has none.
+func (c *Config) Reclaims() bool {
+	return c.Way == Filter && c.Local() && c.Slots() > 1 && c.Automatic() && !c.RoundRobin && c.Rate == 0
+}
+
 // Holds reports whether a result waits until it is complete.
 func (c *Config) Holds() bool {
 	return c.WholeResults || c.Unordered || c.Keyed || c.Way == Function || c.allOrNothing() && c.Reruns() || c.Way == Each && c.Retries > 0

@@ -28,8 +28,9 @@ const (
 	Hook                // run the hooks that come before a batch
 	Open                // begin the input of command number N; Flag: report what it reads
 	Feed                // the records of Batch that it has not had; Flag: keep them too, as Spill says
-	Refeed              // likewise, but all of them
+	Refeed              // likewise, but all of them after the first N bytes
 	Close               // end that input
+	Reclaim             // what its command has not read of it; the answer, if any, is Reclaimed
 	Admit               // the output that is arriving; it will be kept as Spill says
 	Dismiss             // let it exit
 	Abandon             // end it and its commands

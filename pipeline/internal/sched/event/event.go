@@ -42,14 +42,15 @@ const (
 
 	// From the worker in Slot.
 	Ready
-	Hooked   // the hooks before a batch have run
-	Sent     // N bytes are still to be sent
-	Read     // its command has read N bytes of records
-	Arriving // Bytes of output; it waits for Admit
-	Printed  // Size of output has arrived; Flag: it is a reply without its delimiter
-	Ended    // its command or batch, with Exit
-	Gone     // it exited with status N, because of Loss and Err
-	Vacated  // and another may take its slot
+	Hooked    // the hooks before a batch have run
+	Sent      // N bytes are still to be sent
+	Read      // its command has read N bytes of records
+	Reclaimed // likewise, and the rest is dropped: its input is open again
+	Arriving  // Bytes of output; it waits for Admit
+	Printed   // Size of output has arrived; Flag: it is a reply without its delimiter
+	Ended     // its command or batch, with Exit
+	Gone      // it exited with status N, because of Loss and Err
+	Vacated   // and another may take its slot
 
 	Delivered // the sink has taken what Deliver gave it
 	Decided   // the answer to Ask. Flag: the input may be split, at multiples of N records

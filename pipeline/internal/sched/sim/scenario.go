@@ -33,6 +33,7 @@ type Scenario struct {
 
 	Spawn, Startup, Cost time.Duration // of a worker, a command and a record
 	Skew                 float64       // one record in 16 costs so many times more
+	Dear                 List          // or else those from the first of these to the last
 	Waits                bool          // the command sleeps, and needs no CPU
 	ResultSize           int
 	ReadAhead            int // records that it reads at once
@@ -124,7 +125,7 @@ func Parse(line string) (Scenario, error) {
 		"unanswered": &s.Unanswered, "up-front": &s.UpFront, "hooks": &s.BatchHooks, "whole-results": &s.WholeResults,
 	})
 	for name, list := range map[string]*List{
-		"bad": &s.Bad, "flaky": &s.Flaky, "stuck": &s.Stuck, "skipped": &s.Skipped, "kills": &s.Kills, "known": &s.Known, "breaks": &s.Breaks,
+		"dear": &s.Dear, "bad": &s.Bad, "flaky": &s.Flaky, "stuck": &s.Stuck, "skipped": &s.Skipped, "kills": &s.Kills, "known": &s.Known, "breaks": &s.Breaks,
 		"repeats": &s.Repeats,
 	} {
 		f.Var(list, name, "")
@@ -142,6 +143,7 @@ func define[T any](flag func(*T, string, T, string), fields map[string]*T) {
 // config completes the scheduler's part of s, as the Go API would.
 func (s *Scenario) config() config.Config {
 	c := s.Config
+	c.SinkReadsInput = c.SinkReadsInput || len(s.Repeats) > 0 // only the cache has those
 	c.Nodes = slices.Repeat([]config.Node{{Workers: s.Workers, Remote: s.Remotes > 0, RoundTrip: s.RoundTrip}}, max(s.Remotes, 1))
 	if c.MaxMemory == 0 {
 		c.MaxMemory = int64(c.Slots()) * 128 << 20
@@ -153,7 +155,11 @@ func (s *Scenario) config() config.Config {
 
 // cost returns the time that a record takes.
 func (s *Scenario) cost(record int) time.Duration {
-	if mixed := (uint64(record) + s.Seed) * 0x9e3779b97f4a7c15; mixed>>60 == 0 && s.Skew > 0 {
+	dear := (uint64(record)+s.Seed)*0x9e3779b97f4a7c15>>60 == 0
+	if len(s.Dear) > 0 {
+		dear = s.Dear[0] <= record && record <= s.Dear[len(s.Dear)-1]
+	}
+	if dear && s.Skew > 0 {
 		return time.Duration(float64(s.Cost) * s.Skew)
 	}
 	return s.Cost

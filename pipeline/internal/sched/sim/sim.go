@@ -106,7 +106,7 @@ func (w *world) apply(e effect.Effect) {
 	switch e.Kind {
 	case effect.Start:
 		w.workers[e.Slot] = startWorker(w, e.Slot)
-	case effect.Hook, effect.Open, effect.Feed, effect.Refeed, effect.Close, effect.Admit, effect.Dismiss, effect.Abandon, effect.Keep, effect.Tried:
+	case effect.Hook, effect.Open, effect.Feed, effect.Refeed, effect.Close, effect.Reclaim, effect.Admit, effect.Dismiss, effect.Abandon, effect.Keep, effect.Tried:
 		w.workers[e.Slot].apply(e)
 	case effect.Deliver:
 		w.deliver(e)

@@ -85,6 +85,10 @@ func (s *store) Divide(id, restID effect.ID, records int64) (front, back quota.S
 	return s.size(len(b.records)), s.size(len(rest.records)), nil
 }
 
+func (s *store) Reach(_ effect.ID, bytes int64) (int64, error) {
+	return quota.Share(bytes, int64(s.RecordSize)), nil
+}
+
 func (s *store) slotOf(record int) int { return record % keys % s.Slots() }
 
 func (s *store) Route(id effect.ID, shares []quota.Size) (last int) {
@@ -105,7 +109,7 @@ func (s *store) SpillLimit() int64 { return 1 << 30 }
 func (s *store) feed(e effect.Effect) []int {
 	b := s.batch(e.Batch.ID)
 	if e.Kind == effect.Refeed {
-		b.fed = 0
+		b.fed = int(e.N) / s.RecordSize
 	}
 	records := b.records[b.fed:]
 	if b.routed {

@@ -46,6 +46,7 @@ type input struct {
 	toldRead        time.Duration // when the coordinator last heard of its input
 	toldPrinted     time.Duration // and of its output
 	read, done      int
+	givenBack       int
 	pending         []int // records that it has read and not worked on
 	unprinted       []int
 }
@@ -112,7 +113,11 @@ func (w *worker) apply(e effect.Effect) {
 		w.inputs = append(w.inputs, &input{watch: e.Flag})
 	case effect.Feed, effect.Refeed:
 		records, in := w.store.feed(e), w.inputs[len(w.inputs)-1]
-		w.say("gets " + ranges(records))
+		if e.N == 0 {
+			w.say("gets " + ranges(records))
+		} else if len(records) < in.givenBack {
+			w.say("keeps only " + ranges(records))
+		}
 		w.after(w.RoundTrip, func() {
 			in.unread = append(in.unread, records...)
 			w.work()
@@ -129,6 +134,8 @@ func (w *worker) apply(e effect.Effect) {
 			in.closed = true
 			w.work()
 		})
+	case effect.Reclaim:
+		w.after(0, w.giveBack)
 	case effect.Admit:
 		w.printed()
 	case effect.Keep:
@@ -149,6 +156,17 @@ func (w *worker) apply(e effect.Effect) {
 		w.exit(event.Dismissed)
 	}
 	w.after(0, w.work)
+}
+
+// giveBack drops what the command has not read.
+func (w *worker) giveBack() {
+	if w.gone || len(w.inputs) == 0 || w.inputs[0].exited || !w.inputs[0].closed {
+		return
+	}
+	in := w.inputs[0]
+	in.givenBack, in.unread, in.closed = len(in.unread), nil, false
+	w.setUnsent(0)
+	w.tell(event.Event{Kind: event.Reclaimed, N: w.store.size(in.read).Bytes})
 }
 
 // setUnsent accounts for the input that waits, which is memory unless a batch holds it too.

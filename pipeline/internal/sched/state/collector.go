@@ -44,7 +44,7 @@ func (c *Collector) Finish(b *Batch) {
 	if b.Failure == nil || !c.Ledger.AfterCutoff(b) {
 		c.Emit(effect.Effect{Kind: effect.Done, Batch: b.Batch, Failure: b.Failure})
 	}
-	if b.Failure == nil && !c.SinkReadsInput && c.KeepsInput() {
+	if b.Failure == nil && !c.SinkReadsInput && (c.KeepsInput() || b.Reclaim.Kept) {
 		c.About(effect.DropInput, b)
 	}
 	c.Ledger.Held.Memory += c.weight(b)

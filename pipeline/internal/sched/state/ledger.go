@@ -27,6 +27,7 @@ type Batch struct {
 	done     bool
 	Failure  *effect.Failure
 
+	Reclaim Reclaim
 	replies
 	Parent *Batch   // of a share of records with one key
 	Shares []*Batch // of such a parent; the last has its last record
@@ -51,7 +52,8 @@ func (a *amount) add(b amount, sign int64) {
 	a.Memory, a.file = a.Memory+sign*b.Memory, a.file+sign*b.file
 }
 
-func inputOrder(a, b *Batch) int {
+// InputOrder compares two batches by their place in the input.
+func InputOrder(a, b *Batch) int {
 	return cmp.Or(cmp.Compare(a.Serial, b.Serial), cmp.Compare(a.Before.Bytes, b.Before.Bytes))
 }
 
@@ -161,7 +163,7 @@ func (l *Ledger) remove(b *Batch) {
 
 // AfterCutoff reports whether b comes after the failure that ends the run.
 func (l *Ledger) AfterCutoff(b *Batch) bool {
-	return l.Cutoff != nil && !l.Unanswered && inputOrder(b, l.Cutoff) > 0
+	return l.Cutoff != nil && !l.Unanswered && InputOrder(b, l.Cutoff) > 0
 }
 
 // Keep adds what w has printed, or so many replies of it, to the result of b.
@@ -197,7 +199,7 @@ func (l *Ledger) dropOutput(b *Batch) {
 // Requeue has b wait for a worker.
 func (l *Ledger) Requeue(b *Batch) {
 	l.dropOutput(b)
-	i, _ := slices.BinarySearchFunc(l.Redo, b, inputOrder)
+	i, _ := slices.BinarySearchFunc(l.Redo, b, InputOrder)
 	l.Redo = slices.Insert(l.Redo, i, b)
 }
 
@@ -206,6 +208,14 @@ func (l *Ledger) Dequeue(b *Batch) {
 	if i := slices.Index(l.Redo, b); i >= 0 {
 		l.Redo = slices.Delete(l.Redo, i, i+1)
 	}
+}
+
+// Reclaim is the part of a batch that only a filter uses, to take back records.
+type Reclaim struct {
+	Kept     bool          // its records are, so that it can
+	Next     time.Duration // when to look at it again
+	Worked   time.Duration // how long it had at the last look
+	Consumed int64         // and the bytes that it had read
 }
 
 // replies is the part of a batch that only a stream uses.

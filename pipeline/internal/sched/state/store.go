@@ -13,6 +13,8 @@ type Store interface {
 	Take(b effect.ID, q quota.Quota) (taken, backlog quota.Size, err error)
 	// Divide leaves b its first records, and gives the others to rest.
 	Divide(b, rest effect.ID, records int64) (front, back quota.Size, err error)
+	// Reach returns how many of the first records of b it takes to have so many bytes.
+	Reach(b effect.ID, bytes int64) (records int64, err error)
 	// Route divides the records of b by their keys. It fills in the share of each
 	// slot, and returns the slot of the last record.
 	Route(b effect.ID, shares []quota.Size) (last int)

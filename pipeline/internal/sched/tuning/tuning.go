@@ -61,6 +61,19 @@ const (
 	PromptOutput  = 5 * time.Millisecond
 )
 
+// Taking records back from a filter, when others have run out.
+const (
+	// LeastLook is the time over which its pace is measured, unless a start-up is longer, or
+	// one part in LookRatio of the time that it has run.
+	LeastLook = 5 * time.Millisecond
+	LookRatio = 8
+	// AnswerPatience is how long one worker's answer is waited for before the next is asked.
+	AnswerPatience = 2 * time.Millisecond
+	// CheapByte is the nanoseconds for a byte below which a filter only passes its input
+	// through. Its batches are brief, and not worth holding in memory.
+	CheapByte = 5
+)
+
 // How many batches wait at a worker.
 const (
 	// RoundTripRatio is how many round trips a batch must last for none to.
