@@ -10,6 +10,7 @@ const (
 	plainGomap      = "gomap"
 	plainCommand    = "plain command"
 	theLimit        = "limit"
+	theWork         = "limit, output dropped"
 	theStartUp      = "start-up"
 	parallelDefault = "parallel"
 	parallelTuned   = "parallel, tuned"
@@ -84,6 +85,18 @@ func plain() contender { return peer(plainCommand, "$CMD") }
 
 func limit(copies int) contender {
 	return contender{name: theLimit, line: "$CMD", copies: copies, check: bySize}
+}
+
+// workAlone is the limit without its readers, whose wake-ups can take a fifth of its time.
+func workAlone(copies int) contender {
+	return contender{name: theWork, line: `sh -c 'exec "$@" >/dev/null' sh $CMD`, copies: copies, check: unchecked}
+}
+
+// jobsAlone is that for a command that runs once for each record.
+func jobsAlone(copies int) contender {
+	c := workAlone(copies)
+	c.line = `sh -c 'while read record; do "$@" "$record"; done >/dev/null' sh $CMD`
+	return c
 }
 
 // startUp is the plain command with nothing to do.

@@ -12,16 +12,19 @@ import (
 // one event holds the coordinator's lock, and how often a worker reports on a busy command.
 const ownCosts = "-spawn 3ms -event-cost 3us -gather 4ms"
 
+// jobCost is the CPU time that a worker adds to each job, beside a loop of vfork.
+const jobCost = 80 * time.Microsecond
+
 // A model describes one of gomap's contenders to the scheduler's simulator. The
 // costs are measured on the command without gomap: its start-up with no input,
-// and the rest of the limit's time for the records.
+// and the rest of its time, with the output dropped, for the records.
 type model struct {
 	subject string
 	flags   string  // for the simulator, on how the command reads and writes
 	workers int     // if not one for each CPU
 	group   int     // how many records a simulated one stands for, so that 256 cores' worth fit in memory
 	skew    float64 // one record in 16 costs so many times more, if set
-	jobs    bool    // a record costs a start-up and nothing else, and there is no limit
+	jobs    bool    // a record costs a start-up and nothing else
 }
 
 // predicts claims that the simulator tells the subject's time within a tenth.
@@ -52,22 +55,16 @@ func (m model) and(others ...target) []target {
 	return append(others, m.predicts(), m.scales(64), m.scales(256))
 }
 
-func (m model) needs() []string {
-	if m.jobs {
-		return []string{m.subject, theStartUp}
-	}
-	return []string{m.subject, theStartUp, theLimit}
-}
+func (m model) needs() []string { return []string{m.subject, theStartUp, theWork} }
 
 // simulate returns how long the job would take, and the percentage of that at work.
 func (m model) simulate(cpus int, of []*result) (seconds, share float64, err error) {
 	job, startup := of[0], of[1].time()
 	records := int64(max(job.records/max(m.group, 1), 1))
-	var cost time.Duration
-	if m.jobs { // so brief that the wall clock would count our own work on it
-		startup = median(of[1].allCPU)
-	} else {
-		cost = max(of[2].time()-startup, 0) * time.Duration(of[2].copies) / time.Duration(records)
+	work, copies := of[2].time(), time.Duration(of[2].copies)
+	cost := max(work-startup, 0) * copies / time.Duration(records)
+	if m.jobs {
+		startup, cost = work*copies/time.Duration(records)+jobCost, 0
 	}
 	if m.skew > 0 {
 		cost = time.Duration(float64(cost) * 16 / (15 + m.skew))

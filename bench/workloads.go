@@ -81,20 +81,20 @@ func slowFilters() []workload {
 	return []workload{
 		{
 			name: "S5-file", about: "`jq`, medium file", command: jq, input: medium, needs: []string{"jq"},
-			contenders: []contender{gomap(""), limit(cores), startUp(), pipepart(), forkrun(bigBatches)},
+			contenders: []contender{gomap(""), limit(cores), workAlone(cores), startUp(), pipepart(), forkrun(bigBatches)},
 			targets: model{subject: plainGomap, flags: "-file" + jqBuffers, group: 100}.and(
 				within(plainGomap, 1.05, theLimit).in("S5", "file"), lean),
 		},
 		{
 			name: "S5-piped", about: "`jq`, medium, piped", command: jq, input: medium, piped: true, needs: []string{"jq"},
-			contenders: []contender{gomap(""), limit(cores), startUp(), plain(), parallel("--block 16M"), forkrun(bigBatches)},
+			contenders: []contender{gomap(""), limit(cores), workAlone(cores), startUp(), plain(), parallel("--block 16M"), forkrun(bigBatches)},
 			targets: model{subject: plainGomap, flags: "-piped" + jqBuffers, group: 100}.and(
 				within(plainGomap, 1.05, theLimit).in("S5", "piped"), lean),
 		},
 		{
 			name: "S6", about: "Python with 1 s of start-up, medium, piped",
 			command: "./count_words.py 1", expect: "./count_words.py 0", input: medium, piped: true, needs: []string{"python3"},
-			contenders: []contender{gomap(""), gomap("-p"), limit(cores), startUp(), parallel("--block 70M"), forkrun("")}, // on 2 cores, a block each
+			contenders: []contender{gomap(""), gomap("-p"), limit(cores), workAlone(cores), startUp(), parallel("--block 70M"), forkrun("")}, // on 2 cores, a block each
 			targets: slices.Concat(
 				model{subject: plainGomap, flags: "-piped" + pythonBuffers, group: 100}.and(within(plainGomap, 1.10, theLimit).in("S6", "")),
 				model{subject: "gomap -p", flags: "-piped -way persistent" + pythonBuffers, group: 100}.and(within("gomap -p", 1.05, theLimit).in("S6", "with `-p`"))),
@@ -103,7 +103,7 @@ func slowFilters() []workload {
 			name: "S7", about: "200 lines at 50 ms each, 8 workers",
 			command: "./slow_lines.py", expect: "cat", input: short(200).fixed(), piped: true, needs: []string{"python3"},
 			// forkrun loses output when it is given more than two workers a core.
-			contenders: []contender{gomap("-j 8"), gomap("-j 8 --no-check"), limit(8), startUp(), parallel("-j 8 -N 25"), forkrun("-j $((2*$N)) -l 10")},
+			contenders: []contender{gomap("-j 8"), gomap("-j 8 --no-check"), limit(8), workAlone(8), startUp(), parallel("-j 8 -N 25"), forkrun("-j $((2*$N)) -l 10")},
 			targets: []target{
 				within("gomap -j 8", 1.10, theLimit).in("S7", ""),
 				within("gomap -j 8", 1.05, "gomap -j 8 --no-check").in("Options", "the check"),
@@ -113,7 +113,7 @@ func slowFilters() []workload {
 		{
 			name: "S15-skewed", about: "costs that vary a hundredfold, piped",
 			command: "gawk -f spin.awk", expect: "cat", input: costs, piped: true, needs: []string{"gawk"},
-			contenders: []contender{gomap(""), limit(cores), startUp(), parallel("--block 4k"), forkrun("-j $N -l 256")},
+			contenders: []contender{gomap(""), limit(cores), workAlone(cores), startUp(), parallel("--block 4k"), forkrun("-j $N -l 256")},
 			targets:    model{subject: plainGomap, flags: "-piped -read-ahead 800 -buffer 800", skew: 100}.and(within(plainGomap, 1.10, theLimit)),
 		},
 	}
@@ -125,7 +125,7 @@ func arguments() []workload {
 			name: "S8", about: "`/bin/echo` once for each of 5,000 records",
 			command: "/bin/echo", expect: "cat", input: numbers(5000),
 			contenders: []contender{
-				gomap("-x"), peer("xargs", "xargs -P $N -n 1 $CMD").checked(bySize), startUp(),
+				gomap("-x"), peer("xargs", "xargs -P $N -n 1 $CMD").checked(bySize), jobsAlone(cores), startUp(),
 				peer(parallelDefault, "parallel -k $CMD"), peer("rush", "rush -k '$CMD {}'"), peer(forkrunDefault, "frun -k -X -l 1 $CMD"),
 			},
 			targets: model{subject: "gomap -x", flags: "-file -way each", jobs: true}.and(faster("gomap -x", 1.4, "xargs").in("S8", "")),
