@@ -78,13 +78,19 @@ type perl struct {
 
 func (p *perl) statement(ts scan.Tokens) {
 	targets, fresh := assigned(ts), p.fresh
-	var open scan.Tokens
+	var (
+		open  scan.Tokens
+		outer []scan.Names // fresh, as it was before each of those
+	)
 	for i, token := range ts {
 		switch {
 		case scan.Has("( [ {", token):
-			open = append(open, token)
+			open, outer = append(open, token), append(outer, fresh)
 		case scan.Has(") ] }", token) && len(open) > 0:
-			open = open[:len(open)-1]
+			if token == "}" {
+				fresh = outer[len(outer)-1]
+			}
+			open, outer = open[:len(open)-1], outer[:len(outer)-1]
 		case token == "}":
 			p.traits = stage.With("}{")
 		case token == ".." && !slices.Contains(open, "[") && !slices.ContainsFunc(ts[max(i-4, 0):i], isLoop):
@@ -129,6 +135,8 @@ func testsMatch(ts scan.Tokens, at int) (tests bool) {
 	for i, token := range ts {
 		switch {
 		case scan.Has("! !~ not || or unless until else elsif ?", token), token == "m//" && i+1 < len(ts) && !scan.Has(") && and", ts[i+1]):
+			return false
+		case token == "m//" && ts.At(i+2) == ",": // it is in a list
 			return false
 		case scan.Has("if while && and", token):
 			tests = true
