@@ -69,8 +69,13 @@ func (p *Pool) park(src Splicer, size int) *lot {
 // widen gives l that capacity, if both we and the kernel can spare it.
 func (p *Pool) widen(l *lot, capacity int) bool {
 	more := int64(capacity - l.capacity)
-	if p.parked.Add(more) > p.mostParked.Load() || capacity > largestPipe || l.fd.Grow(capacity) < capacity {
+	if p.parked.Add(more) > p.mostParked.Load() || capacity > largestPipe {
 		p.parked.Add(-more)
+		return false
+	}
+	if l.fd.Grow(capacity) < capacity {
+		// The user's pipes are used up, so that new ones are tiny. Commands need them more.
+		p.mostParked.Store(p.parked.Add(-more) / 2)
 		return false
 	}
 	l.capacity = capacity

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -142,6 +143,24 @@ func (p Piece) writeFromFile(w io.Writer) (done int64, err error) {
 		done += int64(len(part))
 	}
 	return done, nil
+}
+
+var scratch = sync.Pool{New: func() any { return new([]byte) }}
+
+// Inspect calls look with the bytes of a Piece in memory or in a file, and leaves it there.
+func (p Piece) Inspect(look func([]byte)) error {
+	if p.file == nil {
+		look(p.data)
+		return nil
+	}
+	buf := scratch.Get().(*[]byte)
+	defer scratch.Put(buf)
+	*buf = slices.Grow((*buf)[:0], p.size)[:p.size]
+	err := p.ReadAt(*buf, 0)
+	if err == nil {
+		look(*buf)
+	}
+	return err
 }
 
 // ReadAt fills dst from a Piece in a file, starting at its byte from. Its error

@@ -101,7 +101,7 @@ func (in *Inlet) decide(s Split) {
 func (in *Inlet) Offer(s span.Span, unread int64) error {
 	d := in.d
 	if in.counts.Load() {
-		if err := s.Count(d.Pool, d.store.Format); err != nil {
+		if err := s.Count(d.store.Format); err != nil {
 			s.Release()
 			return err
 		}

@@ -55,13 +55,15 @@ func (l *balancer) look(b *state.Batch) time.Duration {
 	return max(l.sizer.Startup, tuning.LeastLook, (l.Now-b.Began)/tuning.LookRatio)
 }
 
-func (l *balancer) idle() (n int64) {
+// idle returns how many workers have no batch, and could do with one.
+func (l *balancer) idle() int64 {
+	n := 0
 	for _, w := range l.inUse() {
 		if !w.Busy() && w.Usable() {
 			n++
 		}
 	}
-	return n
+	return int64(max(min(n, l.sizer.Spare(l.crew.Active)), 0))
 }
 
 // share takes the answer of w, whose command has read so many bytes.

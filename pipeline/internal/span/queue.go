@@ -9,6 +9,10 @@ import (
 	"github.com/gomap/gomap/pipeline/internal/quota"
 )
 
+// nibble is the bytes below which a cut is taken for the first of many, so that a span of a
+// file is worth keeping in memory. Otherwise it stays a range, which needs no copy.
+const nibble = 32 << 10
+
 // A Queue is a sequence of spans, which it owns.
 type Queue struct {
 	Spans          []Span
@@ -84,9 +88,10 @@ func (q *Queue) Take(want quota.Quota, pool *buffer.Pool, format *record.Format)
 		case enough && (want.Fit >= quota.Roughly || want.Fit == quota.Closely && taken.Bytes > 24*int64(s.Len())):
 			return taken, nil
 		}
-		q.tally(*s, -1)
-		extent, err := s.measure(room, enough, pool, format)
-		q.tally(*s, 1)
+		extent, err := q.measure(s, room, format)
+		if err == nil && !enough && extent.Bytes < nibble {
+			err = s.Load(pool, format)
+		}
 		switch {
 		case err != nil:
 			return taken, err
@@ -105,17 +110,23 @@ func (q *Queue) Take(want quota.Quota, pool *buffer.Pool, format *record.Format)
 	return taken, nil
 }
 
+// measure measures s, which is in q, and whose count may change.
+func (q *Queue) measure(s *Span, room quota.Quota, format *record.Format) (record.Extent, error) {
+	q.tally(*s, -1)
+	defer func() { q.tally(*s, 1) }()
+	return s.measure(room, format)
+}
+
 // Reach returns how many records Take must take to have at least so many bytes, or all.
-func (q *Queue) Reach(bytes int64, pool *buffer.Pool, format *record.Format) (records int64, err error) {
+func (q *Queue) Reach(bytes int64, format *record.Format) (records int64, err error) {
 	for i := 0; i < len(q.Spans) && bytes > 0; i++ {
 		s := &q.Spans[i]
 		if bytes >= int64(s.Len()) {
 			records, bytes = records+int64(s.Records), bytes-int64(s.Len())
 			continue
 		}
-		q.tally(*s, -1)
-		within, err := s.measure(quota.Quota{Records: quota.Unlimited, Bytes: bytes}, true, pool, format)
-		if q.tally(*s, 1); int64(within.Bytes) < bytes {
+		within, err := q.measure(s, quota.Quota{Records: quota.Unlimited, Bytes: bytes}, format)
+		if int64(within.Bytes) < bytes {
 			records++
 		}
 		return records + int64(within.Records), err

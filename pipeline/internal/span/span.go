@@ -62,9 +62,8 @@ func (s Span) Split(at record.Extent) (front, rest Span) {
 
 // Load brings s into memory, and counts its records if they were guessed.
 func (s *Span) Load(pool *buffer.Pool, format *record.Format) (err error) {
-	if s.Piece, err = pool.Load(s.Piece); err == nil && s.Guessed {
-		format = s.format(format)
-		*s = New(s.Piece, format.Prefix(s.Bytes(), math.MaxInt, math.MaxInt), format, s.At)
+	if s.Piece, err = pool.Load(s.Piece); err == nil {
+		err = s.Count(format)
 	}
 	return err
 }
@@ -78,26 +77,24 @@ func (s *Span) format(run *record.Format) *record.Format {
 }
 
 // Count makes the number of records exact, and leaves them where they are.
-func (s *Span) Count(pool *buffer.Pool, format *record.Format) (err error) {
+func (s *Span) Count(format *record.Format) (err error) {
 	if s.Guessed {
-		_, err = s.measure(quota.Records(1), true, pool, format)
+		_, err = s.measure(quota.Records(1), format)
 	}
 	return err
 }
 
-// measure loads s, and returns the extent of its first records that fit in room. With
-// leave, they then stay where they were: those in a file reach a command with no copy.
-func (s *Span) measure(room quota.Quota, leave bool, pool *buffer.Pool, format *record.Format) (record.Extent, error) {
-	if leave {
-		defer func(original buffer.Piece) {
-			s.Release()
-			s.Piece = original
-		}(s.Hold())
-	}
-	if err := s.Load(pool, format); err != nil {
-		return record.Extent{}, err
-	}
-	return s.format(format).Prefix(s.Bytes(), int(room.Records), int(room.Bytes)), nil
+// measure is Count that also returns the extent of the first records that fit in room.
+func (s *Span) measure(room quota.Quota, format *record.Format) (front record.Extent, err error) {
+	format = s.format(format)
+	err = s.Inspect(func(text []byte) {
+		if s.Guessed {
+			counted := New(buffer.Static(text), format.Prefix(text, math.MaxInt, math.MaxInt), format, s.At)
+			s.Records, s.Lines, s.Guessed = counted.Records, counted.Lines, false
+		}
+		front = format.Prefix(text, int(room.Records), int(room.Bytes))
+	})
+	return front, err
 }
 
 // HoldAll returns the same spans, with references of their own.

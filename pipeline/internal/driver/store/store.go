@@ -100,7 +100,7 @@ func (s *Store) Divide(id, restID effect.ID, records int64) (front, back quota.S
 
 // Reach implements state.Store.
 func (s *Store) Reach(id effect.ID, bytes int64) (records int64, err error) {
-	return s.Batch(id).Input.Reach(bytes, s.Pool, s.Format)
+	return s.Batch(id).Input.Reach(bytes, s.Format)
 }
 
 // Repeat implements state.Store.

@@ -12,9 +12,10 @@ import (
 type Width struct {
 	InUse, Slots, CPUs int
 
-	crowding float64       // how many times slower the machine has lately been
-	crowded  bool          // that is all that held up the last batch
-	patience time.Duration // when to widen, if records are not quick; 0 until input waits
+	crowding  float64       // how many times slower the machine has lately been
+	crowded   bool          // that is all that held up the last batch
+	computing bool          // the commands kept the CPUs busy then
+	patience  time.Duration // when to widen, if records are not quick; 0 until input waits
 }
 
 // Narrow returns how many of so many slots a run starts with.
@@ -22,6 +23,17 @@ func Narrow(slots, cpus int) int { return min(slots, max(tuning.Narrowest, 2*cpu
 
 // Widen brings all slots into use.
 func (w *Width) Widen() { w.InUse = w.Slots }
+
+// Spare returns how many more commands than those running would each get work done.
+func (w *Width) Spare(running int) int {
+	switch {
+	case w.crowded:
+		return min(w.InUse, tuning.Narrowest) - running
+	case w.computing:
+		return min(w.InUse, w.CPUs) - running
+	}
+	return w.InUse - running
+}
 
 // SlowStart takes the news that the first command is slow to start.
 func (w *Width) SlowStart() {
@@ -59,7 +71,7 @@ func (s *Sizer) Weigh(now time.Duration, b Sample, cpu time.Duration, running, c
 	case b.Took > tuning.ShortestBatch:
 		s.InUse = min(2*s.InUse, s.Slots)
 	}
-	if load(running) > tuning.FullLoad {
+	if s.computing = load(running) > tuning.FullLoad; s.computing {
 		b.Took = min(max(cpu, b.Took*time.Duration(s.CPUs)/time.Duration(running)), b.Took)
 	}
 	s.Observe(b)
