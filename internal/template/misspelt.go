@@ -15,8 +15,9 @@ var (
 	endsWithVariable = lazyRegexp(`(#|[$@%]\w+|->|[}\]])$`)
 	// Python's f"...".
 	endsWithFormatPrefix = lazyRegexp(`(?i)\b(r?f|fr)("")?('')?$`)
-	fillsBraces          = lazyRegexp(`(?i)format|replace|sub\(|substitute|glue|awk|jq|sed `)
-	readsArguments       = lazyRegexp(`(?i)argv|argf|args|fileinput|argparse|shift|<>|\barg\[`)
+	// It fills a template, or runs a program that has braces.
+	fillsBraces    = lazyRegexp(`(?i)format|replace|sub\(|substitute|glue|awk|jq|sed `)
+	readsArguments = lazyRegexp(`(?i)argv|argf|args|fileinput|argparse|shift|<>|\barg\[`)
 )
 
 // misspelt returns those of a command's candidates that stand in program text and name no
@@ -27,34 +28,39 @@ func (o *Options) misspelt(candidates []*placeholder) []*placeholder {
 	}
 	filled := slices.DeleteFunc(slices.Clone(candidates), o.isOwn)
 	return slices.DeleteFunc(candidates, func(p *placeholder) bool {
-		if p.Kind != Named || p.isColumn || p.Role == site.Data || p.Role == site.Comment {
-			return true
-		}
-		quote, code := openQuote(p.before), strings.ReplaceAll(p.before+" "+p.after, p.Text, "")
-		variable, _, _ := strings.Cut(p.name, ".")
-		isCode := p.Role == site.Code || script.Interprets(p.program)
-		switch {
-		case endsWithSigil(p.before), endsWithVariable(p.before), hasWord(code, variable),
-			quote >= 0 && endsWithFormatPrefix(p.before[:quote]),
-			quote < 0 && p.Role == site.FilterCode && !strings.HasSuffix(p.program, "sed"):
-			return true
-		case slices.ContainsFunc(o.Columns, func(column string) bool { return resembles(column, p.name) }):
-			return false
-		case quote < 0 && !scan.Has(shellRunners, p.program), fillsBraces(code):
-			return true
-		case len(filled) == 0: // nothing else would use the record
-			return !isCode && len(o.Columns) == 0 || readsArguments(code)
-		}
-		return !slices.ContainsFunc(filled, func(q *placeholder) bool { return q.isColumn && q.N == p.N && slices.Equal(q.Argv, p.Argv) })
+		isStray := p.Kind == Named && !p.isColumn && p.Role != site.Data && p.Role != site.Comment
+		return !isStray || !o.isMisspelt(p, filled)
 	})
 }
 
-// openQuote returns where the string starts that code ends in, or -1.
-func openQuote(code string) int {
-	for rest := scan.To(code, `"'`); rest != ""; rest = scan.To(rest, `"'`) {
-		at, closed := len(code)-len(rest), false
+// isMisspelt judges one of them, given the placeholders that are filled.
+func (o *Options) isMisspelt(p *placeholder, filled []*placeholder) bool {
+	quote := stringAround(p.before+p.Text+p.after, len(p.before))
+	code := strings.ReplaceAll(p.before+" "+p.after, p.Text, "")
+	variable, _, _ := strings.Cut(p.name, ".")
+	switch {
+	case endsWithSigil(p.before), endsWithVariable(p.before), hasWord(code, variable),
+		quote >= 0 && endsWithFormatPrefix(p.before[:quote]),
+		quote < 0 && p.Role == site.FilterCode && !strings.HasSuffix(p.program, "sed"):
+		return false // it is syntax
+	case slices.ContainsFunc(o.Columns, func(column string) bool { return resembles(column, p.name) }):
+		return true
+	case quote < 0 && !scan.Has(shellRunners, p.program), fillsBraces(code):
+		return false
+	case len(filled) == 0: // nothing else may use the record
+		return (len(o.Columns) > 0 || script.Interprets(p.program)) && !readsArguments(code)
+	}
+	return slices.ContainsFunc(filled, func(q *placeholder) bool { return q.isColumn && q.N == p.N && slices.Equal(q.Argv, p.Argv) })
+}
+
+// stringAround returns where the string starts that has code[at] in it, or -1.
+func stringAround(code string, at int) int {
+	for rest := scan.To(code, `"'`); len(code)-len(rest) < at; rest = scan.To(rest, `"'`) {
+		start, closed := len(code)-len(rest), false
 		if _, rest, closed = scan.Quoted(rest); !closed {
-			return at
+			break
+		} else if len(code)-len(rest) > at {
+			return start
 		}
 	}
 	return -1
