@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/gomap/gomap/internal/fdio"
@@ -90,11 +91,11 @@ func (k *collector) await() (fdio.Ready, error) {
 // moveOutput moves what waits, unless it is still gathering. If the pipe was stirred
 // and has nothing, it has ended.
 func (k *collector) moveOutput(stirred bool) error {
-	size := min(k.output.Pending(), protocol.LargestData)
-	if !stirred && k.nap.Left() > 0 && size < k.capacity/2 {
+	size, capacity := min(k.output.Pending(), protocol.LargestData), cmp.Or(k.capacity, fdio.DefaultPipeSize)
+	if !stirred && k.nap.Left() > 0 && size < capacity/2 {
 		return nil
 	}
-	if k.nap.End(size, k.capacity); size == 0 {
+	if k.nap.End(size, capacity); size == 0 {
 		if stirred {
 			k.closeOutput()
 		}
@@ -102,10 +103,13 @@ func (k *collector) moveOutput(stirred bool) error {
 	}
 	if size >= bulk && k.capacity == 0 {
 		k.capacity = k.output.Grow(k.worker.spec.OtherPipes)
+		capacity = k.capacity
 	}
+	// No input waits for the reply of a job, so after its first line even single ones may gather.
+	gathers := size >= bulk || k.feeder == nil && k.printed > 0
 	k.printed += size
 	err := k.out.Move(k.output, size)
-	if k.heard = time.Now(); size >= bulk && k.output.Pending() < k.capacity/2 {
+	if k.heard = time.Now(); gathers && k.output.Pending() < capacity/2 {
 		k.nap.Begin()
 	}
 	return err
