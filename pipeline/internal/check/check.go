@@ -30,6 +30,8 @@ type Runner interface {
 	Output() (start []byte, ended bool)
 	// Seen returns the records of the Sample, and any that have been sampled since.
 	Seen() [][]byte
+	// Small returns the whole input so far and the number of its records, unless it is large.
+	Small() (input []byte, records int64)
 	// Cost returns the first process's time for a record, or 0 while that is unknown.
 	Cost() time.Duration
 	// HeldUp reports whether records wait beside a first process, and how long that took to start.

@@ -111,6 +111,8 @@ func (m *model) Cost() time.Duration {
 
 func (m *model) HeldUp() (time.Duration, bool) { return m.start, m.heldUp }
 
+func (m *model) Small() ([]byte, int64) { return []byte(m.input), int64(strings.Count(m.input, "\n")) }
+
 func (m *model) Rehearsed(records int64) { m.rehearsed = records }
 
 // An outcome is a check as the run sees it.
@@ -435,6 +437,13 @@ func TestQuickTrialOfSlowRecords(t *testing.T) {
 	m.filter = numbered
 	if o, _ := m.check(t, "", numbers(200)); o.err != nil || !o.answer.Whole {
 		t.Errorf("with state: got %+v", o)
+	}
+}
+
+func TestATotalTakesFewTrials(t *testing.T) {
+	m := model{filter: count(cat), start: 30 * time.Millisecond}
+	if o, _ := m.check(t, "", numbers(3000)); !o.answer.Whole || o.waited > 5*m.start {
+		t.Errorf("got %+v", o)
 	}
 }
 

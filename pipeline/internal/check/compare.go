@@ -30,6 +30,7 @@ type finding struct {
 	hindered bool
 	repeats  bool // it printed the same twice for the same records twice
 	steady   bool // a second run gave the same bytes
+	sumsUp   bool // more records gave other lines but no more, which no header or stride explains
 }
 
 // screen judges w by the run of ABAB or BABA alone. It can only agree, or else differ.
@@ -85,6 +86,7 @@ func (e *exam) compare(ctx context.Context, w *way, p pair) (f finding, err erro
 	}
 	againHead, againBody := e.cutLines(again.Stdout, w.Drop)
 	f.steady = bytes.Equal(again.Stdout, unsplit.Stdout)
+	f.sumsUp = f.steady && e.lines(unsplit.Stdout) == e.lines(ofA.Stdout) && !bytes.Equal(unsplit.Stdout, ofA.Stdout)
 	switch sameBody := bytes.Equal(againBody, want); {
 	case !sameHeads && bytes.Equal(againHead, wantHead):
 		f.kind = differs

@@ -2,7 +2,6 @@ package check
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/gomap/gomap/workerproc/trial"
@@ -18,13 +17,16 @@ func (e *exam) rehearse(ctx context.Context, first trial.Result) error {
 	isQuick := func(r trial.Result) bool {
 		return r.End == trial.Exited && r.CPU < min(limit, costlyTrial) && !r.Hindered && !r.Slept
 	}
-	if !heldUp || e.Partial || !isQuick(first) || e.Cost()*time.Duration(e.genuine) > limit {
+	if !heldUp || !isQuick(first) {
 		return nil
 	}
-	input := slices.Concat(e.Header, slices.Concat(e.Records[:e.genuine]...))
+	input, records := e.Small()
+	if records == 0 || e.Cost()*time.Duration(records) > limit {
+		return nil
+	}
 	r, err := e.Try(ctx, trial.Request{Input: input, Limits: trial.Limits{Time: limit, Idle: limit, Output: e.MaxOutput}})
 	if err == nil && isQuick(r) && e.Accepts(r.Status) {
-		e.Rehearsed(int64(e.genuine))
+		e.Rehearsed(records)
 		sleep(ctx, limit) // the run will be over, and another trial would only be in its way
 	}
 	return err

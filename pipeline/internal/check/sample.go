@@ -10,7 +10,6 @@ import (
 type Sample struct {
 	Header    []byte
 	Records   [][]byte // from the first one on, and then some from further on
-	Partial   bool     // they may not be all that have been read
 	Delimiter []byte   // also of the lines of output
 }
 

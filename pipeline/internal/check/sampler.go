@@ -20,7 +20,8 @@ type Sampler struct {
 	mu       sync.Mutex
 	format   *record.Format
 	header   []byte
-	kept     int
+	kept     int            // bytes in start
+	records  int64          // likewise
 	start    []buffer.Piece // whole spans
 	excerpts []buffer.Piece // each of which ends within a record
 }
@@ -36,8 +37,9 @@ func (s *Sampler) Opened(head source.Head) error {
 // Offer implements source.Consumer.
 func (s *Sampler) Offer(records span.Span, unread int64) error {
 	s.mu.Lock()
-	if s.kept < s.Start {
+	if s.kept < max(s.Start, rehearsalBytes) {
 		s.start, s.kept = append(s.start, detach(records.Piece, records.Len())), s.kept+records.Len()
+		s.records += int64(records.Records)
 	} else if len(s.excerpts) < maxExcerpts {
 		s.excerpts = append(s.excerpts, detach(records.Piece, min(records.Len(), excerptBytes)))
 	}
@@ -57,7 +59,7 @@ func detach(p buffer.Piece, size int) buffer.Piece {
 func (s *Sampler) Sample() Sample {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	sample := Sample{Header: s.header, Partial: s.kept >= s.Start, Delimiter: s.format.Delimiter()}
+	sample := Sample{Header: s.header, Delimiter: s.format.Delimiter()}
 	size := 0
 	for _, p := range s.start {
 		for r := range s.format.All(contents(p)) {
@@ -72,6 +74,21 @@ func (s *Sampler) Sample() Sample {
 		sample.Records = append(sample.Records, records[:max(len(records)-1, 0)]...)
 	}
 	return sample
+}
+
+// Small returns the input so far, header included, and how many records it has. That is
+// none if it is too large to rehearse.
+func (s *Sampler) Small() (input []byte, records int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.kept >= rehearsalBytes {
+		return nil, 0
+	}
+	input = bytes.Clone(s.header)
+	for _, p := range s.start {
+		input = append(input, contents(p)...)
+	}
+	return input, s.records
 }
 
 // contents returns the bytes of p, or none if its file has shrunk, which the run reports.

@@ -68,7 +68,7 @@ func (s *search) run(ctx context.Context) error {
 		if s.best = nil; i == 0 || w.last.kind == overwrites {
 			s.against = w.last
 		}
-		if s.reply.isGiven() || w.last.kind == overwrites || w.last.kind == hindered {
+		if s.reply.isGiven() || w.last.kind == overwrites || w.last.kind == hindered || w.last.sumsUp {
 			break // no other way can help
 		}
 	}

@@ -53,6 +53,8 @@ const (
 const (
 	// SampleBytes are kept from the start of the input: a few times what a trial takes.
 	SampleBytes = 4 * manyBytes
+	// rehearsalBytes is more than a trial on all of the input may have. The run reads that far ahead.
+	rehearsalBytes = 2 << 20
 	// maxExcerpts later spans each give excerptBytes.
 	maxExcerpts, excerptBytes = 64, 8 << 10
 	// sparseness is how far apart, in excerpts, those from the rest of the first spans are.

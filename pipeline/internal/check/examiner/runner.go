@@ -55,5 +55,7 @@ func (r runner) Run(parent context.Context, request trial.Request) (trial.Result
 
 func (r runner) Seen() [][]byte { return r.sampler.Sample().Records }
 
+func (r runner) Small() ([]byte, int64) { return r.sampler.Small() }
+
 // Cost leaves out the time that other programs took from the first process.
 func (r runner) Cost() time.Duration { return r.Exam.Cost() / time.Duration(machine.Crowding()) }
