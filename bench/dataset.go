@@ -48,6 +48,14 @@ var (
 		}
 		return append(b, "1500\n"...)
 	}}
+
+	// slowTail holds loop counts too. Its last tenth is four fifths of the work.
+	slowTail = dataset{name: "tail.txt", records: 100_000, unscaled: true, record: func(b []byte, i int, _ *rand.Rand) []byte {
+		if i >= 90_000 {
+			return append(b, "3600\n"...)
+		}
+		return append(b, "100\n"...)
+	}}
 )
 
 // jsonLines is n JSON objects of about 136 bytes.

@@ -17,6 +17,10 @@ func shapes() []workload {
 			command: "gawk -f hundredfold.awk", input: jsonLines(40_000), needs: []string{"gawk"},
 		}, "1M", "2048"),
 		shape(workload{
+			name: "slow-tail", about: "records that turn slow near the end",
+			command: "gawk -f spin.awk", expect: "cat", input: slowTail, needs: []string{"gawk"},
+		}, "16k", "1024"),
+		shape(workload{
 			name: "slow-reader", about: "`sed` into a reader that takes 50 MB/s", command: "sed s/e/E/", input: small, readRate: 50e6,
 		}, "1M", "8192"),
 	}
