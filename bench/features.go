@@ -25,7 +25,7 @@ func features() []workload {
 				sleepers, peer("xargs", "xargs -P 500 -n 1 $CMD"),
 				peer(parallelDefault, "parallel -j 500 $CMD"), peer("rush", "rush -j 500 '$CMD {}'"),
 			},
-			targets: []target{within(sleepers.name, 1.5, "xargs"), memoryUnder(sleepers.name, 500)},
+			targets: []target{within(sleepers.name, 1.5, "xargs"), memoryUnder(sleepers.name, 150)},
 		},
 		{
 			name: "routes", about: "`cat`, large file, with `-p` and through the Go API", command: "cat", input: large,
