@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -41,6 +42,7 @@ type behaviour struct {
 	Splices     bool    `json:",omitzero"` // it copies without reading
 	NeedsHook   bool    `json:",omitzero"`
 	DawdleEvery uint32  `json:",omitzero"` // about one in so many records is slow
+	ReadSize    int     `json:",omitzero"` // the most that it reads at once, so that the rest can go to another
 	Poison      harm    `json:",omitzero"`
 	Trap        harm    `json:",omitzero"`
 }
@@ -127,7 +129,7 @@ func (c *command) Read(p []byte) (int, error) {
 	if err := c.flushIfEager(); err != nil {
 		return 0, err
 	}
-	return os.Stdin.Read(p)
+	return os.Stdin.Read(p[:min(len(p), cmp.Or(c.ReadSize, len(p)))])
 }
 
 func (c *command) answer(rec []byte) error {

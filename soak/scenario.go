@@ -165,6 +165,9 @@ func (s *scenario) drawCommand(d dice) {
 	if !s.blanks && d.percent(35) {
 		c.DawdleEvery = uint32(len(s.records)/d.between(2, 30) + 1)
 	}
+	if s.way == filter && s.batch+s.block == 0 && !s.blanks && d.percent(60) {
+		c.DawdleEvery, c.ReadSize = uint32(len(s.records)/d.between(30, 120)+1), s.size/d.between(50, 500)+1
+	}
 }
 
 // args returns gomap's flags.
