@@ -4,6 +4,8 @@ import (
 	"errors"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/gomap/gomap/internal/fdio"
 )
 
@@ -25,10 +27,17 @@ func (f *feeder) takeRequests() {
 	}
 }
 
+// mayKnowEnd reports whether the command may have seen the hang-up of its stdin. An event
+// loop, such as Node's, then takes the next short read for the last, so it must get no pause.
+func (f *feeder) mayKnowEnd() bool {
+	flags, _ := unix.FcntlInt(uintptr(f.stdin), unix.F_GETFL, 0) // it is open, and the command shares them
+	return f.pipe == fdio.None && flags&unix.O_NONBLOCK != 0
+}
+
 // giveBack drops all that the command has not read, and feeds it what the coordinator
 // sends instead. The command only sees a pause. An error is one of the link.
 func (f *feeder) giveBack() error {
-	if f.takeRequests(); f.requests == fdio.None {
+	if f.takeRequests(); f.requests == fdio.None || f.mayKnowEnd() {
 		return nil
 	}
 	// The pipe may have been closed. With a writer again, it cannot end in mid-record.

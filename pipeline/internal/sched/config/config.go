@@ -140,8 +140,9 @@ func (c *Config) KeepsInput() bool {
 }
 
 // Reclaims reports whether a batch that runs may have to give records to a worker that has none.
+// Batches that know their number may not, since the numbers would leave the input's order.
 func (c *Config) Reclaims() bool {
-	return c.Way == Filter && c.Local() && c.Slots() > 1 && c.Automatic() && !c.RoundRobin && c.Rate == 0
+	return c.Way == Filter && c.Local() && c.Slots() > 1 && c.Automatic() && !c.Numbered && !c.RoundRobin && c.Rate == 0
 }
 
 // Holds reports whether a result waits until it is complete.
