@@ -86,7 +86,7 @@ func TestLargeResultsDoNotHoldUpTheirWorkers(t *testing.T) {
 }
 
 func TestWaitingCommandsGetAllSlots(t *testing.T) {
-	for flags, want := range map[string]int{"-waits -cost 10ms -records 5000": 64, "-cost 1us -records 2000000 -read-ahead 600 -buffer 600": 8} {
+	for flags, want := range map[string]int{"-waits -cost 10ms -records 5000": 64, "-cost 1us -records 2000000 -read-ahead 600 -buffer 600": 4} {
 		if got := simulate(t, "-workers 64 "+flags).Progress.InUse; got != want {
 			t.Errorf("%s: %d slots in use, want %d", flags, got, want)
 		}

@@ -19,7 +19,7 @@ type Width struct {
 }
 
 // Narrow returns how many of so many slots a run starts with.
-func Narrow(slots, cpus int) int { return min(slots, max(tuning.Narrowest, 2*cpus)) }
+func Narrow(slots, cpus int) int { return min(slots, max(tuning.Narrowest, tuning.Sharing*cpus)) }
 
 // Widen brings all slots into use.
 func (w *Width) Widen() { w.InUse = w.Slots }
@@ -51,10 +51,10 @@ func (w *Width) Patience(now, startup time.Duration) time.Duration {
 	return w.patience
 }
 
-// Weigh observes a filter's batch, one of so many running on these CPUs. If commands
-// like it leave the CPUs idle, it brings in more slots. If they fight over the CPUs, with
-// each other or with other programs, it counts the time that the batch would have taken
-// alone: batches that seem slow would shrink, and their starts would make the fight worse.
+// Weigh observes a filter's batch, one of so many running on these CPUs. If commands like
+// it leave the CPUs idle, it brings in more slots, and if quick ones fill them, fewer. If they
+// fight over the CPUs, with each other or with other programs, it counts the time that the batch
+// would have taken alone: batches that seem slow would shrink, and their starts make the fight worse.
 func (s *Sizer) Weigh(now time.Duration, b Sample, cpu time.Duration, running, crowding int) {
 	s.crowding = max(float64(crowding), s.crowding*tuning.CrowdMemory)
 	// Only quick records, after a quick start, can be told from those that wait.
@@ -74,7 +74,9 @@ func (s *Sizer) Weigh(now time.Duration, b Sample, cpu time.Duration, running, c
 	if s.computing = load(running) > tuning.FullLoad; s.computing {
 		b.Took = min(max(cpu, b.Took*time.Duration(s.CPUs)/time.Duration(running)), b.Took)
 	}
-	s.Observe(b)
+	if s.Observe(b); s.computing && s.Quick() && s.Slots > Narrow(s.Slots, s.CPUs) {
+		s.InUse = min(s.InUse, tuning.Sharing*s.CPUs)
+	}
 }
 
 // A Pace is how fast the sink takes results.

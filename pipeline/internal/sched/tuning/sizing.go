@@ -82,8 +82,10 @@ const (
 
 // How many slots to use.
 const (
-	// Narrowest is how many are used even when they only share the CPUs.
+	// Narrowest is how many a run starts with even if they only share the CPUs, unless
+	// Sharing for each CPU are more. Those are enough to keep it busy.
 	Narrowest = 8
+	Sharing   = 2
 	// QuickRecord, and QuickByte for each of its bytes, is a cost that is surely
 	// computing and not waiting.
 	QuickRecord = 50 * time.Microsecond
