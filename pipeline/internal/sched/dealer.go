@@ -15,23 +15,12 @@ import (
 )
 
 // The dealer has what all ways to run have in common: whether a batch may go out
-// now, which, to whom, and how large.
+// now, which, and how large.
 type dealer struct {
-	*state.Shared
-	in        *state.Intake
-	ledger    *state.Ledger
-	crew      *state.Crew
-	collector *state.Collector
-	memory    *state.Memory
-	recovery  *state.Recovery
-	sizer     *sizing.Sizer
-
-	turn   int           // fresh batches so far, for RoundRobin
+	*parts
+	picker
+	recaller
 	nextAt time.Duration // when Rate allows the next batch
-	onHold bool          // see Held
-
-	heard     int           // the slot of the latest event
-	nextRound time.Duration // see pickFresh
 }
 
 // permitted reports whether any batch may start now.
@@ -40,79 +29,9 @@ func (d *dealer) permitted() bool {
 	return !d.Over() && d.Due(d.nextAt) && (!outage || d.Due(until))
 }
 
-// oneAtATime reports whether idle workers must stay so, because another is at work.
-func (d *dealer) oneAtATime() bool {
-	if d.RoundRobin && d.Way == config.Persistent { // that one may need input that comes only after their turn
-		return false
-	}
-	since, _, outage := d.recovery.Backoff.Outage()
-	return d.onHold && d.crew.Active > 0 || outage && d.crew.BusySince(since)
-}
-
 // hasFresh reports whether records wait for their first try.
 func (d *dealer) hasFresh() bool {
 	return d.ledger.Filling == nil && d.ledger.Cutoff == nil && d.in.Backlog.Records > 0 && d.in.BeforeMark() > 0
-}
-
-// passMark deals with a mark that all records before it have passed. urgent says
-// that the records after it are needed however full the memory is.
-func (d *dealer) passMark(urgent bool) bool {
-	l := d.ledger
-	if d.in.BeforeMark() > 0 || l.Filling != nil || l.Cutoff != nil {
-		return false
-	}
-	m, spill := d.in.Marks[0], effect.InMemory
-	if !d.memory.RoomToDeal() && !urgent {
-		return false
-	} else if l.Held.Memory >= d.MaxMemory/2 {
-		spill = effect.IfPossible
-	}
-	d.in.Marks = d.in.Marks[1:]
-	if m.Empty {
-		b := l.Add()
-		d.Emit(effect.Effect{Kind: effect.Empty, Batch: b.Batch})
-		d.recovery.Isolate(b)
-		l.Requeue(b)
-	} else if m.Known.Records > 0 {
-		b := l.Add()
-		l.Grow(b, m.Known)
-		l.Numbers += quota.Share(b.Records, max(d.Batch, 1)) - 1 // so that no number is given out twice
-		if b.Repeat = m.Repeat; b.Repeat {
-			l.Held.Memory += tuning.BatchWeight + b.Bytes
-			return true
-		}
-		d.Emit(effect.Effect{Kind: effect.Recall, Batch: b.Batch, Spill: spill})
-		d.recall(b, m.Result, m.Err, spill)
-	}
-	return true
-}
-
-// recall finishes b, which has not run, with a result of so many bytes.
-func (d *dealer) recall(b *state.Batch, result int64, err error, spill effect.Spill) {
-	d.ledger.Count(b, result, spill)
-	if err != nil {
-		b.Failure = &effect.Failure{Err: err, Batch: b.Batch, Through: b.Batch}
-	} else {
-		d.collector.CommandInDoubt = false
-	}
-	d.collector.Counts.Recalled = d.collector.Counts.Recalled.Plus(b.Size)
-	d.collector.Finish(b)
-}
-
-// settleRepeat finishes the oldest batch if it is a repeat, or has it run.
-func (d *dealer) settleRepeat() bool {
-	b := d.ledger.Head
-	if b == nil || !b.Repeat || d.collector.Fatal != nil {
-		return false
-	}
-	b.Repeat = false
-	d.ledger.Held.Memory -= tuning.BatchWeight + b.Bytes
-	if result, known := d.Store.Repeat(b.ID); known {
-		d.recall(b, result, nil, effect.InMemory)
-	} else {
-		d.ledger.Requeue(b)
-	}
-	return true
 }
 
 // nextRedo returns the oldest batch that may be tried again now. In an outage it
@@ -134,69 +53,6 @@ func (d *dealer) nextRedo() (next *state.Batch) {
 		}
 	}
 	return next
-}
-
-// inUse returns the slots that may take a batch.
-func (d *dealer) inUse() []*state.Worker { return d.crew.Slots[:d.sizer.InUse] }
-
-// inTurn returns those that may take a fresh one.
-func (d *dealer) inTurn() []*state.Worker {
-	slots := d.crew.Slots
-	if !d.RoundRobin {
-		return d.inUse()
-	}
-	for !slots[d.turn%len(slots)].Usable() { // the run stops before none is
-		d.turn++
-	}
-	return slots[d.turn%len(slots):][:1]
-}
-
-// pick returns the first of candidates that is idle, or else the least busy, among
-// those that takes accepts.
-func (d *dealer) pick(candidates []*state.Worker, takes func(*state.Worker) bool) (best *state.Worker) {
-	noIdle := d.oneAtATime()
-	for _, w := range candidates {
-		switch {
-		case !d.crew.Available(w), !d.crew.MayStart(w), !w.Busy() && noIdle, !takes(w):
-		case !w.Busy():
-			return w
-		case best == nil || len(w.Batches) < len(best.Batches):
-			best = w
-		}
-	}
-	return best
-}
-
-// pickFresh is pick for a fresh batch, which is tried at every event. Once none of many
-// slots has taken one, it asks only the slot that was last heard from, for a while.
-func (d *dealer) pickFresh(candidates []*state.Worker, takes func(*state.Worker) bool) *state.Worker {
-	if len(candidates) > tuning.ManySlots && !d.Due(d.nextRound) {
-		return d.pick(candidates[min(d.heard, len(candidates)-1):][:1], takes)
-	}
-	w := d.pick(candidates, takes)
-	if w == nil {
-		d.nextRound = d.Now + tuning.RoundPeriod
-	}
-	return w
-}
-
-// queue returns how many batches should wait at w so that it never idles. Slow
-// batches never wait: another worker may be free sooner.
-func (d *dealer) queue(w *state.Worker) (n int) {
-	if w.Node.RoundTrip > 0 {
-		if took := d.sizer.UsualTime(); tuning.RoundTripRatio*w.Node.RoundTrip > took {
-			if n = 1; d.Way != config.Filter || d.sizer.Fitted {
-				n += int(w.Node.RoundTrip / took)
-			}
-		}
-	}
-	if (d.Way == config.Persistent || d.Way == config.Function) && d.sizer.Cost() < float64(tuning.QuickCost) {
-		n += tuning.QuickQueue
-	}
-	if n == 0 || d.Rate > 0 || d.Pooled() || !d.sizer.Sure || d.Store.InUse() > d.in.InputMemory() {
-		return 0
-	}
-	return min(n, tuning.LongestQueue)
 }
 
 // outlook describes the work that is left to w, which has been given some of it.
@@ -353,14 +209,6 @@ func (d *dealer) overdue(w *state.Worker, quiet time.Duration) bool {
 	}
 	d.sizer.Observe(sizing.Sample{Records: w.Batches[0].Records, Took: quiet})
 	return true
-}
-
-func notBusy(w *state.Worker) bool { return !w.Busy() }
-
-// takesMore reports whether w, which finishes one batch before it starts another,
-// should be sent one.
-func (d *dealer) takesMore(w *state.Worker) bool {
-	return !w.Busy() || !d.BatchHooks && len(w.Batches) <= d.queue(w)
 }
 
 func failureOf(w *state.Worker, e *event.Exit) *effect.Failure {

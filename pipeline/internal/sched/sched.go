@@ -7,7 +7,7 @@
 // it in virtual time.
 //
 // Package state has what it knows. On top of that, the dealer says which batch may
-// go to whom, a way adds what differs between filters, jobs and persistent commands,
+// go out and the picker to whom, a way adds what differs between filters, jobs and persistent commands,
 // and the supervisor looks after workers that start, stall and die.
 package sched
 
@@ -39,6 +39,18 @@ type way interface {
 	lose(w *state.Worker, f *effect.Failure, cause retry.Cause)
 }
 
+// parts are what is known of a run, for all who decide about it.
+type parts struct {
+	*state.Shared
+	in        *state.Intake
+	ledger    *state.Ledger
+	crew      *state.Crew
+	collector *state.Collector
+	memory    *state.Memory
+	recovery  *state.Recovery
+	sizer     *sizing.Sizer
+}
+
 // A Scheduler schedules one run. It is not safe for concurrent use.
 type Scheduler struct {
 	*dealer
@@ -59,11 +71,12 @@ func New(c config.Config, store state.Store) *Scheduler {
 	collector := &state.Collector{Shared: s, In: in, Ledger: ledger, Crew: crew, Delivered: c.Earlier.Records}
 	collector.Counts.Records, collector.Counts.Failures = c.Earlier.Records, c.Earlier.Failures
 	collector.CommandInDoubt = c.KeepGoing && c.Streams() && c.Earlier.Records == c.Earlier.Failures && c.MaxFailures == 0 && c.MaxFailurePercent == 0
-	d := &dealer{
+	p := &parts{
 		Shared: s, in: in, ledger: ledger, crew: crew, collector: collector, sizer: sizer,
 		memory:   &state.Memory{Shared: s, Ledger: ledger, Crew: crew, Collector: collector, Sizer: sizer},
 		recovery: &state.Recovery{Shared: s, Ledger: ledger, Crew: crew, Collector: collector, Sizer: sizer, Backoff: retry.NewBackoff(c.RetryDelay, c.Retries, c.Seed)},
 	}
+	d := &dealer{parts: p, picker: picker{parts: p}, recaller: recaller{p}}
 
 	var way way
 	switch {
