@@ -148,7 +148,9 @@ func (w *worker) prepare() (runner, error) {
 	if spec.Version != protocol.Version {
 		return nil, fmt.Errorf("the worker speaks protocol %d, not %d", protocol.Version, spec.Version)
 	}
-	if spec.Way != protocol.Function { // whose children are its own to wait for
+	if spec.Way == protocol.Function { // whose goroutines and children are its own
+		w.out.Waiter().Alone = false
+	} else {
 		process.AdoptOrphans()
 	}
 	setenv(spec.Env)
