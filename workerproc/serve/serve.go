@@ -148,9 +148,7 @@ func (w *worker) prepare() (runner, error) {
 	if spec.Version != protocol.Version {
 		return nil, fmt.Errorf("the worker speaks protocol %d, not %d", protocol.Version, spec.Version)
 	}
-	if spec.Way == protocol.Function { // whose goroutines and children are its own
-		w.out.Waiter().Alone = false
-	} else {
+	if spec.Way != protocol.Function { // whose children are its own to wait for
 		process.AdoptOrphans()
 	}
 	setenv(spec.Env)
