@@ -18,12 +18,6 @@ type balancer struct {
 	nextAsk time.Duration
 }
 
-// worthKeeping reports whether the records of a new batch should be kept for that.
-func (l *balancer) worthKeeping() bool {
-	s := l.sizer
-	return l.Reclaims() && (l.InputInFile || !s.Sure || s.Cost() > tuning.CheapByte*float64(s.RecordSize))
-}
-
 // ask asks the worker that has gone longest without, and reports whether there was one.
 func (l *balancer) ask() bool {
 	if !l.in.Exhausted() || l.Undecided || l.Whole || len(l.ledger.Redo) > 0 || l.ledger.Cutoff != nil || l.oneAtATime() || !l.Due(l.nextAsk) {

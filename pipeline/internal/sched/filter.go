@@ -29,7 +29,7 @@ type filter struct {
 
 func (f *filter) deal() bool {
 	f.steer()
-	if f.fill(); f.opening.batch != nil && !f.Undecided {
+	if f.fill(); f.opening.batch != nil {
 		f.prepareOthers()
 	}
 	if !f.permitted() {
@@ -85,7 +85,7 @@ func (f *filter) dealFresh() bool {
 
 // begin gives b to w, whose command may be waiting for it.
 func (f *filter) begin(b *state.Batch, w *state.Worker) {
-	b.Reclaim = state.Reclaim{Kept: f.balancer.worthKeeping() && !f.endless()}
+	b.Reclaim = state.Reclaim{Kept: f.Reclaims()}
 	if f.crew.Assign(b, w); w.Command.Primed {
 		b.Began, w.Command.Primed = f.Now-f.sizer.Startup, false
 	} else {
@@ -186,10 +186,11 @@ func (f *filter) fill() {
 	if b == nil || b.Worker == nil || f.fed(b.Worker) {
 		return
 	}
-	if f.keepsUp(b) || f.endless() { // there is no bound on what it would keep
+	keepsUp := f.keepsUp(b)
+	if keepsUp || f.endless() { // there is no bound on what it would keep
 		b.Reclaim.Kept = false
 	}
-	if f.keepsUp(b) {
+	if keepsUp {
 		f.want = quota.Quota{Records: quota.Unlimited, Bytes: f.sizer.Usual - b.Worker.Unsent, Fit: quota.Closely}
 	}
 	taken := f.take(b, f.want)

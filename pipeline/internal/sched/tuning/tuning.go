@@ -69,9 +69,6 @@ const (
 	LookRatio = 8
 	// AnswerPatience is how long one worker's answer is waited for before the next is asked.
 	AnswerPatience = 2 * time.Millisecond
-	// CheapByte is the nanoseconds for a byte below which a filter only passes its input
-	// through. Its batches are brief, and not worth holding in memory.
-	CheapByte = 5
 )
 
 // How many batches wait at a worker.
