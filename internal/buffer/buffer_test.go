@@ -41,6 +41,43 @@ func TestLentPagesAreNeverReused(t *testing.T) {
 	}
 }
 
+func TestALoanIsReusedOnlyOnceItIsRepaid(t *testing.T) {
+	for name, c := range map[string]struct {
+		settle func(*Loans)
+		reused bool
+	}{
+		"read in part":    {func(l *Loans) { l.Repay(7 + small - 1) }, false},
+		"read":            {func(l *Loans) { l.Repay(7 + small) }, true},
+		"written off":     {(*Loans).WriteOff, false},
+		"read by another": {func(l *Loans) { l.Restart(0); l.Repay(hugePage) }, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			pool, loans := NewPool(1<<30), new(Loans)
+			defer pool.Close()
+			defer loans.WriteOff()
+			block := filled(pool, hugePage, 'a')
+			loans.Add(Static([]byte("header\n")))
+			piece := loans.Add(block.Slice(0, small))
+			if _, err := piece.WriteTo(discardLender{io.Discard}); err != nil {
+				t.Fatal(err)
+			}
+			piece.Release()
+			block.Release()
+
+			c.settle(loans)
+			next := pool.Alloc(hugePage)
+			defer next.Release()
+			if reused := next.Bytes()[0] == 'a'; reused != c.reused {
+				t.Errorf("reused: %t", reused)
+			}
+		})
+	}
+}
+
+type discardLender struct{ io.Writer }
+
+func (d discardLender) Lend(p []byte) (int, error) { return d.Write(p) }
+
 func TestSpillingFreesMemoryAndLeavesNoFile(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("TMPDIR", dir)

@@ -22,6 +22,7 @@ type Piece struct {
 	offset int64
 	size   int
 	block  *block // nil if the storage belongs to someone else
+	onLoan bool   // see Loans
 }
 
 // A block is storage that pieces share.
@@ -99,7 +100,7 @@ type Lender interface {
 }
 
 // WriteTo implements io.WriterTo. It lends large pieces to a Lender, and then
-// sees to it that their pages are never reused.
+// sees to it that their pages are never reused, unless they are among Loans.
 func (p Piece) WriteTo(w io.Writer) (int64, error) {
 	if p.file != nil {
 		return p.writeFromFile(w)
@@ -109,8 +110,9 @@ func (p Piece) WriteTo(w io.Writer) (int64, error) {
 	}
 	write := w.Write
 	if lender, ok := w.(Lender); ok && p.block != nil && p.block.mapped && p.size >= small {
-		p.block.lent.Store(true)
-		write = lender.Lend
+		if write = lender.Lend; !p.onLoan {
+			p.block.lent.Store(true)
+		}
 	}
 	n, err := write(p.data)
 	return int64(n), err

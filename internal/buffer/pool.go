@@ -16,8 +16,8 @@ const (
 	small = 32 << 10
 	// hugePage is the size of a block: one fault fills it.
 	hugePage = 2 << 20
-	// spareBlocks is how many free blocks wait for reuse.
-	spareBlocks = 4
+	// spareBlocks is how many free blocks wait for reuse: those of a batch, and a few.
+	spareBlocks = 12
 	// spoolSize is when a new temporary file is begun, so that the disk space
 	// of the last comes back once its pieces are released.
 	spoolSize = 256 << 20

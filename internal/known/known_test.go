@@ -119,6 +119,16 @@ func TestStagesThatMayMakeNULs(t *testing.T) {
 	}
 }
 
+func TestOnlyAProgramThatLooksAtItsInputExaminesIt(t *testing.T) {
+	for script, want := range map[string]bool{
+		"grep x": true, "nice /usr/bin/sed s/a/b/ | cat": true, "cat | grep x": false, "pv -q": false, "./tool": false, "tail -n +2": false,
+	} {
+		if got := ReadScript(script, '\n').Stages[0].Examines(); got != want {
+			t.Errorf("%s: %t", script, got)
+		}
+	}
+}
+
 func TestTraits(t *testing.T) {
 	for line, want := range map[string]stage.Traits{
 		`cat`:                                   {Light: true},

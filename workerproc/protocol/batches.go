@@ -104,6 +104,14 @@ func (in *Batches) filePart() (Part, error) {
 	return Part{in, in.files[r.File], r.Offset, int(r.Size)}, nil
 }
 
+// OnLink returns how many of its bytes are yet to come over the link, and not from a file.
+func (p *Part) OnLink() int {
+	if p.file != fdio.None {
+		return 0
+	}
+	return p.size
+}
+
 // TryMoveTo moves what it can of the part to w, without a copy where the kernel allows,
 // and never waits. It is to be called again after fdio.ErrFull and ErrPending.
 func (p *Part) TryMoveTo(w *fdio.Writer) error {

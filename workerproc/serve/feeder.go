@@ -14,6 +14,10 @@ import (
 // an eighth of the time since it last had anything to feed, within these bounds.
 const soonestLook, latestLook = 50 * time.Microsecond, 10 * time.Millisecond
 
+// reportStep is how many bytes of the coordinator's memory a command is given before any
+// feeder reports, so that they can be used again.
+const reportStep = 2 << 20
+
 // A feeder moves a batch from the link to a command's stdin, and never waits for either.
 type feeder struct {
 	*worker
@@ -29,6 +33,7 @@ type feeder struct {
 
 	watch    bool // report what the command has read
 	reported int64
+	borrowed int // bytes that have come over the link since
 	fed      time.Time
 
 	ended bool  // the batch has
@@ -102,7 +107,7 @@ func (f *feeder) nextPart() bool {
 	part, err := f.in.NextPart()
 	switch f.nul = errors.Is(err, protocol.ErrNUL); {
 	case err == nil:
-		f.part = &part
+		f.part, f.borrowed = &part, f.borrowed+part.OnLink()
 	case f.nul, errors.Is(err, io.EOF):
 		f.ended = true
 		f.closePipe()
@@ -114,15 +119,15 @@ func (f *feeder) nextPart() bool {
 
 // report tells the coordinator what the command has read, and returns when to look again.
 func (f *feeder) report() time.Duration {
-	if !f.watch {
+	if !f.watch && f.borrowed < reportStep {
 		return fdio.Forever
 	}
 	consumed := f.consumed()
 	if consumed > f.reported {
-		f.reported = consumed
+		f.reported, f.borrowed = consumed, 0
 		f.out.Consumed(consumed)
 	}
-	if consumed == f.earlier+f.w.Written() {
+	if !f.watch || consumed == f.earlier+f.w.Written() {
 		return fdio.Forever
 	}
 	return min(max(time.Since(f.fed)/8, soonestLook), latestLook)

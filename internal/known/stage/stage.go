@@ -4,6 +4,7 @@ package stage
 import (
 	"strconv"
 
+	"github.com/gomap/gomap/internal/known/scan"
 	"github.com/gomap/gomap/internal/script"
 )
 
@@ -84,6 +85,11 @@ type Stage struct {
 
 // Copies reports whether all that s does is to pass its input on.
 func (s Stage) Copies() bool { return len(s.Argv) == 1 && s.Argv[0] == "cat" }
+
+// Examines reports whether s has to look at each byte, and so never passes its input on by splice.
+func (s Stage) Examines() bool {
+	return s.Listed && scan.Has("cut tr grep egrep fgrep rg sed awk gawk mawk jq", script.Program(s.Argv))
+}
 
 // IsPlain reports whether each process can simply be given some of the records, and all
 // that it prints be kept.

@@ -21,6 +21,7 @@ type Command struct {
 	Format      *record.Format
 	ReplyFormat *record.Format // nil if results are just bytes
 	Header      []byte         // comes before the input's first record
+	Repays      bool           // what it has read is in no pipe any more; see buffer.Loans
 
 	Key   string // for messages
 	KeyOf func(rec []byte) []byte

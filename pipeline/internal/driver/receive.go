@@ -157,6 +157,7 @@ func (r *receiver) Consumed(n int64) {
 	r.d.mu.Lock()
 	defer r.d.mu.Unlock()
 	r.tap.Consumed(n)
+	r.out.repay(n)
 	r.step(event.Event{Kind: event.Read, N: max(n-r.out.headers[0], 0)})
 }
 
@@ -200,6 +201,8 @@ func (r *receiver) End(status protocol.Status) error {
 		d.command.Note(exit.Status)
 	}
 	r.replies.Reset()
+	r.out.repay(status.Consumed)
+	r.out.loans.WriteOff()
 	if exit.Err == nil { // what a failure left out shows nothing
 		r.tap.End()
 	}

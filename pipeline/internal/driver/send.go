@@ -25,9 +25,10 @@ type sender struct {
 	unsent  int64 // bytes in it
 	hasMail sync.Cond
 
-	headerDue bool    // to the newest command
-	header    []byte  // that it has had
-	headers   []int64 // the bytes of header that each command has had, until it ends
+	headerDue bool         // to the newest command
+	loans     buffer.Loans // to it
+	header    []byte       // that it has had
+	headers   []int64      // the bytes of header that each command has had, until it ends
 }
 
 // A message is something for the sending goroutine to do. A Feed has a piece.
@@ -43,6 +44,7 @@ func (s *sender) apply(e *effect.Effect) error {
 		return s.feed(e)
 	case effect.Open:
 		s.headerDue, s.header, s.headers = true, nil, append(s.headers, 0)
+		s.loans.Restart(0)
 		s.d.exam.tap(&s.in)
 	case effect.Close:
 		s.giveHeader(s.d.command.Split.Prefix)
@@ -101,13 +103,24 @@ func (s *sender) giveHeader(header []byte) {
 // resume goes on with a command that has read so many bytes, and whose worker has dropped the rest.
 func (s *sender) resume(consumed int64) {
 	s.drop()
+	s.loans.Restart(consumed)
 	s.post(message{kind: effect.Reclaim})
 	if consumed < int64(len(s.header)) {
 		s.post(message{kind: effect.Feed, piece: buffer.Static(s.header[consumed:])})
 	}
 }
 
+// repay takes the bytes that the oldest command has read.
+func (s *sender) repay(consumed int64) {
+	if len(s.headers) == 1 { // it is the newest too
+		s.loans.Repay(consumed)
+	}
+}
+
 func (s *sender) post(m message) {
+	if s.d.command.Repays {
+		m.piece = s.loans.Add(m.piece)
+	}
 	s.outbox = append(s.outbox, m)
 	s.unsent += int64(m.piece.Len())
 	s.in.tap.Given(m.piece.Len())

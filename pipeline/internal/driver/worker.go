@@ -214,6 +214,7 @@ func (w *worker) reap(err error) int {
 
 // gone tells the scheduler why w is. err is nil if it echoed the stop.
 func (w *worker) gone(err, nodeErr error, status int) {
+	defer w.out.loans.WriteOff()
 	defer w.out.drop()
 	defer w.abandon(syscall.SIGKILL)
 	if err == nil || w.abandoned {

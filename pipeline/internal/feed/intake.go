@@ -19,6 +19,9 @@ import (
 	"github.com/gomap/gomap/workerproc/protocol"
 )
 
+// loanMemory is the budget for each worker beside which the input in its pipes is little.
+const loanMemory = 32 << 20
+
 // An intake is a Feed as a destination.Run: it passes records to the driver. Only the
 // goroutine that reads the input calls it.
 type intake struct{ *Feed }
@@ -125,7 +128,8 @@ func (in intake) command() driver.Command {
 		Accepts: p.Statuses.Accepts, Note: in.noteStatus, Hides: p.Statuses.Hides, SkipsBlanks: p.ReadsJSON(),
 		Split: driver.Split{Whole: in.Whole(), HeaderLines: max(p.OutputHeader, 0)},
 	}
-	if p.Way.Streams() {
+	if s := in.Schedule; p.Way.Streams() {
+		c.Repays = p.Examines && s.Local() && s.MaxMemory >= loanMemory*int64(s.Slots())
 		if c.Header = p.Header; p.RepeatsHeader {
 			c.Split.Prefix = p.Header
 		}

@@ -29,7 +29,7 @@ func (p *Plan) planStream() {
 	}
 	p.Spec.Command, p.Statuses = part.argv(heed)
 	p.Unknown = part.Kind == stage.Unknown
-	p.ReadsAll, p.Light = !part.StopsEarly, part.Light
+	p.ReadsAll, p.Light, p.Examines = !part.StopsEarly, part.Light, part.from < part.to && part.stages()[0].Examines()
 
 	// jq goes on past a bad record, and only its stderr tells. From version 1.7 on, it has the
 	// same status after text that is no JSON, where it stops.

@@ -84,6 +84,7 @@ type Plan struct {
 	Whole    string          // why all input is one batch, if it is
 	Loose    bool            // a filter that runs for as long as its worker, so its output answers no batch
 	Unknown  bool            // the table cannot vouch for the command, so it must be checked
+	Examines bool            // it never passes its input on by splice
 	Light    bool            // no record takes it long
 	ReadsAll bool            // a process that succeeds with input unread has failed
 	Statuses script.Statuses // of a success; add each batch's, and ask for the Verdict

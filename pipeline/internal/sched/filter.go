@@ -176,6 +176,8 @@ func (f *filter) readAhead() int64 {
 		return max(int64(s.Slots)*tuning.LeastBacklog, tuning.EnoughMeasured)
 	case s.Sure && s.Worth(2*tuning.ShortestBatch)*s.RecordSize > s.Usual:
 		return max(s.Usual, tuning.LeastBacklog) // batches this quick cannot end very unevenly
+	case f.Reclaims(): // it keeps the batches that run, and can mend an uneven end
+		return f.in.UsualAhead() / 2
 	}
 	return f.in.UsualAhead()
 }
