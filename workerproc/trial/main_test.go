@@ -33,6 +33,7 @@ func TestMain(m *testing.M) {
 		hideLandlock()
 		panic(syscall.Exec(os.Args[0], append(os.Args[:1], os.Args[2:]...), append(os.Environ(), noLandlock+"=1")))
 	}
+	_ = os.Setenv("GORACE", os.Getenv("GORACE")+" atexit_sleep_ms=0") // or each keeper sleeps for a second
 	m.Run()
 }
 
