@@ -77,6 +77,7 @@ func slowFilters() []workload {
 	const (
 		jqBuffers     = " -read-ahead 1 -buffer 30"
 		pythonBuffers = " -read-ahead 1 -buffer 4"
+		pythonCheck   = " -verdict 450ms" // until the second worker is ready, by --log
 	)
 	return []workload{
 		{
@@ -96,7 +97,7 @@ func slowFilters() []workload {
 			command: "./count_words.py 1", expect: "./count_words.py 0", input: medium, piped: true, needs: []string{"python3"},
 			contenders: []contender{gomap(""), gomap("-p"), limit(cores), workAlone(cores), startUp(), parallel("--block 70M"), forkrun("")}, // on 2 cores, a block each
 			targets: slices.Concat(
-				model{subject: plainGomap, flags: "-piped" + pythonBuffers, group: 100}.and(within(plainGomap, 1.10, theLimit).in("S6", "")),
+				model{subject: plainGomap, flags: "-piped" + pythonBuffers + pythonCheck, group: 100}.and(within(plainGomap, 1.10, theLimit).in("S6", "")),
 				model{subject: "gomap -p", flags: "-piped -way persistent" + pythonBuffers, group: 100}.and(within("gomap -p", 1.05, theLimit).in("S6", "with `-p`"))),
 		},
 		{
