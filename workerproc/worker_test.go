@@ -2,16 +2,22 @@ package workerproc_test
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/workerproc"
+	"github.com/gomap/gomap/workerproc/internal/process"
 	"github.com/gomap/gomap/workerproc/protocol"
 	"github.com/gomap/gomap/workerproc/supervise"
 )
@@ -62,6 +68,42 @@ func work(t *testing.T, spec protocol.Spec, shared []*os.File, batches ...buffer
 	sending.Wait()
 	worker.Wait()
 	return &got
+}
+
+// The coordinator may be killed just after the stop, and then cannot do it.
+func TestAStoppedWorkerEndsWhatItsCommandsLeft(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux adopts orphans")
+	}
+	pipe := func() (r, w *os.File) {
+		r, w, err := os.Pipe()
+		must(t, err)
+		t.Cleanup(func() { process.ClosePipes(r, w) })
+		return r, w
+	}
+	batches, toWorker := pipe()
+	fromWorker, results := pipe()
+	stderr, theirStderr := pipe()
+	worker := exec.Command(os.Args[0])
+	worker.Env, worker.SysProcAttr = append(os.Environ(), process.LinkVariable+"=3,4"), &syscall.SysProcAttr{Setsid: true}
+	worker.ExtraFiles, worker.Stderr = []*os.File{batches, results}, theirStderr
+	must(t, worker.Start())
+	defer func() { _, _ = syscall.Kill(-worker.Process.Pid, syscall.SIGKILL), worker.Wait() }()
+
+	link := protocol.NewLink(struct {
+		io.Reader
+		io.Writer
+	}{fromWorker, toWorker}, nil)
+	_, err := link.Greet(protocol.Spec{Command: []string{"sh", "-c", "sleep 600 > /dev/null & echo started"}})
+	must(t, err)
+	link.Begin(protocol.Begin{})
+	link.End()
+	link.Stop()
+	var got transcript
+	must(t, errors.Join(link.Flush(), link.Receive(&got), theirStderr.Close(), stderr.SetReadDeadline(time.Now().Add(time.Minute))))
+	if _, err := io.ReadAll(stderr); err != nil || got.stdout.String() != "started\n" {
+		t.Errorf("the sleep still holds its stderr: %v, after %q", err, got.stdout.String())
+	}
 }
 
 func must(t *testing.T, err error) {

@@ -69,7 +69,7 @@ func endTree(sig syscall.Signal) {
 
 // dismissLeftovers ends what commands left running, after a run that went well.
 // A process that is still at work, such as the gzip of tee >(gzip), first gets a
-// while to finish. The coordinator sees to the worker's own group.
+// while to finish. The coordinator would end them too, but it may be killed first.
 func dismissLeftovers() {
 	s := process.OwnSession()
 	for start, idle := time.Now(), 0; process.HasChildren(); idle++ {
@@ -78,6 +78,7 @@ func dismissLeftovers() {
 		}
 		if idle == 3 || time.Since(start) > leftoverLimit {
 			s.SignalStrays(syscall.SIGKILL)
+			s.SignalMembers(syscall.SIGKILL)
 			return
 		}
 		time.Sleep(10 * time.Millisecond)

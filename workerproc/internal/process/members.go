@@ -32,11 +32,16 @@ func (s Session) KillMembers() {
 		if pid > 0 {
 			continue
 		}
-		for _, pid := range s.members() {
-			if sid, _ := unix.Getsid(pid); sid == int(s) { // the id is still the same process's
-				_ = syscall.Kill(pid, syscall.SIGKILL) // it may have exited
-			}
-		}
+		s.SignalMembers(syscall.SIGKILL)
 		time.Sleep(time.Millisecond)
+	}
+}
+
+// SignalMembers signals each of them, and so spares the leader.
+func (s Session) SignalMembers(sig syscall.Signal) {
+	for _, pid := range s.members() {
+		if sid, _ := unix.Getsid(pid); sid == int(s) { // the id is still the same process's
+			_ = syscall.Kill(pid, sig) // it may have exited
+		}
 	}
 }
