@@ -114,8 +114,12 @@ func (in *Inlet) Offer(s span.Span, unread int64) error {
 		return failure.ErrOver
 	}
 	d.store.Backlog.Push(s)
-	unterminated := d.settings.Way != config.Function && s.Bytes() != nil && !bytes.HasSuffix(s.Bytes(), d.store.Format.Delimiter())
-	return in.report(event.Event{Kind: event.Offered, Size: quota.Size{Records: int64(s.Records), Bytes: int64(s.Len())}, N: unread, Flag: unterminated})
+	return in.report(event.Event{Kind: event.Offered, Size: quota.Size{Records: int64(s.Records), Bytes: int64(s.Len())}, N: unread, Flag: in.unterminated(s)})
+}
+
+// unterminated reports whether the last record of s lacks its delimiter.
+func (in *Inlet) unterminated(s span.Span) bool {
+	return in.d.settings.Way != config.Function && s.Bytes() != nil && !bytes.HasSuffix(s.Bytes(), in.d.store.Format.Delimiter())
 }
 
 // Known takes the next records with their result, so that they need not run. It is
@@ -133,10 +137,10 @@ func (in *Inlet) Known(known sink.Delivery) error {
 	if b.Input.Records == 0 {
 		return in.report(event.Event{Kind: event.Break})
 	}
-	if len(b.Input.Spans) > 0 {
-		b.Place = b.Input.Place()
-	}
 	e := event.Event{Kind: event.Known, Size: b.Input.Size()}
+	if n := len(b.Input.Spans); n > 0 {
+		b.Place, e.Flag = b.Input.Place(), in.unterminated(b.Input.Spans[n-1])
+	}
 	for _, s := range b.Output {
 		e.N += int64(s.Len())
 	}
@@ -159,7 +163,7 @@ func (in *Inlet) Repeat(rec span.Span, recall func() (result span.Span, status i
 		return failure.ErrOver
 	}
 	d.store.Repeats = append(d.store.Repeats, store.Repeat{Record: rec, Recall: recall})
-	return in.report(event.Event{Kind: event.Repeated, Size: quota.Size{Records: int64(rec.Records), Bytes: int64(rec.Len())}})
+	return in.report(event.Event{Kind: event.Repeated, Size: quota.Size{Records: int64(rec.Records), Bytes: int64(rec.Len())}, Flag: in.unterminated(rec)})
 }
 
 // Break starts a section of the input. With empty, it has no records, and the

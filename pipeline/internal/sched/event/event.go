@@ -32,8 +32,8 @@ const (
 
 	// From the producer, which then waits for ReadMore.
 	Offered  // Size joined the backlog; N bytes are to come, or -1; Flag: its last record has no delimiter
-	Known    // Size comes next in the input, and has a result of N bytes already; Err if it failed
-	Repeated // Size comes next, and probably has the result of an earlier record; see Store.Repeat
+	Known    // Size comes next in the input, and has a result of N bytes already; Err if it failed; Flag likewise
+	Repeated // Size comes next, and probably has the result of an earlier record; see Store.Repeat; Flag likewise
 	Break    // no batch may span this point; Flag: the command runs once more here, on no records
 
 	// From the producer too.

@@ -60,7 +60,7 @@ func (in *Intake) Handle(e *event.Event) {
 		in.EOF, in.Unread, in.bulk, in.unterminated = false, e.N, e.Bytes >= tuning.BulkWrite, e.Flag
 		in.Sizer.RecordSize = max(in.Backlog.Bytes/in.Backlog.Records, 1)
 	case event.Known, event.Repeated:
-		in.EOF, in.Known = false, in.Known+e.Bytes
+		in.EOF, in.Known, in.unterminated = false, in.Known+e.Bytes, e.Flag
 		in.mark(mark{Known: e.Size, Result: e.N, Err: e.Err, Repeat: e.Kind == event.Repeated})
 	case event.Break:
 		in.mark(mark{Empty: e.Flag})
