@@ -111,7 +111,7 @@ func (s *stream) end(b *state.Batch) {
 // before then.
 func (s *stream) hungry(w *state.Worker) bool {
 	queue, last := s.queue(w), len(w.Batches)-1
-	if last < 0 || s.flushes && last < queue {
+	if last < 0 || s.flushes && last < queue && w.Command.Replies > 0 { // the pace of the others says nothing of its start
 		return true
 	}
 	if s.flushes && w.Starved() && s.Due(w.Heard+max(tuning.LeastPatience, tuning.PatienceRatio*s.longest)) {
