@@ -85,6 +85,14 @@ func TestLargeResultsDoNotHoldUpTheirWorkers(t *testing.T) {
 	}
 }
 
+func TestResultsThatArriveAtOnceDoNotStopTheDealing(t *testing.T) {
+	// Each of the first two fits in memory, and both are let in before either is counted.
+	r := simulate(t, "-way each -workers 3 -records 20 -cost 1s -waits -result-size 800000 -max-memory 1000000 -event-cost 1ms -timeout 30s -keep-going -stuck 1")
+	if len(r.Written) != 19 || r.Took > 31*time.Second {
+		t.Errorf("%d results after %v", len(r.Written), r.Took)
+	}
+}
+
 func TestWaitingCommandsGetAllSlots(t *testing.T) {
 	for flags, want := range map[string]int{"-waits -cost 10ms -records 5000": 64, "-cost 1us -records 2000000 -read-ahead 600 -buffer 600": 4} {
 		if got := simulate(t, "-workers 64 "+flags).Progress.InUse; got != want {

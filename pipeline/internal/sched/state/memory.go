@@ -34,7 +34,10 @@ func (m *Memory) RoomToDeal() bool {
 	case m.Crew.Active == 0 && len(m.Ledger.Redo) == 0:
 		return true
 	case held >= m.MaxMemory/2:
-		return held < m.MaxMemory/8*9 && m.overflows() // past the budget, only the weight of batches grows
+		// Past the budget, only the weight of batches grows. Output that several workers
+		// sent at once may have passed it already, by a message each.
+		passed := min(max(m.Store.InUse()-m.MaxMemory, 0), int64(m.Sizer.InUse)*tuning.Message)
+		return held < m.MaxMemory/8*9+passed && m.overflows()
 	}
 	return !m.plenty() || m.behindSlowBatch()
 }
