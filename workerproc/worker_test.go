@@ -135,15 +135,19 @@ func (t *transcript) wantExits(tb testing.TB, want ...int32) {
 	}
 }
 
-func TestALineOfStderrFailsOnlyItsOwnBatch(t *testing.T) {
-	spec := protocol.Spec{Command: []string{"sh", "-c", "dd bs=1 status=none >&2"}, ErrorPrefix: "oops:", ErrorStatus: 5}
+func TestALineOfStderrIsNotedOnlyForItsOwnBatch(t *testing.T) {
+	spec := protocol.Spec{Command: []string{"sh", "-c", "dd bs=1 status=none >&2"}, Complaint: "oops:"}
 	batches := []string{"fine\n", "fine\noops: here\n", "no oops: not at the start\noo", "ps: not joined\n", strings.Repeat("\n", 70<<10) + "oops:"}
 	var pieces []buffer.Piece
 	for _, batch := range batches {
 		pieces = append(pieces, text(batch))
 	}
 	got := work(t, spec, nil, pieces...)
-	got.wantExits(t, 0, 5, 0, 0, 5)
+	for i, want := range []bool{false, true, false, false, true} {
+		if notes := got.statuses[i].Notes; (notes != "") != want {
+			t.Errorf("batch %d has the notes %q", i, notes)
+		}
+	}
 	if got.stderr.String() != strings.Join(batches, "") {
 		t.Errorf("stderr has %d bytes, %.80q", got.stderr.Len(), &got.stderr)
 	}

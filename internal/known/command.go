@@ -16,54 +16,88 @@ type Command struct {
 	argv []string // as it was given; or else
 	text string   // a script for gomap's own shell
 
-	before, after []string // the arguments around a script for the user's shell
-	prelude       string   // what a script does before its pipeline
-	pipefail      bool     // the user's script fails with any part of its pipeline
-	opaque        bool     // it is a script that is no pipeline
+	shell    *shellCall  // of the user's shell, if the script may be changed
+	prelude  stage.Stage // what a script does before its pipeline
+	pipefail bool        // the user's script fails with any part of its pipeline
+	opaque   bool        // it is a script that is no pipeline
 }
 
-// Argv returns the command line that runs the stages from one index up to another, and
-// how to take its exit status. A remark that is not heeded is a failure. split says that
-// they do not get all the input at once.
-func (c Command) Argv(from, to int, heed script.Remark, split bool) ([]string, script.Statuses) {
-	text, watched := c.pipeline(from, to, heed, split)
-	asGiven := to-from == len(c.Stages) && !watched
-	argv, statuses := slices.Concat(c.before, []string{text}, c.after), script.Plainly(c.Stages[to-1].Remark&heed)
-	at := len(c.before) // the script's index
+// A shellCall is a command line that gives a script to a shell.
+type shellCall struct {
+	before, after []string // the script's text
+	isFile        bool     // that was in a file, so other users must not see it
+}
+
+// with returns the command line for another text, and the variables that it needs.
+func (s *shellCall) with(text string) (argv, scripts []string) {
+	if s.isFile {
+		var variable string
+		text, variable = script.InVariable(text)
+		scripts = []string{variable}
+	}
+	return slices.Concat(s.before, []string{text}, s.after), scripts
+}
+
+// A Run is how some stages of a command are started, and how their end is taken.
+type Run struct {
+	Argv     []string
+	Scripts  []string // variables that it needs
+	Watched  bool     // it writes notes
+	Statuses script.Statuses
+}
+
+// Run returns that of the stages from one index up to another. A remark that is not heeded
+// is a failure. split says that they do not get all the input at once.
+func (c Command) Run(from, to int, heed script.Remark, split bool) Run {
+	text, r := c.pipeline(from, to, heed, split)
+	asGiven := to-from == len(c.Stages) && !r.Watched
+	r.Statuses = script.Plainly(c.Stages[to-1].Remark & heed)
+	if c.pipefail && (!asGiven || slices.ContainsFunc(c.Stages, func(s stage.Stage) bool { return s.Remark != 0 })) {
+		text, r.Statuses = script.UnderPipefail(text, heed)
+		asGiven = false
+	}
 	switch {
 	case c.argv == nil && asGiven:
-		return script.Argv(c.text, heed)
+		r.Argv, r.Statuses = script.Argv(c.text, heed)
 	case c.argv == nil:
-		argv, statuses = script.Argv(text, heed)
-		at = len(argv) - 1
-	case c.pipefail && (!asGiven || slices.ContainsFunc(c.Stages, func(s stage.Stage) bool { return s.Remark != 0 })):
-		argv[at], statuses = script.UnderPipefail(text, heed)
+		r.Argv, r.Statuses = script.Argv(text, heed)
 	case asGiven:
-		return c.argv, statuses
+		r.Argv = c.argv
+	default:
+		var own []string
+		r.Argv, own = c.shell.with(text)
+		r.Scripts = append(r.Scripts, own...)
 	}
-	if watched {
-		argv[at], statuses = script.Watching(argv[at], statuses)
-	}
-	return argv, statuses
+	r.Statuses = r.Statuses.Heeding(heed)
+	return r
 }
 
-// pipeline returns the script for Argv, and whether it watches a stage.
-func (c Command) pipeline(from, to int, heed script.Remark, split bool) (text string, watched bool) {
+// pipeline returns the script for a Run, and its Scripts and Watched.
+func (c Command) pipeline(from, to int, heed script.Remark, split bool) (text string, r Run) {
+	stages, guarding := c.Stages[from:to], split && !c.PerBatch
+	watch := stage.WatchOf(stages)
+	watched := guarding && watch.Needed
+	if text = c.prelude.Text; watched {
+		text, r = c.prelude.Watch.Text, Run{Scripts: watch.Scripts, Watched: true}
+	}
 	var parts []string
-	for i, s := range c.Stages[from:to] {
+	for i, s := range stages {
 		hidden := c.argv != nil && !c.pipefail && from+i < len(c.Stages)-1
-		if split && !c.PerBatch && stage.MeetsNULs(c.Stages, i) {
-			parts, watched = append(parts, script.NULTap()), true
+		if guarding && stage.MeetsNULs(c.Stages, i) {
+			parts, r.Watched = append(parts, script.NULTap()), true
 		}
-		switch {
-		case hidden && !c.PerBatch && (split || to < len(c.Stages)):
-			s.Text, watched = script.Watch(s.Text, s.Remark), true
-		case !hidden && split && i > 0 && s.Remark&heed == script.BadLast:
-			parts, watched = append(parts, script.Tap(s.JSON)), true
+		if !hidden && split && i > 0 && s.Remark&heed == script.BadLast {
+			parts, r.Watched = append(parts, script.Tap(s.JSON)), true
+		}
+		if watched {
+			s.Text = s.Watch.Text
+		}
+		if hidden && i == len(stages)-1 {
+			s.Text = script.Hide(s.Text)
 		}
 		parts = append(parts, s.Text)
 	}
-	return c.prelude + strings.Join(parts, " | "), watched
+	return text + strings.Join(parts, " | "), r
 }
 
 // Reports returns the remarks that bear on the status of the command even if a stage
@@ -78,31 +112,53 @@ func (c Command) Reports() script.Remark {
 	return 0
 }
 
-// asOne returns the command as one stage, as when it is part of another.
-func (c Command) asOne() stage.Stage {
-	last := c.Stages[len(c.Stages)-1]
-	if len(c.Stages) == 1 {
-		return last
+// joined returns the command as one stage, which has a text only in its Watch.
+func (c Command) joined() stage.Stage {
+	s := c.Stages[len(c.Stages)-1]
+	if len(c.Stages) > 1 {
+		s = stage.Stage{Traits: stage.Together(c.Stages), Remark: s.Remark}
+		greps := slices.ContainsFunc(c.Stages[:len(c.Stages)-1], func(s stage.Stage) bool { return s.Remark == script.NoMatch })
+		switch {
+		case s.Kind == stage.Whole:
+		case c.pipefail && greps:
+			s.Traits = stage.Because("the script depends on whether grep matched anywhere in its input")
+		case s.Remark == script.BadLast:
+			s.Traits = stage.Because(stage.AfterAnother)
+		case stage.FirstToMeetNULs(c.Stages) >= 0:
+			s.Traits = stage.Because(stage.AfterNULs)
+		}
 	}
-	t := stage.Together(c.Stages)
-	greps := slices.ContainsFunc(c.Stages[:len(c.Stages)-1], func(s stage.Stage) bool { return s.Remark == script.NoMatch })
-	switch {
-	case t.Kind == stage.Whole:
-	case c.pipefail && greps:
-		t = stage.Because("the script depends on whether grep matched anywhere in its input")
-	case last.Remark == script.BadLast:
-		t = stage.Because(stage.AfterAnother)
-	case stage.FirstToMeetNULs(c.Stages) >= 0:
-		t = stage.Because(stage.AfterNULs)
-	}
-	return stage.Stage{Traits: t, Remark: last.Remark}
+	s.Text, s.Watch = "", stage.WatchOf(c.Stages)
+	s.Watch.Text = c.prelude.Watch.Text + s.Watch.Text
+	return s
 }
 
-// inOnePiece returns c as a command that is only ever run as it was given.
+// asOne returns the command as one stage, as when it is part of another.
+func (c Command) asOne() stage.Stage {
+	s := c.joined()
+	if s.Watch.Needed && c.shell != nil {
+		var own []string
+		s.Watch.Argv, own = c.shell.with(s.Watch.Text)
+		s.Watch.Scripts = append(s.Watch.Scripts, own...)
+	}
+	return s
+}
+
+// inOnePiece returns c as a command whose stages are never run apart.
 func (c Command) inOnePiece() Command {
-	s := c.asOne()
-	if s.Text = ""; s.Kind >= stage.Mergeable {
+	s := c.joined()
+	if s.Kind >= stage.Mergeable {
 		s.Kind, s.Merge = stage.Whole, 0
 	}
-	return Command{Stages: []stage.Stage{s}, opaque: c.opaque}
+	return Command{Stages: []stage.Stage{s}, shell: c.shell, opaque: c.opaque}
+}
+
+// asGiven returns c as a command whose text is never changed, not even to watch it.
+func (c Command) asGiven() Command {
+	c = c.inOnePiece()
+	if s := &c.Stages[0]; s.Watch.Needed && s.Kind != stage.Whole {
+		s.Traits = stage.Because(stage.Unwatchable)
+	}
+	c.shell, c.Stages[0].Watch.Needed = nil, false
+	return c
 }

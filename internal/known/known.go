@@ -26,16 +26,23 @@ func Read(argv []string, end byte) Command {
 
 // ReadScript is Read for text that is run by [script.Argv].
 func ReadScript(text string, end byte) Command {
-	s := reader{end: end}.script(text, shell.Shell{Pipefail: !script.Guarded(text)})
+	sh := shell.Shell{Pipefail: shell.PipefailGuarded}
+	if !script.HasBash() {
+		sh.Pipefail = shell.PipefailOff
+	} else if !script.Guarded(text) {
+		sh.Pipefail = shell.PipefailOn
+	}
+	s := reader{end: end}.script(text, sh)
 	return Command{Stages: s.Stages, text: text, prelude: s.Prelude}
 }
 
 // A reader holds what the commands of one script have in common.
 type reader struct {
-	end   byte
-	typed string // all text so far, in which variables may be set
-	moved bool   // relative paths do not start from gomap's own directory
-	depth int    // of script files
+	end       byte
+	typed     string // all text so far, in which variables may be set
+	moved     bool   // relative paths do not start from gomap's own directory
+	depth     int    // of script files
+	installed bool   // one of those was found on the PATH, or is the system's
 }
 
 func (r reader) script(text string, sh shell.Shell) shell.Script {
@@ -60,18 +67,25 @@ func (r reader) command(argv []string) Command {
 	var c Command
 	if len(wrappers) > 0 && strings.ContainsAny(inner[0], " |") {
 		// A wrapper was given shell text, as in `env -S TEXT` or `gomap -c TEXT`.
-		c = Command{Stages: r.script(strings.Join(inner, " "), shell.Shell{}).Stages}.inOnePiece()
-	} else if c = r.unwrapped(inner); len(wrappers) > 0 && !canRunTwice(wrappers) {
+		c = Command{Stages: r.script(strings.Join(inner, " "), shell.Shell{}).Stages}.asGiven()
+	} else if c = r.unwrapped(inner); slices.ContainsFunc(wrappers, isolates) {
+		c = c.asGiven()
+	} else if len(wrappers) > 0 && !canRunTwice(wrappers) {
 		c = c.inOnePiece()
 	}
 	if why := scan.NamedPipe(argv[1:]); why != "" {
 		c = c.inOnePiece()
 		c.Stages[0].Traits = stage.Because(why)
 	}
-	if c.argv = argv; c.before != nil {
-		c.before = slices.Concat(wrappers, c.before)
+	if c.argv = argv; c.shell != nil {
+		c.shell.before = slices.Concat(wrappers, c.shell.before)
 	}
 	return c
+}
+
+// isolates reports whether a word of a wrapper may keep variables or descriptors from its command.
+func isolates(word string) bool {
+	return scan.Has("sudo doas chroot gomap unbuffer - -c", script.Program([]string{word})) || strings.HasPrefix(word, "-i") || strings.HasPrefix(word, "--i")
 }
 
 // canRunTwice reports whether the wrappers can stand around two parts of a pipeline at
@@ -85,7 +99,7 @@ func canRunTwice(wrappers []string) bool {
 func (r reader) unwrapped(argv []string) Command {
 	name := script.Program(argv)
 	p := lookup(name)
-	if c, ok := r.shellCall(argv); ok {
+	if c, ok := r.shell(argv); ok {
 		return c
 	}
 	if p == nil || isUsers(argv[0]) {

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	maxDepth   = 3   // script files that are followed into one another
+	maxDepth   = 6   // #! lines and script files that are followed into one another
 	maxShebang = 256 // bytes of a #! line, as in Linux
 )
 
@@ -33,35 +33,37 @@ func isNamesake(name string) bool {
 	return len(interpreter) > 0 && script.DialectOf(script.Program(interpreter)) == 0
 }
 
-// shellCall reads `SHELL -c TEXT` or `SHELL FILE`.
-func (r reader) shellCall(argv []string) (c Command, ok bool) {
+// shell reads `SHELL -c TEXT` or `SHELL FILE`.
+func (r reader) shell(argv []string) (c Command, ok bool) {
 	dialect := script.DialectOf(argv[0])
 	i, isText := script.FirstOperand(argv[1:], dialect)
 	if i++; dialect == 0 || dialect == script.Foreign || i >= len(argv) {
 		return c, false
 	}
-	text := argv[i]
-	c.before, c.after = argv[:i], argv[i+1:]
+	text, call := argv[i], &shellCall{before: argv[:i], after: argv[i+1:]}
 	if !isText {
 		if text, ok = r.file(argv[i]); !ok || r.depth >= maxDepth {
 			return c, false
 		}
 		r.depth++
 		endsOptions := func(arg string) bool { return arg == "-" || arg == "--" }
-		c.before, c.after = append(slices.DeleteFunc(slices.Clone(c.before), endsOptions), "-c"), argv[i:]
+		call = &shellCall{before: append(slices.DeleteFunc(slices.Clone(call.before), endsOptions), "-c"), after: argv[i:], isFile: true}
 	}
-	c.pipefail = strings.Contains(text, "pipefail") || slices.Contains(c.before, "pipefail")
-	s := r.script(text, shell.Shell{
-		Args:     c.after[min(1, len(c.after)):],
-		Pipefail: c.pipefail, Guarded: dialect == script.Bash && script.Guarded(text),
-	})
-	c.Stages, c.prelude = s.Stages, s.Prelude
+	sh := shell.Shell{Args: call.after[min(1, len(call.after)):], Guards: dialect == script.Bash && script.Guarded(text)}
+	if shell.SetsPipefail(call.before) {
+		sh.Pipefail = shell.PipefailOn
+	}
+	s := r.script(text, sh)
+	c = Command{Stages: s.Stages, shell: call, prelude: s.Prelude, pipefail: s.Pipefail != shell.PipefailOff, opaque: !s.IsPipeline}
 	last := &c.Stages[len(c.Stages)-1]
 	if isList := last.Argv == nil; isList && last.Remark != 0 && (last.Kind == stage.Unknown || last.Kind == stage.PerRecord && c.pipefail) {
 		last.Traits = stage.Because("the script's exit status may be a failure, or only be about one batch")
 	}
-	if c.opaque = !s.IsPipeline; c.opaque || strings.Contains(text, "BASH_SOURCE") {
+	if c.opaque {
 		c = c.inOnePiece()
+	}
+	if call.isFile && !script.FitsVariable(text) {
+		c = c.asGiven()
 	}
 	return c, true
 }
@@ -77,14 +79,14 @@ func (r reader) scriptFile(argv []string) (c Command, ok bool) {
 	if !isShell && lookup(script.Program(interpreter)) == nil {
 		return c, false
 	}
-	launches := r.depth > 0 || !isUsers(argv[0])
+	r.installed = r.installed || !isUsers(argv[0])
 	r.depth++
 	c = r.command(slices.Concat(interpreter, []string{path}, argv[1:]))
 	if !isShell {
 		return c, c.Stages[0].Kind != stage.Unknown
 	}
 	// An installed script of several steps mostly sets up some other program, and starts it.
-	return c, !launches || !c.opaque || c.Stages[0].Kind != stage.Whole
+	return c, !r.installed || !c.opaque || c.Stages[0].Kind != stage.Whole
 }
 
 // shebang returns the command line in the first line of a script, if it is one.

@@ -131,9 +131,9 @@ func (g *guarder) visit(node syntax.Node) bool {
 // pipeline turns `a | b` into `{ { gomap_writer; a; } | b; gomap_judge ...; }`, which packs
 // the given remarks. If there are none, no match in its last part gives the status 1.
 func (g *guarder) pipeline(parts []*syntax.Stmt, remarks Remark) {
-	g.insert(start(parts[0]), "{ ")
+	g.insert(Start(parts[0]), "{ ")
 	if g.errexit {
-		g.insert(start(parts[0]), "gomap_lift; ")
+		g.insert(Start(parts[0]), "gomap_lift; ")
 	}
 	packing := make([]byte, len(parts))
 	for i, part := range parts {
@@ -148,7 +148,7 @@ func (g *guarder) pipeline(parts []*syntax.Stmt, remarks Remark) {
 			opening += "gomap_part && :; "
 		}
 		if opening != "" {
-			g.insert(start(part), "{ "+opening)
+			g.insert(Start(part), "{ "+opening)
 		}
 		if syntax.Walk(part, g.visit); opening != "" {
 			g.insert(End(part), "; }")
@@ -161,8 +161,8 @@ func (g *guarder) pipeline(parts []*syntax.Stmt, remarks Remark) {
 	g.insert(End(parts[len(parts)-1]), fmt.Sprintf("; gomap_judge %s %d %d; }", packing, g.lasting, base))
 }
 
-// start returns where a part of a pipeline starts, after any "!".
-func start(part *syntax.Stmt) syntax.Pos {
+// Start returns where a part of a pipeline starts, after any "!".
+func Start(part *syntax.Stmt) syntax.Pos {
 	if part.Cmd == nil || len(part.Redirs) > 0 && part.Cmd.Pos().After(part.Redirs[0].Pos()) {
 		return part.Redirs[0].Pos()
 	}

@@ -15,7 +15,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-var hasBash = sync.OnceValue(func() bool {
+// HasBash reports whether [Argv] can use bash.
+var HasBash = sync.OnceValue(func() bool {
 	_, err := exec.LookPath("bash")
 	return err == nil
 })
@@ -30,7 +31,7 @@ var hasBash = sync.OnceValue(func() bool {
 // Text that does not parse, or that reads PIPESTATUS itself, runs unchanged
 // under pipefail. Where there is no bash, text runs unchanged under sh.
 func Argv(text string, heed Remark) ([]string, Statuses) {
-	if hasBash() {
+	if HasBash() {
 		text, statuses := guard(text, guarder{heed: heed, lasting: BadLast | Dropped})
 		return []string{"bash", "-o", "pipefail", "-c", text}, statuses
 	}

@@ -23,7 +23,7 @@ func run(t *testing.T, argv []string) (stdout string, status int) {
 
 func needBash(t *testing.T) {
 	t.Helper()
-	if !hasBash() {
+	if !HasBash() {
 		t.Skip("bash is not installed")
 	}
 }
@@ -144,15 +144,15 @@ func TestLeavesTextAlone(t *testing.T) {
 }
 
 func TestWithoutBash(t *testing.T) {
-	defer func(real func() bool) { hasBash = real }(hasBash)
-	hasBash = func() bool { return false }
+	defer func(real func() bool) { HasBash = real }(HasBash)
+	HasBash = func() bool { return false }
 
 	const text = "cat | grep x"
 	argv, statuses := Argv(text, AllRemarks)
 	if want := []string{"sh", "-c", text}; !slices.Equal(argv, want) {
 		t.Errorf("Argv = %q, want %q", argv, want)
 	}
-	if _, status := run(t, argv); status != 1 || !statuses.Accepts(status) {
+	if _, status := run(t, argv); status != 1 || !statuses.accepts(status) {
 		t.Errorf("status %d is not taken for no match", status)
 	}
 }

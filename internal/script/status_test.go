@@ -1,6 +1,9 @@
 package script
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestStatusesFold(t *testing.T) {
 	all := Statuses{possible: AllRemarks, packs: true}
@@ -25,7 +28,7 @@ func TestStatusesFold(t *testing.T) {
 	} {
 		s := tt.statuses
 		for _, status := range tt.batches {
-			if !s.Accepts(status) {
+			if !s.accepts(status) {
 				t.Errorf("%s: %d is a failure", tt.name, status)
 			}
 			s = s.Add(status)
@@ -34,7 +37,79 @@ func TestStatusesFold(t *testing.T) {
 			t.Errorf("%s: got %d, want %d", tt.name, got, tt.want)
 		}
 	}
-	if all.Accepts(1) || all.Accepts(5) || all.Accepts(packed) || Plainly(NoMatch).Accepts(none) {
+	if all.accepts(1) || all.accepts(5) || all.accepts(packed) || Plainly(NoMatch).accepts(none) {
 		t.Error("a failure is taken for a remark")
+	}
+}
+
+func TestJudge(t *testing.T) {
+	const (
+		halt, killed, noMatch = "failed 3 0\n", "failed 137 0\n", "failed 1 1\n"
+		badLast, complained   = "failed 5 2\n", "complained\n"
+		loopFailsLast         = "began\nended 2 2 9\n"
+		loopFailsEarlier      = "began\nended 0 2 9\n"
+		loopIdle              = "began\nended 0 0 1\n"
+	)
+	type batch struct {
+		exit  int
+		notes string
+	}
+	var plain Statuses
+	all, strict := Statuses{possible: AllRemarks, packs: true}, plain.Heeding(NoMatch)
+	for _, tt := range []struct {
+		name     string
+		statuses Statuses
+		batches  []batch // of which all but the last succeed
+		ending   Ending
+		want     int
+	}{
+		{"a failure that shows", plain, []batch{{3, halt}}, Failed, 3},
+		{"a hidden failure", plain, []batch{{0, halt}}, Hid, 0},
+		{"one behind which nothing matches", Plainly(NoMatch), []batch{{1, halt + noMatch}}, Hid, 1},
+		{"one that is excused", plain.Excusing([]int{3}), []batch{{0, halt}}, Succeeded, 0},
+		{"a hidden kill", plain, []batch{{0, killed}}, Failed, 137},
+		{"a reader that left", plain, []batch{{0, "failed 141 0\n"}}, Succeeded, 0},
+		{"a hidden remark", plain, []batch{{0, noMatch + badLast}}, Succeeded, 0},
+		{"one that is not heeded", strict, []batch{{0, badLast}}, Hid, 0},
+
+		{"jq 1.7 meets no JSON", Plainly(BadLast), []batch{{5, complained}}, Failed, 5},
+		{"and the script hides it", plain, []batch{{0, badLast + complained}}, Hid, 0},
+		{"another jq complains", plain, []batch{{0, complained}}, Succeeded, 0},
+		{"no record reaches jq", Plainly(BadLast), []batch{{5, ""}, {0, "failed 1 8\n"}}, Succeeded, 5},
+
+		{"a loop gives up", plain, []batch{{2, "began\n"}}, Failed, 2},
+		{"and the script hides it", plain, []batch{{0, "began\n"}}, Hid, 0},
+		{"a loop cannot start", plain, []batch{{2, "began\nended 2 0 0\n"}}, Failed, 2},
+		{"a loop ends badly", plain, []batch{{0, loopFailsEarlier}, {2, loopFailsLast}}, Succeeded, 2},
+		{"a loop recovers", plain, []batch{{2, loopFailsLast}, {0, loopFailsEarlier}}, Succeeded, 0},
+		{"no record reaches a loop", plain, []batch{{2, loopFailsLast}, {0, loopIdle}}, Succeeded, 2},
+		{"a loop's status covers a failure", all, []batch{{2, halt + loopFailsLast}}, Failed, 2},
+		{"or a remark", all, []batch{{2, loopFailsLast + "failed 209 1\n"}, {209, loopFailsEarlier}}, Succeeded, 1},
+		{"its bad records are wanted", strict, []batch{{0, loopFailsEarlier}}, Hid, 0},
+	} {
+		s := tt.statuses
+		var got int
+		for i, b := range tt.batches {
+			status, ending := s.Judge(b.exit, b.notes)
+			if isLast := i == len(tt.batches)-1; isLast && ending != tt.ending || !isLast && ending != Succeeded {
+				t.Errorf("%s: batch %d has the ending %d", tt.name, i, ending)
+			}
+			if s, got = s.Add(status), status; ending != Failed {
+				_, got = s.Exit()
+			}
+		}
+		if got != tt.want {
+			t.Errorf("%s: got %d, want %d", tt.name, got, tt.want)
+		}
+	}
+}
+
+func TestANoteTakerKeepsLittleOfAFlood(t *testing.T) {
+	var taker NoteTaker
+	for _, text := range []string{strings.Repeat("noise\n", 1e5), strings.Repeat("x", 1e6), "\ngomap-no", "te began\n"} {
+		_, _ = taker.Write([]byte(text))
+	}
+	if got := taker.Take(); got != "began\n" || cap(taker.line) > 2*longestNote {
+		t.Errorf("got %.80q, in %d bytes", got, cap(taker.line))
 	}
 }

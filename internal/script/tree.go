@@ -85,6 +85,9 @@ func Finals(list []*syntax.Stmt) []*syntax.Stmt {
 		}
 		return finals
 	case *syntax.BinaryCmd:
+		if cmd.Op == syntax.OrStmt && isNoting(cmd.Y) {
+			return Finals([]*syntax.Stmt{cmd.X})
+		}
 		if cmd.Op == syntax.AndStmt || cmd.Op == syntax.OrStmt {
 			return Finals([]*syntax.Stmt{cmd.Y})
 		}

@@ -2,23 +2,62 @@ package script
 
 import (
 	"fmt"
-	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
 )
 
-// The status of a pipeline says too little to be folded over batches. It hides the failure
-// of any part but the last, and jq's 0 does not tell a good last record from none. So
-// parts are watched: they signal the shell, which packs what they said into its status.
-// That works in any POSIX shell, and leaves the streams alone.
+// The status of a script says too little to be folded over batches. It may hide the failure
+// of a command that has left the rest of its input, it does not tell a loop that failed on
+// its last record from one that gave up, and jq's 0 does not tell a good last record from
+// none. So the commands that read the input are watched: text around them writes notes, of
+// which [Statuses.Judge] makes sense. It is one line that any POSIX shell takes, and leaves
+// the streams, the statuses and the traps alone.
 
-// watch returns a part of a pipeline that runs command and succeeds. For the given status it does
-// as told. It signals halted for any other failure, and passes on a signal that killed command.
-func watch(command string, status int, action string) string {
-	return fmt.Sprintf(`( trap 'case $? in 0|141) ;; %d) %s;; 129|1[3-8]?) kill -$(($? - 128)) $$;; *) kill -s USR1 $$;; esac; exit 0' EXIT; %s; exit )`, status, action, command)
+// toNotes is a redirection, without quotes so that it may stand in backquotes.
+const toNotes = ">>$" + NotesVariable
+
+// watchVariable holds the status of what is watched, and so marks the text after it.
+const watchVariable = "gomap_status"
+
+// noting returns a command that writes a note of the last status, and has that status too.
+func noting(word, details string) string {
+	return fmt.Sprintf("(%[1]s=$?; echo %s%s $%[1]s %[4]s %s; exit $%[1]s)", watchVariable, noteMark, word, details, toNotes)
 }
 
-// Watch returns a part whose status its pipeline would hide, changed so that [Statuses.Hides]
-// tells of its failure. The remark that it may make is none.
-func Watch(part string, may Remark) string { return watch(part, may.status(), "") }
+// isNoting reports whether stmt is from noting.
+func isNoting(stmt *syntax.Stmt) bool {
+	subshell, ok := stmt.Cmd.(*syntax.Subshell)
+	if !ok || len(subshell.Stmts) == 0 {
+		return false
+	}
+	call, ok := subshell.Stmts[0].Cmd.(*syntax.CallExpr)
+	return ok && len(call.Assigns) == 1 && call.Assigns[0].Name.Value == watchVariable
+}
+
+// WatchCommand returns the text to put around a command, which may make the given remark.
+func WatchCommand(may Remark) (before, after string) {
+	return "{ ", " || " + noting(noteFailed, fmt.Sprint(int(may))) + "; }"
+}
+
+// HearStderr follows a command whose stderr is of no use to the user, so that a
+// [NoteTaker] gets it.
+const HearStderr = " 2" + toNotes
+
+// WatchLoop returns the text to put around a loop over the records, and before its condition.
+func WatchLoop() (before, turn, after string) {
+	return "{ echo " + noteMark + noteBegan + " " + toNotes + "; gomap_failed=0 gomap_reads=0; ",
+		"gomap_failed=$((gomap_failed | $?)) gomap_reads=$((gomap_reads + 1)); ",
+		"; " + noting(noteEnded, "$gomap_failed $gomap_reads") + " && :; }" // which set -e ignores
+}
+
+// Hide returns a part of a pipeline that succeeds, whatever becomes of the given one.
+func Hide(part string) string { return "( trap 'exit 0' EXIT; ( " + part + " ); exit )" }
+
+// tap returns a part of a pipeline that succeeds, and tells only by a note how command ended.
+func tap(command string, may Remark) string {
+	before, after := WatchCommand(may)
+	return "{ " + before + command + after + " || :; }"
+}
 
 // Tap returns a part to put before one that may remark BadLast. It passes the records on,
 // and tells if there are none.
@@ -27,25 +66,11 @@ func Tap(json bool) string {
 	if json { // white space is no record
 		pattern = "[^ \t\r]"
 	}
-	return watch("LC_ALL=C command grep -a '"+pattern+"'", 1, "kill -s USR2 $$")
+	return tap("LC_ALL=C command grep -a '"+pattern+"'", idle)
 }
 
 // NULTap returns a part to put before a grep. It passes its input on, and fails if that has a NUL.
 func NULTap() string {
 	const count = `exec 3>&1; nuls=$(command tee /dev/fd/3 | LC_ALL=C command tr -dc '\0' | command wc -c)`
-	return Watch(count+`; [ $nuls = 0 ] || ! echo 'gomap: grep alone would stop at a NUL that an earlier stage has made; grep -a reads it as text' >&2`, 0)
-}
-
-// Watching returns a script that ends in a pipeline with parts from [Watch] or a tap, made
-// to hear them, and how to take its status. s is how to take that of text.
-func Watching(text string, s Statuses) (string, Statuses) {
-	var b strings.Builder
-	fmt.Fprintf(&b, `gomap_heard=0; trap 'gomap_heard=$((gomap_heard | %d))' USR1; trap 'gomap_heard=$((gomap_heard | %d))' USR2; `, halted, idle)
-	// A status from 216 to 239 would pass for one that is packed here.
-	b.WriteString(`trap 'case $gomap_heard:$? in *:21[6-9]|*:2[23]?) exit 1;; 0:*) ;; `)
-	for _, status := range append(s.Accepted(), 0) {
-		fmt.Fprintf(&b, `*:%d) exit $((%d + gomap_heard));; `, status, packed+s.read(status))
-	}
-	s.watched = true
-	return b.String() + `esac' EXIT; ` + text, s
+	return tap("( "+count+`; [ $nuls = 0 ] || ! echo 'gomap: grep alone would stop at a NUL that an earlier stage has made; grep -a reads it as text' >&2 )`, 0)
 }

@@ -52,7 +52,13 @@ func (b Begin) encode() []byte {
 }
 
 func (s Status) encode() []byte {
-	return encode(s.Outcome, s.Fault[:min(len(s.Fault), LargestData/2)])
+	return encode(s.Outcome, s.Notes+"\x00"+s.Fault[:min(len(s.Fault), LargestData/2)])
+}
+
+func decodeStatus(payload []byte) (Status, error) {
+	outcome, text, err := decode[Outcome](payload)
+	notes, fault, _ := strings.Cut(text, "\x00")
+	return Status{outcome, notes, fault}, err
 }
 
 func decodeBegin(payload []byte) (Begin, error) {

@@ -50,11 +50,11 @@ func (l *Link) receiveOfJob(r JobReceiver, kind frame.Kind, size int) error {
 		return err
 	}
 	if kind == frame.JobEnd {
-		outcome, fault, err := decode[Outcome](payload)
+		status, err := decodeStatus(payload)
 		if err != nil {
 			return err
 		}
-		return r.JobEnded(Status{outcome, fault})
+		return r.JobEnded(status)
 	}
 	var job Job
 	if err = json.Unmarshal(payload, &job); err == nil {

@@ -190,11 +190,11 @@ func (l *Link) receiveNote(r Receiver, kind frame.Kind) error {
 		}
 		return err
 	case frame.End:
-		outcome, fault, err := decode[Outcome](payload)
+		status, err := decodeStatus(payload)
 		if err != nil {
 			return err
 		}
-		return r.End(Status{outcome, fault})
+		return r.End(status)
 	}
 	return frame.Unexpected(kind)
 }

@@ -60,6 +60,7 @@ func (n Notice) Text(command string) string {
 // Status closes a result.
 type Status struct {
 	Outcome
+	Notes string // see Spec.Watched
 	Fault string // the command could not run, or the function failed
 }
 

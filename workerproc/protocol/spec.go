@@ -41,10 +41,12 @@ type Spec struct {
 
 	// Numbered says that the command has a {#} or a {%}, to be filled for each batch.
 	Numbered bool `json:",omitempty"`
-	// A command that would succeed fails with ErrorStatus if a line of its stderr
-	// starts with ErrorPrefix.
-	ErrorPrefix string `json:",omitempty"`
-	ErrorStatus int    `json:",omitempty"`
+	// Scripts are variables for the command, which hold the text of the script files that it runs.
+	Scripts Strings `json:",omitempty"`
+	// Watched says that the command writes notes, which go into its Status. So does a note of
+	// any line of its stderr that starts with Complaint. See [script.NoteTaker].
+	Watched   bool   `json:",omitempty"`
+	Complaint string `json:",omitempty"`
 	// NULFault, if set, is the fault of a batch that holds a NUL and is not the last.
 	NULFault string `json:",omitempty"`
 	// Weigh sends the lines of a result through [count.Weigh].

@@ -43,6 +43,7 @@ type collector struct {
 const (
 	onOutput = iota
 	onStderr
+	onNotes
 	onExit
 	onInput
 	onRequest
@@ -65,6 +66,7 @@ func (c *command) collect(out outlet) (protocol.Outcome, error) {
 		k.attend(ready)
 	}
 	c.worker.stderr.drain()
+	c.worker.notes.drain()
 	c.outcome.PID, c.outcome.Starts = int32(c.process.PID), 1
 	return c.outcome, nil
 }
@@ -73,8 +75,8 @@ func (c *command) collect(out outlet) (protocol.Outcome, error) {
 func (k *collector) await() (fdio.Ready, error) {
 	input, timeout := k.feeder.feed()
 	watches := [...]fdio.Watch{
-		onOutput: k.output.Bytes(), onStderr: k.worker.stderr.readEnd().Bytes(), onExit: k.exit.Bytes(),
-		onInput: input, onRequest: k.feeder.request(),
+		onOutput: k.output.Bytes(), onStderr: k.worker.stderr.readEnd().Bytes(), onNotes: k.worker.notes.readEnd().Bytes(),
+		onExit: k.exit.Bytes(), onInput: input, onRequest: k.feeder.request(),
 	}
 	waiter := k.worker.out.Waiter()
 	if left := k.nap.Left(); left > 0 {
@@ -115,10 +117,13 @@ func (k *collector) moveOutput(stirred bool) error {
 	return err
 }
 
-// attend sees to the command's stderr, its exit, and its silence.
+// attend sees to the command's stderr, its notes, its exit, and its silence.
 func (k *collector) attend(ready fdio.Ready) {
 	if ready.Has(onStderr) {
 		k.worker.stderr.drain()
+	}
+	if ready.Has(onNotes) {
+		k.worker.notes.drain()
 	}
 	silent := !ready.Has(onStderr) && time.Since(k.heard) >= k.patience()
 	switch {

@@ -2,10 +2,12 @@ package serve
 
 import (
 	"errors"
+	"io"
 	"os"
 	"time"
 
 	"github.com/gomap/gomap/internal/fdio"
+	"github.com/gomap/gomap/internal/script"
 	"github.com/gomap/gomap/internal/template"
 	"github.com/gomap/gomap/workerproc/internal/process"
 	"github.com/gomap/gomap/workerproc/program"
@@ -17,13 +19,15 @@ type filter struct {
 	*worker
 	program program.Program
 	env     []string
-	errors  prefixWatcher // of the command's stderr
+
+	// They take the notes from the pipe for those, and from the command's stderr.
+	noted, complained script.NoteTaker
 
 	numbered *template.Template // nil if the command is the same for every batch
 }
 
 func newFilter(w *worker) (_ runner, err error) {
-	f := &filter{worker: w, env: os.Environ()}
+	f := &filter{worker: w, env: process.Overlay(os.Environ(), w.spec.Scripts)}
 	if f.program, err = program.Find(w.spec.Command[0]); err != nil {
 		return nil, err
 	}
@@ -32,11 +36,22 @@ func newFilter(w *worker) (_ runner, err error) {
 			return nil, err
 		}
 	}
-	if w.spec.ErrorPrefix != "" {
-		f.errors = prefixWatcher{w: os.Stderr, prefix: []byte(w.spec.ErrorPrefix)}
-		f.stderr, err = newStderrPipe(&f.errors)
+	return f, f.program.Explain(f.listen())
+}
+
+// listen readies for the notes of each command, if it has any.
+func (f *filter) listen() (err error) {
+	f.noted.Complaint, f.complained.Complaint = f.spec.Complaint, f.spec.Complaint
+	if f.spec.Watched {
+		var variable string
+		f.notes = &textPipe{to: &f.noted}
+		f.notes.r, f.notes.w, variable, err = process.NotesPipe()
+		f.env = process.Overlay(f.env, []string{variable})
 	}
-	return f, err
+	if f.spec.Complaint != "" && err == nil {
+		f.stderr, err = newTextPipe(io.MultiWriter(&f.complained, os.Stderr))
+	}
+	return err
 }
 
 func (f *filter) run(begin protocol.Begin) error {
@@ -69,10 +84,7 @@ func (f *filter) run(begin protocol.Begin) error {
 	if err != nil {
 		return err
 	}
-	status := protocol.Status{Outcome: outcome}
-	if f.errors.take() && f.accepts(outcome) {
-		status.Exit = int32(f.spec.ErrorStatus)
-	}
+	status := protocol.Status{Outcome: outcome, Notes: f.noted.Take() + f.complained.Take()}
 	status.Took = time.Since(began)
 	if status.Consumed, status.NUL = feeder.consumed(), feeder.nul; feeder.fault != nil {
 		status = failed(feeder.fault)

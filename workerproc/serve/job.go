@@ -49,7 +49,7 @@ func newJobs(w *worker) (j *jobs, err error) {
 		}
 	}
 	if j.Stderr != protocol.StderrMerged {
-		w.stderr, err = newStderrPipe(os.Stderr)
+		w.stderr, err = newTextPipe(os.Stderr)
 	}
 	return j, err
 }

@@ -94,7 +94,8 @@ type worker struct {
 	out      *protocol.Results
 	files    []fdio.FD // shared with the coordinator
 	spec     protocol.Spec
-	stderr   *stderrPipe // of its commands
+	stderr   *textPipe // of its commands
+	notes    *textPipe // likewise
 	shortage shortage
 }
 

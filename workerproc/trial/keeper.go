@@ -14,6 +14,7 @@ import (
 	"github.com/gomap/gomap/internal/interrupt"
 	"github.com/gomap/gomap/internal/machine"
 	"github.com/gomap/gomap/internal/sandbox"
+	"github.com/gomap/gomap/internal/script"
 	"github.com/gomap/gomap/workerproc/internal/process"
 	"github.com/gomap/gomap/workerproc/program"
 	"github.com/gomap/gomap/workerproc/protocol"
@@ -22,6 +23,9 @@ import (
 // lookPeriod is how often a keeper looks at the memory and the state of the
 // command's processes. A quick command has exited before the first look.
 const lookPeriod = 20 * time.Millisecond
+
+// notesPipe is the room for what a watched script writes to its notes, which are read at its end.
+const notesPipe = 1 << 20
 
 // Requested reports whether this process was started as a keeper.
 func Requested() bool { return len(os.Args) > 3 && os.Args[1] == keeperArgument }
@@ -76,6 +80,7 @@ func keep(ctx context.Context, tmp string, argv []string, request Request) (Resu
 type command struct {
 	pid    int
 	stdout fdio.FD
+	notes  fdio.FD
 	guard  *sandbox.Guard
 }
 
@@ -107,10 +112,17 @@ func start(argv []string, tmp string, request Request) (*command, error) {
 	size := uint64(request.Memory)
 	_ = syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: size, Max: size}) // unless it is lower already
 	_ = syscall.Setrlimit(syscall.RLIMIT_CORE, &syscall.Rlimit{})
-	c := &command{stdout: printed}
-	env := process.Overlay(os.Environ(), []string{"TMPDIR=" + tmp})
+	c := &command{stdout: printed, notes: fdio.None}
 	c.guard, err = sandbox.Start(tmp, argv[1:], func() (err error) {
-		c.pid, err = p.Start(argv, env, stdin, stdout, fdio.FD(null))
+		env := []string{"TMPDIR=" + tmp}
+		if os.Getenv(script.NotesVariable) != "" { // only a descriptor that is made now can be inherited
+			var variable string
+			if c.notes, _, variable, err = process.NotesPipe(); err != nil {
+				return err
+			}
+			env = append(env, variable)
+		}
+		c.pid, err = p.Start(argv, process.Overlay(os.Environ(), env), stdin, stdout, fdio.FD(null))
 		return err
 	})
 	return c, err
@@ -119,6 +131,7 @@ func start(argv []string, tmp string, request Request) (*command, error) {
 // await returns once the command has exited and its stdout is closed, or a limit is met.
 func (c *command) await(ctx context.Context, limits Limits) Result {
 	done := make(chan Result, 1)
+	c.notes.Grow(notesPipe)
 	go func() {
 		stdout, _ := io.ReadAll(io.LimitReader(c.stdout, limits.Output+1)) // reading a pipe does not fail
 		if int64(len(stdout)) > limits.Output {
@@ -126,7 +139,9 @@ func (c *command) await(ctx context.Context, limits Limits) Result {
 			return
 		}
 		outcome := process.Reap(c.pid, c.pid)
-		done <- Result{Status: int(outcome.Exit), Stdout: stdout, CPU: outcome.CPU}
+		var noted script.NoteTaker
+		_, _ = io.CopyN(&noted, c.notes, int64(c.notes.Pending())) // they are there
+		done <- Result{Status: int(outcome.Exit), Notes: noted.Take(), Stdout: stdout, CPU: outcome.CPU}
 	}()
 	looks := time.NewTicker(lookPeriod)
 	defer looks.Stop()

@@ -56,6 +56,7 @@ type Result struct {
 	End    End
 	Why    string // it was not run
 	Status int
+	Notes  string // of a watched script
 	Stdout []byte
 	CPU    time.Duration
 	sandbox.Attempts

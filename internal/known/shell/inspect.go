@@ -15,6 +15,10 @@ import (
 // can be repeated for each batch unseen.
 type inspector struct {
 	Shell
+	text      string
+	spans     map[syntax.Node]span
+	traps     bool // the script sets one, which may change its status
+	muted     bool // it redirects its own stderr
 	moves     bool // the script changes its directory
 	seeds     bool // it sets RANDOM, whose values then follow from one another
 	functions map[string]*syntax.Stmt
@@ -23,19 +27,24 @@ type inspector struct {
 	last      scan.Names     // variables that a loop has left as its last record set them
 	logs      []*syntax.Word // files that a loop appends to
 	traits    stage.Traits
+	watches   []watch
 }
 
 // A place says where in the script a statement stands.
 type place struct {
-	fed      bool       // its stdin is the script's input, or is made from it
-	piped    bool       // by an earlier command
-	final    bool       // a grep's "no match" is dealt with here
-	captured bool       // its output goes to a command substitution
-	apart    bool       // it runs in a subshell, so it cannot change the loop's own
-	record   scan.Names // inside a `while read` loop: the variables set for each record
+	stmt     *syntax.Stmt // the innermost
+	fed      bool         // its stdin is the script's input, or is made from it
+	piped    bool         // by an earlier command
+	final    bool         // a grep's "no match" is dealt with here
+	heard    bool         // a failure here is the script's
+	excused  bool         // it is ignored in so many words
+	muted    bool         // its stderr is redirected
+	captured bool         // its output goes to a command substitution
+	apart    bool         // it runs in a subshell, so it cannot change the loop's own
+	record   scan.Names   // inside a `while read` loop: the variables set for each record
 }
 
-func (p place) inner() place { p.final = false; return p }
+func (p place) inner() place { p.final, p.heard = false, false; return p }
 
 // A use is what a statement does with the script's streams.
 type use int
@@ -66,7 +75,8 @@ func (in *inspector) declare(node syntax.Node) {
 			in.functions[node.Name.Value] = node.Body
 		}
 	case *syntax.CallExpr:
-		in.moves = in.moves || scan.Has("cd pushd", script.Program(script.Words(node.Args)))
+		name := script.Program(script.Words(node.Args))
+		in.moves, in.traps = in.moves || scan.Has("cd pushd", name), in.traps || name == "trap"
 	case *syntax.Assign:
 		in.seeds = in.seeds || node.Name != nil && node.Name.Value == "RANDOM"
 		if node.Name != nil && node.Value != nil && in.isPrivate(node.Value) {
@@ -86,7 +96,9 @@ func (in *inspector) then(a, b use, p place) use {
 func (in *inspector) list(stmts []*syntax.Stmt, p place) (u use) {
 	for i, stmt := range stmts {
 		at := p
-		at.final = p.final && i == len(stmts)-1
+		if i < len(stmts)-1 {
+			at = p.inner()
+		}
 		u = in.then(u, in.stmt(stmt, at), p)
 		// What comes before a failure, such as a usage message, is printed once: the run ends there.
 		if argv := scan.Tokens(commandLine(stmt)); u == prints && argv.At(0) == "exit" && scan.Has("1 2 64", argv.At(1)) {
@@ -97,17 +109,21 @@ func (in *inspector) list(stmts []*syntax.Stmt, p place) (u use) {
 }
 
 func (in *inspector) stmt(stmt *syntax.Stmt, p place) use {
-	p.final = p.final && !stmt.Negated && !stmt.Background
+	if p.stmt = stmt; stmt.Negated || stmt.Background {
+		p = p.inner()
+	}
 	if p.record == nil && mentions(stmt, in.last) {
 		in.whole("the script goes on with what its last record left")
 	}
 	for _, r := range stmt.Redirs {
 		in.substitutions(r, p)
-		p.fed = p.fed && !replacesStdin(r)
+		p.fed, p.muted = p.fed && !replacesStdin(r), p.muted || replacesStderr(r)
 	}
+	isExec := slices.Equal(commandLine(stmt), []string{"exec"})
+	in.muted = in.muted || isExec && p.muted
 	u := in.compound(stmt.Cmd, p)
 	for _, r := range stmt.Redirs {
-		in.output(r, u == reads || slices.Equal(commandLine(stmt), []string{"exec"}), p)
+		in.output(r, u == reads || isExec, p)
 		if u == prints && replacesStdout(r) {
 			u = quiet
 		}
@@ -167,11 +183,14 @@ func (in *inspector) compound(cmd syntax.Command, p place) (u use) {
 func (in *inspector) binary(cmd *syntax.BinaryCmd, p place) use {
 	first := p.inner()
 	if cmd.Op == syntax.AndStmt || cmd.Op == syntax.OrStmt {
-		first.final = cmd.Op == syntax.OrStmt && scan.Has("true : [ test", script.Program(commandLine(cmd.Y)))
+		or, second := cmd.Op == syntax.OrStmt, script.Program(commandLine(cmd.Y))
+		first.final, first.heard = or && scan.Has("true : [ test", second), !or && p.heard
+		first.excused = p.excused || or && scan.Has("true :", second)
 		return in.then(in.stmt(cmd.X, first), in.stmt(cmd.Y, p), p)
 	}
 
-	first.final = !in.Pipefail
+	first.final, first.heard = !in.Pipefail.failsOnNoMatch(), p.heard && in.Pipefail.failsWithAnyPart()
+	first.muted = p.muted || cmd.Op == syntax.PipeAll
 	first.apart, p.apart = true, true
 	u := in.stmt(cmd.X, first)
 	if u == reads && in.traits.Unended {
@@ -194,7 +213,8 @@ func commandLine(stmt *syntax.Stmt) []string {
 
 // substitutions inspects the commands inside the words of node.
 func (in *inspector) substitutions(node syntax.Node, p place) {
-	p.final, p.captured, p.apart = false, true, true
+	p = p.inner()
+	p.captured, p.apart = true, true
 	syntax.Walk(node, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.CmdSubst:

@@ -51,6 +51,7 @@ func (in *inspector) recordLoop(loop *syntax.WhileClause, p place) {
 	if endsWithQuestion(loop.Do) {
 		in.whole("the script's exit status depends on its last record")
 	}
+	in.watchLoop(loop, p)
 	p.record = f.changed.And("1", "2", "@", "*")     // a function's arguments come from the record
 	p.apart, in.traits.NULs = false, stage.MakesNULs // as printf may
 	in.keepsLogs(loop, in.list(loop.Do, p.inner()))

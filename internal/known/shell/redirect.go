@@ -22,6 +22,18 @@ func replacesStdout(r *syntax.Redirect) bool {
 	return strings.Contains(r.Op.String(), ">") && (r.N == nil || r.N.Value == "1") && !scan.Has("1 /dev/stdout", target(r))
 }
 
+func copiesDescriptor(r *syntax.Redirect) bool {
+	return r.Op == syntax.DplOut && strings.Trim(target(r), "0123456789-") == ""
+}
+
+func replacesStderr(r *syntax.Redirect) bool {
+	return r.N != nil && r.N.Value == "2" || r.Op == syntax.RdrAll || r.Op == syntax.AppAll || r.Op == syntax.DplOut && r.N == nil && !copiesDescriptor(r)
+}
+
+func discardsStderr(r *syntax.Redirect) bool {
+	return r.N != nil && r.N.Value == "2" && target(r) == "/dev/null"
+}
+
 // output inspects a redirection of a statement, which may print the results. Batches
 // must not truncate one file, nor append their results to it out of order.
 func (in *inspector) output(r *syntax.Redirect, results bool, p place) {
@@ -29,8 +41,7 @@ func (in *inspector) output(r *syntax.Redirect, results bool, p place) {
 	if r.Op == syntax.RdrIn {
 		in.whole(scan.NamedPipe([]string{path}))
 	}
-	copiesDescriptor := r.Op == syntax.DplOut && strings.Trim(path, "0123456789-") == ""
-	if !strings.Contains(r.Op.String(), ">") || copiesDescriptor ||
+	if !strings.Contains(r.Op.String(), ">") || copiesDescriptor(r) ||
 		scan.Has("/dev/null /dev/tty /dev/full", path) || scan.IsStandardStream(path) || in.isPrivate(r.Word) {
 		return
 	}
@@ -70,7 +81,7 @@ func spelling(word *syntax.Word) string {
 			text = strings.Replace(text, script.Unknown, "$"+param.Param.Value, 1)
 		}
 	}
-	return strings.ReplaceAll(text, script.Unknown, "...")
+	return shown(text)
 }
 
 // Overwrites returns a file that the script empties each time it runs, if any, and the

@@ -3,7 +3,6 @@ package shell
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -16,8 +15,8 @@ import (
 // A Shell says how a script is run.
 type Shell struct {
 	Args     []string // $1, $2 and so on
-	Pipefail bool     // a pipeline fails for any grep in it that matches nothing
-	Guarded  bool     // unless gomap runs the script's pipeline, and tells its parts' statuses apart
+	Pipefail Pipefail // as the script starts
+	Guards   bool     // gomap can run its pipeline under pipefail, and tell the parts' statuses apart
 
 	// Judge reads one command. moved says that the script changes its directory.
 	Judge func(argv []string, moved bool) stage.Stage
@@ -28,8 +27,9 @@ type Script struct {
 	// IsPipeline says that the Stages can be run apart, each after the Prelude, which only
 	// sets up the shell. Any other script is one stage.
 	IsPipeline bool
-	Prelude    string
+	Prelude    stage.Stage
 	Stages     []stage.Stage
+	Pipefail   Pipefail // once it has set up the shell
 }
 
 // Read reads a script.
@@ -38,54 +38,68 @@ func (sh Shell) Read(text string) Script {
 	if err != nil {
 		return Script{Stages: []stage.Stage{{Traits: stage.Because("the script cannot be parsed and checked"), Text: text}}}
 	}
-	var parts []*syntax.Stmt
-	if sh.Guarded || !sh.Pipefail {
-		parts = pipeline(file)
-	}
-	s := Script{IsPipeline: parts != nil}
-	for i, part := range parts {
-		if i == 0 {
-			s.Prelude = text[:part.Pos().Offset()]
-		}
-		s.Stages = append(s.Stages, stage.Stage{Text: text[part.Pos().Offset():script.End(part).Offset()]})
-	}
-
+	sh.Pipefail = sh.Pipefail.in(file)
+	in := inspector{Shell: sh, text: text, spans: locate(file), functions: map[string]*syntax.Stmt{}}
 	fillArguments(file, sh.Args)
-	in := inspector{Shell: sh, functions: map[string]*syntax.Stmt{}}
 	for node := range syntax.Preorder(file) {
 		in.declare(node)
 	}
-	for i, part := range parts {
-		judged, u := in.stage(part)
-		judged.Text = s.Stages[i].Text
-		s.Stages[i], s.IsPipeline = judged, s.IsPipeline && u == reads
-	}
-	if s.IsPipeline {
+	if s, ok := in.pipeline(file); ok {
 		return s
 	}
-	all, _ := in.statements(file.Stmts)
-	all.Text = text
-	return Script{Stages: []stage.Stage{all}}
+	all, _ := in.statements(file.Stmts, place{heard: !in.traps})
+	all.Text, all.Watch = text, in.watched(span{0, uint(len(text))}, in.watches)
+	return Script{Stages: []stage.Stage{all}, Pipefail: sh.Pipefail}
+}
+
+// pipeline reads file as a pipeline, if it is one whose stages can be run apart.
+func (in inspector) pipeline(file *syntax.File) (s Script, ok bool) {
+	parts := pipeline(file)
+	if parts == nil || in.Pipefail == PipefailUnsure || in.Pipefail == PipefailOn && !in.Guards {
+		return s, false
+	}
+	s = Script{IsPipeline: true, Pipefail: in.Pipefail}
+	var watches []watch
+	for i, part := range parts {
+		in, heard := in, i == len(parts)-1 || in.Pipefail.failsWithAnyPart()
+		judged, u := in.stage(part, place{heard: heard && !in.traps, apart: len(parts) > 1})
+		if u != reads {
+			return s, false
+		}
+		at := in.spans[part]
+		judged.Text, judged.Watch = in.text[at.from:at.to], in.watched(at, in.watches)
+		s.Stages, watches = append(s.Stages, judged), append(watches, in.watches...)
+	}
+	prelude := span{0, in.spans[parts[0]].from}
+	s.Prelude = stage.Stage{Text: in.text[:prelude.to], Watch: in.watched(prelude, watches)}
+	return s, true
 }
 
 // stage judges one part of the script's pipeline.
-func (in inspector) stage(part *syntax.Stmt) (stage.Stage, use) {
+func (in *inspector) stage(part *syntax.Stmt, p place) (stage.Stage, use) {
 	argv := commandLine(part)
 	name := script.Program(argv)
 	isFilter := name != "" && in.functions[name] == nil && !IgnoresInput(name) && !scan.Has(shellCommands+" eval read mapfile readarray", name)
 	if !isFilter || len(part.Redirs) > 0 || runsCommands(part) {
-		return in.statements([]*syntax.Stmt{part})
+		return in.statements([]*syntax.Stmt{part}, p)
 	}
 	s := in.Judge(argv, in.moves)
-	if s.Remark != script.RemarkOf(argv) {
+	p.stmt = part
+	if in.watchCommand(s, p); s.Remark != script.RemarkOf(argv) {
 		s.Traits, s.Remark = stage.Because("the status of "+name+" is about all its input"), 0
+	} else if in.traits.Kind == stage.Whole {
+		s.Traits = in.traits
 	}
 	return s, reads
 }
 
 // statements judges a list as one stage.
-func (in inspector) statements(list []*syntax.Stmt) (stage.Stage, use) {
-	u := in.list(list, place{fed: true, final: true})
+func (in *inspector) statements(list []*syntax.Stmt, p place) (stage.Stage, use) {
+	p.fed, p.final = true, true
+	u := in.list(list, p)
+	if u == reads {
+		in.watches = slices.DeleteFunc(in.watches, func(w watch) bool { return w.captured })
+	}
 	s := stage.Stage{Traits: in.traits, Remark: script.FinalRemark(list)}
 	// What a loop or a list prints may stop anywhere.
 	s.Unended = s.Unended || slices.ContainsFunc(list, leavesLineOpen)
@@ -154,67 +168,4 @@ func runsCommands(stmt *syntax.Stmt) bool {
 		}
 	}
 	return false
-}
-
-// fillArguments puts args in the place of the words "$@", "$1" and "${1:-default}",
-// wherever those are sure to mean them.
-func fillArguments(file *syntax.File, args []string) {
-	for node := range syntax.Preorder(file) {
-		if call, ok := node.(*syntax.CallExpr); ok {
-			argv := scan.Tokens(script.Words(call.Args))
-			if argv.At(0) == "shift" || argv.At(0) == "set" && (slices.Contains(argv, "--") || !strings.HasPrefix(argv.At(1), "-")) {
-				return
-			}
-		}
-	}
-	syntax.Walk(file, func(node syntax.Node) bool {
-		switch node := node.(type) {
-		case *syntax.FuncDecl:
-			return false
-		case *syntax.Redirect:
-			if words := filled(node.Word, args); len(words) == 1 {
-				node.Word = words[0]
-			}
-		case *syntax.CallExpr:
-			node.Args = fillAll(node.Args, args)
-		case *syntax.ForClause:
-			if loop, ok := node.Loop.(*syntax.WordIter); ok && len(fillAll(loop.Items, args)) == 0 && (loop.InPos.IsValid() || len(args) == 0) {
-				node.Do = nil
-			}
-		}
-		return true
-	})
-}
-
-func fillAll(words []*syntax.Word, args []string) (all []*syntax.Word) {
-	for _, word := range words {
-		all = append(all, filled(word, args)...)
-	}
-	return all
-}
-
-// filled returns the words that word becomes.
-func filled(word *syntax.Word, args []string) (words []*syntax.Word) {
-	quoted, ok := word.Parts[0].(*syntax.DblQuoted)
-	if !ok || len(word.Parts) != 1 || len(quoted.Parts) != 1 {
-		return []*syntax.Word{word}
-	}
-	param, ok := quoted.Parts[0].(*syntax.ParamExp)
-	if !ok || param.Param == nil || param.Length || param.Excl || param.Slice != nil || param.Repl != nil {
-		return []*syntax.Word{word}
-	}
-	n, _ := strconv.Atoi(param.Param.Value)
-	defaults := param.Exp != nil && param.Exp.Word != nil && (param.Exp.Op == syntax.DefaultUnset || param.Exp.Op == syntax.DefaultUnsetOrNull)
-	switch all := param.Param.Value == "@"; {
-	case defaults && (n > len(args) || all && len(args) == 0):
-		return []*syntax.Word{param.Exp.Word}
-	case param.Exp == nil && 0 < n && n <= len(args):
-		args = args[n-1 : n]
-	case param.Exp != nil || !all:
-		return []*syntax.Word{word}
-	}
-	for _, arg := range args {
-		words = append(words, &syntax.Word{Parts: []syntax.WordPart{&syntax.SglQuoted{Value: arg}}})
-	}
-	return words
 }

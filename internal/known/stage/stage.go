@@ -81,6 +81,7 @@ type Stage struct {
 	Listed bool     // the program is in the table
 
 	Remark script.Remark // that its exit status may make
+	Watch  Watch
 }
 
 // Copies reports whether all that s does is to pass its input on.

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/gomap/gomap/internal/option"
+	"github.com/gomap/gomap/internal/script"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/workerproc/trial"
 )
@@ -47,8 +48,8 @@ const Unknown = -1
 type Subject struct {
 	Runner
 	Sample
-	Name    string
-	Accepts func(status int) bool
+	Name     string
+	Statuses script.Statuses
 	// OutputHeader is how many lines of header the command is taken to print, or Unknown.
 	// Unless it is Declared by the user, the trials may find another.
 	OutputHeader int
@@ -64,6 +65,12 @@ type Subject struct {
 	Unconfined bool
 	// Over is closed once the run has written everything.
 	Over <-chan struct{}
+}
+
+// accepts reports whether r is that of a success.
+func (s Subject) accepts(r trial.Result) bool {
+	_, ending := s.Statuses.Judge(r.Status, r.Notes)
+	return ending == script.Succeeded
 }
 
 // A Verdict says how to run the command.

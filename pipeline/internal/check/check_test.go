@@ -130,7 +130,7 @@ func (m model) check(t *testing.T, header string, records []string) (o outcome, 
 		m.input, m.began, m.over = header+strings.Join(records, ""), time.Now(), make(chan struct{})
 		s := Subject{
 			Runner: &m, Sample: Sample{Header: []byte(header), Delimiter: []byte("\n")}, Name: "f", Over: m.over,
-			Accepts: func(status int) bool { return status == 0 }, MaxOutput: 1 << 20, Sized: m.sized,
+			MaxOutput: 1 << 20, Sized: m.sized,
 		}
 		if header != "" {
 			s.OutputHeader = Unknown

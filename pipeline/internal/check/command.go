@@ -64,7 +64,6 @@ func (c *Command) Remedy(ctx context.Context) (string, error) {
 	}
 	v, err := Run(ctx, Subject{
 		Runner: unconfined{c}, Sample: c.Sample, Name: "it", OutputHeader: outputHeader, MaxOutput: c.MaxOutput, Unconfined: true,
-		Accepts: func(status int) bool { return status == 0 },
 	}, func(Verdict) {})
 	switch {
 	case err != nil || !v.Checked:

@@ -38,7 +38,7 @@ func (e *exam) screen(w *way, r trial.Result) finding {
 	head, body := e.cutLines(r.Stdout, w.Drop)
 	half := len(body) / 2
 	f := finding{kind: differs, printed: half > 0, hindered: r.Hindered}
-	if e.Accepts(r.Status) && len(r.Overwrote) == 0 && bytes.Equal(body[:half], body[half:]) && fits(w.head, head) {
+	if e.accepts(r) && len(r.Overwrote) == 0 && bytes.Equal(body[:half], body[half:]) && fits(w.head, head) {
 		f.kind = agrees
 	}
 	return f
@@ -133,11 +133,11 @@ func (e *exam) compareMany(ctx context.Context, w *way, p pair) (finding, error)
 
 // statuses compares those of the runs of ABAB, A and B.
 func (e *exam) statuses(unsplit, a, b trial.Result) kind {
-	failed := slices.DeleteFunc([]trial.Result{unsplit, a, b}, func(r trial.Result) bool { return e.Accepts(r.Status) })
+	failed := slices.DeleteFunc([]trial.Result{unsplit, a, b}, func(r trial.Result) bool { return e.accepts(r) })
 	switch {
 	case len(failed) == 0:
 		return agrees
-	case e.Accepts(unsplit.Status), len(failed) == 1:
+	case e.accepts(unsplit), len(failed) == 1:
 		return differs
 	case unsplit.Hindered:
 		return hindered

@@ -34,7 +34,7 @@ func (s Subject) guessHeader(ctx context.Context) (_ Verdict, head []byte, _ err
 	if alone.End != trial.Exited {
 		return whole(cmp.Or(alone.Why, s.Name+" prints too much for the input's header alone")), nil, err
 	}
-	if head = []byte{}; s.Accepts(alone.Status) { // one that fails without records has no header
+	if head = []byte{}; s.accepts(alone) { // one that fails without records has no header
 		head = append(head, alone.Stdout...)
 	}
 	return Verdict{Prefix: s.Header, Drop: s.lines(head)}, head, err

@@ -25,7 +25,7 @@ func (e *exam) rehearse(ctx context.Context, first trial.Result) error {
 		return nil
 	}
 	r, err := e.Try(ctx, trial.Request{Input: input, Limits: trial.Limits{Time: limit, Idle: limit, Output: e.MaxOutput}})
-	if err == nil && isQuick(r) && e.Accepts(r.Status) {
+	if err == nil && isQuick(r) && e.accepts(r) {
 		e.Rehearsed(records)
 		sleep(ctx, limit) // the run will be over, and another trial would only be in its way
 	}

@@ -178,7 +178,7 @@ func (s *search) findHead(ctx context.Context, w *way, run trial.Result) error {
 		return nil
 	}
 	alone, err := s.try(ctx, w.Prefix, nil)
-	if s.Accepts(alone.Status) { // one that fails without records has no header
+	if s.accepts(alone) { // one that fails without records has no header
 		w.head = alone.Stdout
 	}
 	w.Drop = s.lines(w.head)

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gomap/gomap/internal/record"
+	"github.com/gomap/gomap/internal/script"
 	"github.com/gomap/gomap/pipeline/internal/driver/store"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/quota"
@@ -26,11 +27,10 @@ type Command struct {
 	Key   string // for messages
 	KeyOf func(rec []byte) []byte
 
-	// Accepts reports whether a status is a success, and Note gets each that is, in
+	// Statuses says which batches succeed, and Note gets the status of each that does, in
 	// the order of output. Note is called under the lock.
-	Accepts func(status int) bool
-	Note    func(status int)
-	Hides   func(status int) (own int, ok bool) // see script.Statuses; may be nil
+	Statuses script.Statuses
+	Note     func(status int)
 	// SkipsBlanks says that empty lines are no records to the command.
 	SkipsBlanks bool
 

@@ -16,7 +16,9 @@ func (w *worker) logBatch(e *effect.Effect) {
 		return
 	}
 	d, status := w.d, int(e.N)
-	if e.Failure != nil && e.Failure.Kind == effect.TimedOut {
+	if e.Failure == nil {
+		status = d.command.Statuses.Shown(status)
+	} else if e.Failure.Kind == effect.TimedOut {
 		status = failure.StatusTimeout
 	}
 	place := d.store.Batch(e.Batch.ID).Place

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/internal/machine"
+	"github.com/gomap/gomap/internal/script"
 	"github.com/gomap/gomap/pipeline/internal/driver/beside"
 	"github.com/gomap/gomap/pipeline/internal/driver/replies"
 	"github.com/gomap/gomap/pipeline/internal/failure"
@@ -181,10 +182,10 @@ func (r *receiver) End(status protocol.Status) error {
 	if b, _ := d.sched.Working(r.slot.index); status.NUL && !d.Inlet.endsWith(b) {
 		status.Exit, status.Fault, status.Blameless = failure.StatusError, d.spec.NULFault, true
 	}
-	hidden := r.judgeHidden(&status)
+	fault := r.judge(&status)
 	signal := syscall.Signal(status.Signal)
 	exit := event.Exit{
-		Status: int(status.Exit), Blameless: status.Blameless, Signalled: signal != 0, Killed: signal == syscall.SIGKILL || signal == syscall.SIGTERM,
+		Err: fault, Status: int(status.Exit), Blameless: status.Blameless, Signalled: signal != 0, Killed: signal == syscall.SIGKILL || signal == syscall.SIGTERM,
 		Starts: int64(status.Starts), Consumed: max(status.Consumed-r.out.headers[0], 0), Took: status.Took, CPU: status.CPU,
 		Done: status.Done, Failed: status.Failed,
 	}
@@ -192,11 +193,7 @@ func (r *receiver) End(status protocol.Status) error {
 		exit.Crowding = machine.Crowding()
 	}
 	var broken error
-	if hidden != nil {
-		exit.Err = hidden
-	} else if status.Fault != "" || !d.command.Accepts(exit.Status) {
-		exit.Err = d.commandFailure(r.slot, status)
-	} else if d.settings.Way == config.Persistent {
+	if fault == nil && d.settings.Way == config.Persistent {
 		broken = r.printLast()
 		d.command.Note(exit.Status)
 	}
@@ -213,23 +210,25 @@ func (r *receiver) End(status protocol.Status) error {
 	return nil
 }
 
-// judgeHidden returns an error for a failure that the user's script hides. If the script had
-// all the input, as it would alone, it puts the script's own status in place instead.
-func (r *receiver) judgeHidden(status *protocol.Status) error {
+// judge returns why a batch has failed, if it has, and puts its status in place of the exit
+// status. A failure that the script hides is none if the script had all the input, as it would alone.
+func (r *receiver) judge(status *protocol.Status) error {
 	d := r.d
-	if d.command.Hides == nil {
-		return nil
-	}
-	own, hides := d.command.Hides(int(status.Exit))
-	b, _ := d.sched.Working(r.slot.index)
-	switch only := b.Before.Bytes == 0 && d.Inlet.endsWith(b) && status.Consumed >= b.Bytes; {
-	case !hides:
-	case d.command.Split.Whole, only && !d.settings.KeepGoing:
-		status.Exit = int32(own)
-	default:
+	own, ending := d.command.Statuses.Judge(int(status.Exit), status.Notes)
+	if ending == script.Hid && status.Fault == "" && !d.command.Split.Whole && (d.settings.KeepGoing || !r.hadAll(status)) {
+		status.Exit = 1
 		return &failure.Error{Status: 1, What: "a stage of " + d.Name + " failed", Node: r.slot.node.Name, Err: failure.Hidden(own)}
 	}
+	if status.Exit = int32(own); ending == script.Failed || status.Fault != "" {
+		return d.commandFailure(r.slot, *status)
+	}
 	return nil
+}
+
+// hadAll reports whether the command that has ended took all of the input.
+func (r *receiver) hadAll(status *protocol.Status) bool {
+	b, _ := r.d.sched.Working(r.slot.index)
+	return b.Before.Bytes == 0 && r.d.Inlet.endsWith(b) && status.Consumed >= b.Bytes
 }
 
 // printLast passes on what only the end of a command's output has made whole.

@@ -47,7 +47,7 @@ func (s Signal) Error() string { return syscall.Signal(s).String() }
 // it. It is the status of the rest.
 type Hidden int
 
-func (Hidden) Error() string { return "the script has no pipefail" }
+func (Hidden) Error() string { return "the script hides the failure" }
 
 // An Error is a failure of a command, a function or a worker.
 type Error struct {

@@ -125,7 +125,7 @@ func (in intake) command() driver.Command {
 	p := in.Plan
 	c := driver.Command{
 		Format: p.Format, ReplyFormat: p.ReplyFormat, Key: in.Key, KeyOf: p.KeyOf, Examine: in.Examiner.For(p),
-		Accepts: p.Statuses.Accepts, Note: in.noteStatus, Hides: p.Statuses.Hides, SkipsBlanks: p.ReadsJSON(),
+		Statuses: p.Statuses, Note: in.noteStatus, SkipsBlanks: p.ReadsJSON(),
 		Split: driver.Split{Whole: in.Whole(), HeaderLines: max(p.OutputHeader, 0)},
 	}
 	if s := in.Schedule; p.Way.Streams() {

@@ -116,7 +116,7 @@ func (f *Func[In, Out]) Results(pool *buffer.Pool, d sink.Delivery) ([]Out, erro
 // Begin readies d for the records of the function that it is named after.
 func Begin(d *driver.Driver, schedule config.Config) {
 	d.Begin(schedule, protocol.Spec{Way: protocol.Function, Command: []string{d.Name}})
-	d.Inlet.Describe(driver.Command{Format: prefixed(), ReplyFormat: prefixed(), Accepts: func(status int) bool { return status == 0 }, Note: func(int) {}})
+	d.Inlet.Describe(driver.Command{Format: prefixed(), ReplyFormat: prefixed(), Note: func(int) {}})
 }
 
 // Outlet returns an outlet that buffers nothing, and gives each delivery to deliver.

@@ -127,16 +127,12 @@ func (p Part) endsWithData() bool { return p.Kind == stage.PerRecord && !p.Unend
 // TakesAnyLine reports whether p is known not to care where among lines its input is cut.
 func (p Part) TakesAnyLine() bool { return p.Kind == stage.PerRecord && p.Format == "" }
 
-// argv returns the command line that runs p, and how to take its status.
-func (p Part) argv(heed script.Remark) ([]string, script.Statuses) {
+// run returns how p is started, and how its end is taken.
+func (p Part) run(heed script.Remark) known.Run {
 	if p.from == p.to {
-		return []string{"cat"}, script.Statuses{}
+		return known.Run{Argv: []string{"cat"}}
 	}
-	argv, statuses := p.command.Argv(p.from, p.to, heed, p.Kind != stage.Whole)
-	return argv, statuses.Reporting(p.reports)
-}
-
-// mayRemark reports whether a stage of p may make the remark.
-func (p Part) mayRemark(r script.Remark) bool {
-	return slices.ContainsFunc(p.stages(), func(s stage.Stage) bool { return s.Remark == r })
+	r := p.command.Run(p.from, p.to, heed, p.Kind != stage.Whole)
+	r.Statuses = r.Statuses.Reporting(p.reports)
+	return r
 }

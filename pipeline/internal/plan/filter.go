@@ -27,16 +27,16 @@ func (p *Plan) planStream() {
 	if r.KeepGoing || p.Way == Persistent { // a bad record must be found
 		heed = script.NoMatch
 	}
-	p.Spec.Command, p.Statuses = part.argv(heed)
+	run := part.run(heed)
+	p.Spec.Command, p.Spec.Scripts, p.Spec.Watched, p.Statuses = run.Argv, run.Scripts, run.Watched, run.Statuses
 	p.Unknown = part.Kind == stage.Unknown
 	p.ReadsAll, p.Light, p.Examines = !part.StopsEarly, part.Light, part.from < part.to && part.stages()[0].Examines()
 
 	// jq goes on past a bad record, and only its stderr tells. From version 1.7 on, it has the
 	// same status after text that is no JSON, where it stops.
-	if p.Way == Filter && part.mayRemark(script.BadLast) {
-		p.Spec.ErrorPrefix, p.Spec.ErrorStatus = "jq: parse error", 5
-		if r.KeepGoing {
-			p.Spec.ErrorPrefix = "jq: error"
+	if p.Way == Filter && stage.WatchOf(part.stages()).Remarks&script.BadLast != 0 {
+		if p.Spec.Complaint = "jq: parse error"; r.KeepGoing {
+			p.Spec.Complaint = "jq: error"
 		}
 	}
 	if p.Way == Filter && part.OnlyText && !r.Sized {

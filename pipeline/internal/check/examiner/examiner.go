@@ -72,7 +72,7 @@ func (e *Examiner) examine(p plan.Plan, x *driver.Exam) error {
 
 	s := check.Subject{
 		Runner: runner{x, &e.sampler, e.InitTimeout, e.Timeout}, Sample: check.Sample{Header: p.Header, Delimiter: p.Format.Delimiter()},
-		Name: p.Name, Accepts: p.Statuses.Accepts, OutputHeader: p.OutputHeader, Declared: e.Declared,
+		Name: p.Name, Statuses: p.Statuses, OutputHeader: p.OutputHeader, Declared: e.Declared,
 		MaxOutput: e.MaxMemory / check.MemoryShares, ExpectsFailures: e.ExpectsFailures,
 		Sized: e.sized(p), Persistent: p.Way != plan.Filter, Over: x.Over(),
 	}

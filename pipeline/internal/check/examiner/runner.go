@@ -50,7 +50,7 @@ func (r runner) Run(parent context.Context, request trial.Request) (trial.Result
 	case err != nil:
 		return trial.Result{End: trial.NotRun, Why: "no worker could run the command on the input's header alone: " + err.Error()}, nil
 	}
-	return trial.Result{Status: int(status.Exit), Stdout: output}, nil
+	return trial.Result{Status: int(status.Exit), Notes: status.Notes, Stdout: output}, nil
 }
 
 func (r runner) Seen() [][]byte { return r.sampler.Sample().Records }

@@ -1,0 +1,147 @@
+package shell
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/gomap/gomap/internal/known/stage"
+	"github.com/gomap/gomap/internal/script"
+)
+
+// A command that fails leaves the rest of its input. Alone, that is the end of the output. In
+// a batch it must end the run too, even if the script says nothing of it. So the inspector
+// finds how to watch each command and loop that reads the input.
+
+// A span is where something stands in the text.
+type span struct{ from, to uint }
+
+// An edit puts text in the place of a span.
+type edit struct {
+	span
+	text string
+}
+
+func insertion(offset uint, text string) edit { return edit{span{offset, offset}, text} }
+
+// A watch is how one command or loop is watched.
+type watch struct {
+	stage.Watch // without a Text
+	stmt        *syntax.Stmt
+	edits       []edit
+	captured    bool // it is in a substitution, and so may only find a setting
+}
+
+// locate returns the spans of the statements and arguments in file.
+func locate(file *syntax.File) map[syntax.Node]span {
+	spans, timed := map[syntax.Node]span{}, map[*syntax.Stmt]syntax.Pos{}
+	for node := range syntax.Preorder(file) {
+		switch node := node.(type) {
+		case *syntax.TimeClause: // to a POSIX shell, it is a wrapper of the first command
+			if node.Stmt != nil {
+				timed[script.Pipeline(node.Stmt)[0]] = node.Pos()
+			}
+		case *syntax.Stmt:
+			spans[node] = span{cmp.Or(timed[node], script.Start(node)).Offset(), script.End(node).Offset()}
+		case *syntax.CallExpr:
+			for _, arg := range node.Args {
+				spans[arg] = span{arg.Pos().Offset(), arg.End().Offset()}
+			}
+		}
+	}
+	return spans
+}
+
+// surround adds w, with text before and after its statement.
+func (in *inspector) surround(w watch, before, after string) {
+	at, ok := in.spans[w.stmt]
+	if !ok { // it is in a trap
+		in.whole(stage.Unwatchable)
+	}
+	w.edits = append(w.edits, insertion(at.from, before), insertion(at.to, after))
+	in.watches = append(in.watches, w)
+}
+
+// watchLoop watches a loop over the records, whose status never tells why it has ended.
+func (in *inspector) watchLoop(loop *syntax.WhileClause, p place) {
+	before, turn, after := script.WatchLoop()
+	w := watch{Watch: stage.Watch{Needed: true}, stmt: p.stmt, captured: p.captured}
+	w.edits = []edit{insertion(in.spans[loop.Cond[0]].from, turn)}
+	in.surround(w, before, after)
+}
+
+// watchCommand watches the command of p, which was judged to be s.
+func (in *inspector) watchCommand(s stage.Stage, p place) {
+	w := watch{Watch: s.Watch, stmt: p.stmt, captured: p.captured}
+	call := p.stmt.Cmd.(*syntax.CallExpr)
+	argv := script.Words(call.Args)
+	replacesShell := argv[0] == "exec"
+	before, after := script.WatchCommand(s.Remark)
+	switch {
+	case s.Kind == stage.Unknown && p.excused:
+		in.whole("the script ignores a failure of " + shown(script.Program(argv)) + ", after which that may stop or go on")
+	case w.Remarks&script.BadLast == 0:
+	case len(p.stmt.Redirs) == 1 && discardsStderr(p.stmt.Redirs[0]):
+		w.Needed, w.edits = true, []edit{insertion(in.spans[p.stmt].to, script.HearStderr)}
+	case p.muted || in.muted:
+		in.whole("only the stderr of jq tells whether it has stopped, and the script redirects that")
+	}
+	switch {
+	case s.Watch.Argv != nil: // it is a script, which has its own watches
+		before, after = "", ""
+		w.edits = append(w.edits, in.change(call, s.Watch.Argv, p))
+	case replacesShell && !p.apart:
+		before, after = "", ""
+	case replacesShell:
+		before, after = before+"( ", " )"+after
+		fallthrough
+	default:
+		w.Needed = w.Needed || !p.heard
+	}
+	in.surround(w, before, after)
+}
+
+// change returns the edit that gives call another command line, with a start and an end in common.
+func (in *inspector) change(call *syntax.CallExpr, argv []string, p place) edit {
+	words, old := call.Args, script.Words(call.Args)
+	for len(old) > 1 && old[0] == argv[0] {
+		words, old, argv = words[1:], old[1:], argv[1:]
+	}
+	first, known := in.spans[words[0]]
+	for len(old) > 0 && old[len(old)-1] == argv[len(argv)-1] {
+		old, argv = old[:len(old)-1], argv[:len(argv)-1]
+	}
+	e := insertion(first.from, "")
+	for _, arg := range argv {
+		e.text += "'" + strings.ReplaceAll(arg, "'", `'\''`) + "' "
+	}
+	if len(old) > 0 {
+		e.to = in.spans[words[len(old)-1]].to
+	}
+	// Quoting is another matter in backquotes.
+	if !known || e.to < e.from || p.captured || strings.Contains(e.text, script.Unknown) {
+		in.whole(stage.Unwatchable)
+	}
+	return e
+}
+
+// watched returns the text in the span with the watches that stand there.
+func (in *inspector) watched(at span, watches []watch) (all stage.Watch) {
+	var edits []edit
+	for i, w := range watches {
+		all.Add(w.Watch)
+		repeated := slices.ContainsFunc(watches[:i], func(other watch) bool { return other.stmt == w.stmt }) // in a function
+		if from := in.spans[w.stmt].from; !repeated && at.from <= from && from < at.to {
+			edits = append(edits, w.edits...)
+		}
+	}
+	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Compare(a.from, b.from) })
+	for _, e := range edits {
+		all.Text += in.text[at.from:max(at.from, e.from)] + e.text
+		at.from = max(at.from, e.to)
+	}
+	all.Text += in.text[at.from:at.to]
+	return all
+}
