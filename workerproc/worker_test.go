@@ -169,6 +169,37 @@ func TestANULIsFoundHoweverItTravels(t *testing.T) {
 	}
 }
 
+func TestANULIsFoundWithGrepAsAWitness(t *testing.T) {
+	filler := strings.Repeat("text\n", 100_000)
+	const hits, nul = "first hit\nhit\n", "\x00\n"
+	batches := []string{
+		filler + hits + filler,
+		filler + hits + filler + nul + filler,
+		hits + filler + nul + filler + hits, // the last line that is printed comes again
+		filler + nul,
+		nul + filler + hits,
+		hits + strings.Repeat(filler, 40) + nul + filler, // beyond all hope of a witness
+		hits + filler + nul + strings.Repeat(filler, 40),
+		filler + hits,
+	}
+	shared := file(t, strings.Join(batches, ""))
+	for _, command := range [][]string{
+		{"grep", "hit"},
+		{"sh", "-c", "grep hit 2>&1"}, // as before version 3.5
+	} {
+		var pieces []buffer.Piece
+		for i, batch := range batches {
+			pieces = append(pieces, buffer.Range(shared, int64(len(strings.Join(batches[:i], ""))), len(batch)))
+		}
+		got := work(t, protocol.Spec{Command: command, NULFault: "binary", Selects: true}, []*os.File{shared}, pieces...)
+		for i, batch := range batches {
+			if want := strings.Contains(batch, nul); got.statuses[i].NUL != want {
+				t.Errorf("%s: batch %d has NUL = %t", command, i+1, !want)
+			}
+		}
+	}
+}
+
 func TestAFilterCanHaveTheFilesThemselves(t *testing.T) {
 	in, out := file(t, "read by the shell\nthe rest\n"), file(t, "")
 	_, err := in.Seek(int64(len("read by the shell\n")), io.SeekStart)

@@ -80,8 +80,8 @@ type Waiter struct {
 	yielded time.Time
 }
 
-// Yield starts a new turn of 10 ms, unless it just has.
-func (w *Waiter) Yield() {
+// yield starts a new turn of 10 ms, unless it just has.
+func (w *Waiter) yield() {
 	if time.Since(w.yielded) > yieldAfter {
 		runtime.Gosched()
 		w.yielded = time.Now()
@@ -90,7 +90,7 @@ func (w *Waiter) Yield() {
 
 // Wait is like the function.
 func (w *Waiter) Wait(timeout time.Duration, watches ...Watch) Ready {
-	if w.Yield(); w.Alone {
+	if w.yield(); w.Alone {
 		if ready := wait(pollInSlot, min(timeout, slotPatience), watches); ready != 0 || timeout <= slotPatience {
 			return ready
 		}

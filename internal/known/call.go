@@ -35,7 +35,7 @@ func (p *program) traits(c call) stage.Traits {
 		return t
 	}
 	t, lineEnd := p.judge(c), byte('\n')
-	if t.Light = p.light; c.has(p.zero) {
+	if t.Light, t.Examines = p.light, p.examines; c.has(p.zero) {
 		lineEnd = 0
 	}
 	switch setting := c.setting(p.settings); {

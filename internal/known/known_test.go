@@ -123,10 +123,27 @@ func TestOnlyAProgramThatLooksAtItsInputExaminesIt(t *testing.T) {
 	for script, want := range map[string]bool{
 		"grep x": true, "nice /usr/bin/sed s/a/b/ | cat": true, "cat | grep x": false, "pv -q": false, "./tool": false, "tail -n +2": false,
 	} {
-		if got := ReadScript(script, '\n').Stages[0].Examines(); got != want {
+		if got := ReadScript(script, '\n').Stages[0].Examines; got != want {
 			t.Errorf("%s: %t", script, got)
 		}
 	}
+}
+
+func TestOnlyAGrepThatPrintsItsLinesSelects(t *testing.T) {
+	for script, want := range map[string]bool{
+		"grep -vi x": true, "nice fgrep x": true,
+		"grep -o x": false, "grep -s x": false, "grep -H x": false, "rg x": false, "grep x 2>/dev/null": false, "grep x | rev": false, "rev | grep x": false,
+	} {
+		if got := stage.Together(ReadScript(script, '\n').Stages).Selects; got != want {
+			t.Errorf("%s: %t", script, got)
+		}
+	}
+}
+
+// withoutShortcuts leaves out the traits that have tests of their own.
+func withoutShortcuts(t stage.Traits) stage.Traits {
+	t.Examines, t.Selects = false, false
+	return t
 }
 
 func TestTraits(t *testing.T) {
@@ -179,7 +196,7 @@ func TestTraits(t *testing.T) {
 		`mlr --csv cut -f a`:                                                {NULs: stage.MakesNULs, Lead: 1, Format: "csv", Header: 1},
 		`mlr --itsv --ojsonl cat`:                                           {NULs: stage.MakesNULs, Lead: 1, Format: "tsv"},
 	} {
-		if got := Read(split(t, line), '\n').asOne().Traits; got != want {
+		if got := Read(split(t, line), '\n').asOne().Traits; withoutShortcuts(got) != want {
 			t.Errorf("Read(%s) = %+v, want %+v", line, got, want)
 		}
 	}

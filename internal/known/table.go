@@ -15,6 +15,7 @@ type program struct {
 	zero     string // the options with which its lines end in NUL
 	bytewise bool   // it does not look for lines at all
 	light    bool   // see stage.Traits
+	examines bool   // likewise
 	ownFiles bool   // judge decides about operands that are not text
 	settings string // variables that give it more options
 	judge    func(call) stage.Traits
@@ -65,7 +66,7 @@ var table = [...]program{
 	{
 		names: "cut", grammar: grammar{valued: "-b -c -d -f --bytes --characters --delimiter --fields --output-delimiter"},
 		harmless: "-s -n -w -b -c -d -f --only-delimited --complement --bytes --characters --delimiter --fields --output-delimiter",
-		zero:     "-z --zero-terminated", light: true, judge: cut,
+		zero:     "-z --zero-terminated", light: true, examines: true, judge: cut,
 	},
 	{
 		names: "fold expand unexpand", grammar: grammar{valued: "-t -w --tabs --width"},
@@ -73,7 +74,7 @@ var table = [...]program{
 	},
 	{
 		names: "tr", grammar: grammar{texts: 2, inOrder: true}, bytewise: true,
-		harmless: "-c -C -d -s -t -u --complement --delete --squeeze-repeats --truncate-set1", light: true, judge: tr,
+		harmless: "-c -C -d -s -t -u --complement --delete --squeeze-repeats --truncate-set1", light: true, examines: true, judge: tr,
 	},
 	{
 		names: "iconv", grammar: grammar{valued: "-f -t -o --from-code --to-code --output"}, bytewise: true,
@@ -84,10 +85,10 @@ var table = [...]program{
 		harmless: "-E -F -G -P -i -y -v -w -x -o -h -H -a -s -U -c -e -f --extended-regexp --fixed-strings --basic-regexp " +
 			"--perl-regexp --ignore-case --no-ignore-case --invert-match --word-regexp --line-regexp --only-matching --count " +
 			"--no-filename --with-filename --text --no-messages --binary --line-buffered --color --colour --regexp --file --label",
-		light: true, judge: grep,
+		light: true, examines: true, judge: grep,
 	},
 	{
-		names: "rg", settings: "RIPGREP_CONFIG_PATH",
+		names: "rg", examines: true, settings: "RIPGREP_CONFIG_PATH",
 		grammar: grammar{valued: "-e -f -r -j -m -g -t -A -B -C --regexp --file --replace --threads --color", text: "-e --regexp", textFile: "-f --file", texts: 1},
 		harmless: "-F -P -i -s -S -v -w -x -o -N -I -a -e -f -r -j --fixed-strings --pcre2 --ignore-case --case-sensitive " +
 			"--smart-case --invert-match --word-regexp --line-regexp --only-matching --no-line-number --no-filename --text " +
@@ -97,12 +98,12 @@ var table = [...]program{
 
 	// They run a program in a language of their own.
 	{
-		names: "sed", zero: "-z --null-data", judge: sedScript,
+		names: "sed", examines: true, zero: "-z --null-data", judge: sedScript,
 		grammar:  grammar{valued: "-e -f --expression --file", attached: "-i", text: "-e --expression", textFile: "-f --file", texts: 1},
 		harmless: "-n -E -r -u -e -f --quiet --silent --regexp-extended --unbuffered --posix --sandbox --expression --file",
 	},
 	{
-		names: "awk mawk nawk goawk original-awk", ownFiles: true, judge: awkProgram,
+		names: "awk mawk nawk goawk original-awk", examines: true, ownFiles: true, judge: awkProgram,
 		grammar: grammar{
 			valued: "-F -v -f -e -i -W --field-separator --assign --file --source",
 			text:   "-e --source", textFile: "-f --file", texts: 1, inOrder: true,
@@ -111,7 +112,7 @@ var table = [...]program{
 			"--field-separator --assign --file --source",
 	},
 	{
-		names: "jq jaq gojq", judge: jqFilter,
+		names: "jq jaq gojq", examines: true, judge: jqFilter,
 		grammar: grammar{valued: "-L --indent", paired: "--arg --argjson --slurpfile --rawfile --argfile", texts: 1},
 		harmless: "-c -r -j -a -S -C -M -R -f --compact-output --raw-output --raw-output0 --join-output --ascii-output " +
 			"--sort-keys --color-output --monochrome-output --raw-input --from-file --tab --unbuffered --stream --indent " +

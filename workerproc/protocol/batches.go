@@ -24,7 +24,6 @@ type Batches struct {
 	fd     fdio.FD
 	frames *frame.Reader
 	files  []fdio.FD
-	nul    *nulFinder
 }
 
 // NewBatches returns the Batches that come on fd, to a worker that has the shared
@@ -34,11 +33,7 @@ func NewBatches(fd fdio.FD, files []fdio.FD) *Batches {
 }
 
 // Hello reads the message that opens the link.
-func (in *Batches) Hello() (Spec, error) {
-	spec, err := readMessage[Spec](in.frames, frame.Hello)
-	in.nul = newNULFinder(spec)
-	return spec, err
-}
+func (in *Batches) Hello() (Spec, error) { return readMessage[Spec](in.frames, frame.Hello) }
 
 // Next opens the next batch. It returns ErrStopped when no more will come.
 func (in *Batches) Next() (Begin, error) {
@@ -63,12 +58,18 @@ func (in *Batches) Readable(timeout time.Duration) bool { return in.fd.Readable(
 // Arrival is the watch for that.
 func (in *Batches) Arrival() fdio.Watch { return in.fd.Bytes() }
 
-// A Part is the next bytes of the open batch. They wait in a pipe or in a file.
+// A Range is some bytes of a shared file.
+type Range struct {
+	File   fdio.FD
+	Offset int64
+	Size   int
+}
+
+// A Part is the next bytes of the open batch, and shrinks as they are moved. They wait in a
+// file or, if File is fdio.None, on the link.
 type Part struct {
+	Range
 	batches *Batches
-	file    fdio.FD // or fdio.None
-	offset  int64
-	size    int
 }
 
 // NextPart starts the next part of the open batch, or returns io.EOF or
@@ -80,10 +81,10 @@ func (in *Batches) NextPart() (Part, error) {
 	case err != nil:
 		return Part{}, err
 	case kind == frame.Data:
-		return Part{batches: in, file: fdio.None, size: size}, nil
+		return Part{Range{File: fdio.None, Size: size}, in}, nil
 	case kind == frame.Range:
 		return in.filePart()
-	case kind == frame.End && (in.nul.take() || size > 0):
+	case kind == frame.End && size > 0:
 		return Part{}, ErrNUL
 	case kind == frame.End:
 		return Part{}, io.EOF
@@ -101,36 +102,34 @@ func (in *Batches) filePart() (Part, error) {
 	if err != nil || r.File < 0 || int(r.File) >= len(in.files) {
 		return Part{}, frame.Unexpected(frame.Range)
 	}
-	return Part{in, in.files[r.File], r.Offset, int(r.Size)}, nil
+	return Part{Range{in.files[r.File], r.Offset, int(r.Size)}, in}, nil
 }
 
 // OnLink returns how many of its bytes are yet to come over the link, and not from a file.
 func (p *Part) OnLink() int {
-	if p.file != fdio.None {
+	if p.File != fdio.None {
 		return 0
 	}
-	return p.size
+	return p.Size
 }
 
 // TryMoveTo moves what it can of the part to w, without a copy where the kernel allows,
 // and never waits. It is to be called again after fdio.ErrFull and ErrPending.
 func (p *Part) TryMoveTo(w *fdio.Writer) error {
 	in := p.batches
-	if p.file != fdio.None {
-		from := p.offset
-		n, err := w.TryCopy(p.file, &p.offset, p.size)
-		if p.size -= n; errors.Is(err, io.ErrUnexpectedEOF) {
+	if p.File != fdio.None {
+		n, err := w.TryCopy(p.File, &p.Offset, p.Size)
+		if p.Size -= n; errors.Is(err, io.ErrUnexpectedEOF) {
 			return errShrank
 		}
-		in.nul.scan(p.file, from, n)
 		return err
 	}
 	stirred := in.Readable(0)
-	arrived := min(in.fd.Pending(), p.size)
+	arrived := min(in.fd.Pending(), p.Size)
 	n, err := w.TryCopy(in.fd, nil, arrived)
 	in.frames.Moved(n)
-	switch p.size -= n; {
-	case err != nil || p.size == 0:
+	switch p.Size -= n; {
+	case err != nil || p.Size == 0:
 		return err
 	case stirred && arrived == 0:
 		return io.ErrUnexpectedEOF
@@ -157,8 +156,8 @@ func (in *Batches) ReadAll(dst []byte) ([]byte, error) {
 		if err != nil {
 			return dst, err
 		}
-		dst = slices.Grow(dst, part.size)[:len(dst)+part.size]
-		if _, err := io.ReadFull(in.frames, dst[len(dst)-part.size:]); err != nil {
+		dst = slices.Grow(dst, part.Size)[:len(dst)+part.Size]
+		if _, err := io.ReadFull(in.frames, dst[len(dst)-part.Size:]); err != nil {
 			return dst, err
 		}
 	}
@@ -176,15 +175,12 @@ func (in *Batches) Discard() error {
 }
 
 // AwaitResume skips the rest of the batch, and opens what the coordinator sends in its place.
-// A NUL in the one counts for the other, since it may have been read. nul says that the batch has ended with one.
-func (in *Batches) AwaitResume(nul bool) error {
+// It reports whether the batch ended as with ErrNUL.
+func (in *Batches) AwaitResume() (nul bool, _ error) {
 	for {
 		kind, size, err := in.frames.Next()
-		if nul = nul || kind == frame.End && size > 0; nul && in.nul != nil {
-			in.nul.found = true
-		}
-		if err != nil || kind == frame.Unread {
-			return err
+		if nul = nul || kind == frame.End && size > 0; err != nil || kind == frame.Unread {
+			return nul, err
 		}
 	}
 }

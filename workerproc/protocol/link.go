@@ -19,7 +19,7 @@ type Link struct {
 	ahead  *bufio.Reader // between stream and in
 	in     *frame.Reader
 	shared []*os.File
-	nul    *nulFinder
+	nul    *nulWriter // nil unless the Spec has a NULFault
 	env    []string
 }
 
@@ -33,7 +33,9 @@ func NewLink(stream io.ReadWriter, shared []*os.File) *Link {
 // Greet sends the hello, and waits until the worker is ready. The error is a
 // *Fault if the worker said why it cannot work.
 func (l *Link) Greet(spec Spec) (pid int, err error) {
-	spec.Version, l.nul = Version, newNULFinder(spec)
+	if spec.Version = Version; spec.NULFault != "" {
+		l.nul = new(nulWriter)
+	}
 	l.send(frame.Hello, encodeMessage(spec))
 	_ = l.Flush() // if the link is closed, the reason may be waiting on it
 	ready, err := readMessage[Ready](l.in, frame.Ready)

@@ -49,6 +49,8 @@ type Spec struct {
 	Complaint string `json:",omitempty"`
 	// NULFault, if set, is the fault of a batch that holds a NUL and is not the last.
 	NULFault string `json:",omitempty"`
+	// Selects says that the command is a grep which prints the lines that it selects as they are.
+	Selects bool `json:",omitempty"`
 	// Weigh sends the lines of a result through [count.Weigh].
 	Weigh bool `json:",omitempty"`
 	// Stdin and Stdout give the command one of the worker's shared files, counted

@@ -28,6 +28,7 @@ type feeder struct {
 	earlier     int64          // bytes that the command read before w was made
 	requests    fdio.FD        // to give back the rest
 	part        *protocol.Part // that is on its way
+	ranges      *nulFinder     // may be nil
 	nap         fdio.Nap       // while the pipe drains
 	full        int            // what it held when that began
 
@@ -37,18 +38,18 @@ type feeder struct {
 	fed      time.Time
 
 	ended bool  // the batch has
-	nul   bool  // and held one
+	nul   bool  // and held one in what came over the link
 	fault error // what was wrong with feeding it
 }
 
-func newFeeder(w *worker, watch bool) (*feeder, error) {
+func newFeeder(w *worker, watch bool, ranges *nulFinder) (*feeder, error) {
 	stdin, pipe, err := fdio.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	_ = syscall.SetNonblock(int(pipe), true) // our end only; it cannot fail on a new pipe
 	capacity := pipe.Grow(w.spec.InputPipe)
-	f := &feeder{worker: w, stdin: stdin, pipe: pipe, capacity: capacity, w: fdio.NewWriter(pipe, capacity), watch: watch, requests: fdio.FD(syscall.Stdin)}
+	f := &feeder{worker: w, stdin: stdin, pipe: pipe, capacity: capacity, w: fdio.NewWriter(pipe, capacity), watch: watch, ranges: ranges, requests: fdio.FD(syscall.Stdin)}
 	f.takeRequests() // which were about the last batch
 	return f, nil
 }
@@ -87,7 +88,7 @@ func (f *feeder) fill() (isFull bool) {
 		if f.part == nil && (f.w.Written() > enough || !f.in.Readable(0) || !f.nextPart()) {
 			break
 		}
-		switch err := f.part.TryMoveTo(f.w); {
+		switch err := f.movePart(); {
 		case errors.Is(err, fdio.ErrFull):
 			return true
 		case errors.Is(err, protocol.ErrPending):
@@ -102,13 +103,23 @@ func (f *feeder) fill() (isFull bool) {
 	return false
 }
 
+func (f *feeder) movePart() error {
+	moved, at := f.part.Range, f.earlier+f.w.Written()
+	err := f.part.TryMoveTo(f.w)
+	if moved.Size -= f.part.Size; moved.File != fdio.None {
+		f.ranges.add(moved, at)
+	}
+	return err
+}
+
 // nextPart starts one, and reports whether the batch had any left.
 func (f *feeder) nextPart() bool {
 	part, err := f.in.NextPart()
-	switch f.nul = errors.Is(err, protocol.ErrNUL); {
+	nul := errors.Is(err, protocol.ErrNUL)
+	switch f.nul = f.nul || nul; {
 	case err == nil:
 		f.part, f.borrowed = &part, f.borrowed+part.OnLink()
-	case f.nul, errors.Is(err, io.EOF):
+	case nul, errors.Is(err, io.EOF):
 		f.ended = true
 		f.closePipe()
 	default:

@@ -22,6 +22,7 @@ type filter struct {
 
 	// They take the notes from the pipe for those, and from the command's stderr.
 	noted, complained script.NoteTaker
+	ranges            *nulFinder // may be nil
 
 	numbered *template.Template // nil if the command is the same for every batch
 }
@@ -39,17 +40,23 @@ func newFilter(w *worker) (_ runner, err error) {
 	return f, f.program.Explain(f.listen())
 }
 
-// listen readies for the notes of each command, if it has any.
+// listen readies for what must be heard of each command, besides its output.
 func (f *filter) listen() (err error) {
 	f.noted.Complaint, f.complained.Complaint = f.spec.Complaint, f.spec.Complaint
-	if f.spec.Watched {
+	if f.spec.NULFault != "" {
+		f.ranges = &nulFinder{Results: f.out, witnessed: f.spec.Selects}
+	}
+	switch {
+	case f.spec.Complaint != "":
+		f.stderr, err = newTextPipe(io.MultiWriter(&f.complained, os.Stderr))
+	case f.ranges != nil && f.ranges.witnessed:
+		f.stderr, err = newTextPipe(io.MultiWriter(f.ranges, os.Stderr))
+	}
+	if f.spec.Watched && err == nil {
 		var variable string
 		f.notes = &textPipe{to: &f.noted}
 		f.notes.r, f.notes.w, variable, err = process.NotesPipe()
 		f.env = process.Overlay(f.env, []string{variable})
-	}
-	if f.spec.Complaint != "" && err == nil {
-		f.stderr, err = newTextPipe(io.MultiWriter(&f.complained, os.Stderr))
 	}
 	return err
 }
@@ -62,7 +69,7 @@ func (f *filter) run(begin protocol.Begin) error {
 	if begin.Trial {
 		return f.try(argv, process.Overlay(f.env, begin.Env))
 	}
-	feeder, err := newFeeder(f.worker, begin.Watch)
+	feeder, err := newFeeder(f.worker, begin.Watch, f.ranges)
 	if err != nil {
 		return errors.Join(f.end(failed(f.program.Explain(err))), f.in.Discard())
 	}
@@ -76,9 +83,12 @@ func (f *filter) run(begin protocol.Begin) error {
 		return errors.Join(f.end(failed(err)), f.in.Discard())
 	}
 	var outcome protocol.Outcome
-	if f.spec.Weigh {
+	switch {
+	case f.spec.Weigh:
 		outcome, err = c.collectWeighed(f.out)
-	} else {
+	case f.ranges != nil:
+		outcome, err = c.collect(f.ranges)
+	default:
 		outcome, err = c.collect(f.out)
 	}
 	if err != nil {
@@ -86,7 +96,7 @@ func (f *filter) run(begin protocol.Begin) error {
 	}
 	status := protocol.Status{Outcome: outcome, Notes: f.noted.Take() + f.complained.Take()}
 	status.Took = time.Since(began)
-	if status.Consumed, status.NUL = feeder.consumed(), feeder.nul; feeder.fault != nil {
+	if status.Consumed, status.NUL = feeder.consumed(), f.ranges.take() || feeder.nul; feeder.fault != nil {
 		status = failed(feeder.fault)
 	}
 	return errors.Join(f.end(status), feeder.skipRest())

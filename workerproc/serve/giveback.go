@@ -59,5 +59,8 @@ func (f *feeder) giveBack() error {
 	if err := f.out.Unread(f.earlier); err != nil {
 		return err
 	}
-	return f.in.AwaitResume(f.nul)
+	f.ranges.truncate(f.earlier)
+	nul, err := f.in.AwaitResume()
+	f.nul = f.nul || nul // it may have been read
+	return err
 }

@@ -39,6 +39,7 @@ func Head(stages []Stage) (n int, t Traits, why string) {
 		t.Header = s.Header
 		t.Follow(s.Traits)
 		t.Light = s.Light && (n == 0 || t.Light)
+		t.Selects, t.Examines = s.Selects && n == 0, t.Examines || s.Examines && n == 0
 		untouched = untouched && s.Copies()
 		n++
 	}

@@ -4,7 +4,6 @@ package stage
 import (
 	"strconv"
 
-	"github.com/gomap/gomap/internal/known/scan"
 	"github.com/gomap/gomap/internal/script"
 )
 
@@ -69,6 +68,8 @@ type Traits struct {
 	StopsEarly bool // it is meant to succeed with input unread
 	Light      bool // no record takes it long
 	OnlyText   bool // a NUL in its input changes what it prints for the other records
+	Selects    bool // it is a grep that prints whole lines, and says so if it selects one behind a NUL
+	Examines   bool // it has to look at each byte, and so never passes its input on by splice
 	NULs       NULs
 	JSON       bool // its records are JSON values, and the white space between them is none
 }
@@ -86,11 +87,6 @@ type Stage struct {
 
 // Copies reports whether all that s does is to pass its input on.
 func (s Stage) Copies() bool { return len(s.Argv) == 1 && s.Argv[0] == "cat" }
-
-// Examines reports whether s has to look at each byte, and so never passes its input on by splice.
-func (s Stage) Examines() bool {
-	return s.Listed && scan.Has("cut tr grep egrep fgrep rg sed awk gawk mawk jq", script.Program(s.Argv))
-}
 
 // IsPlain reports whether each process can simply be given some of the records, and all
 // that it prints be kept.

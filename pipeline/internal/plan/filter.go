@@ -30,7 +30,7 @@ func (p *Plan) planStream() {
 	run := part.run(heed)
 	p.Spec.Command, p.Spec.Scripts, p.Spec.Watched, p.Statuses = run.Argv, run.Scripts, run.Watched, run.Statuses
 	p.Unknown = part.Kind == stage.Unknown
-	p.ReadsAll, p.Light, p.Examines = !part.StopsEarly, part.Light, part.from < part.to && part.stages()[0].Examines()
+	p.ReadsAll, p.Light, p.Examines = !part.StopsEarly, part.Light, part.Examines
 
 	// jq goes on past a bad record, and only its stderr tells. From version 1.7 on, it has the
 	// same status after text that is no JSON, where it stops.
@@ -41,6 +41,7 @@ func (p *Plan) planStream() {
 	}
 	if p.Way == Filter && part.OnlyText && !r.Sized {
 		p.Spec.NULFault = "the input turns out to be binary: grep alone would stop printing there; grep -a reads it as text"
+		p.Spec.Selects = part.Selects && part.to-part.from == 1 && part.Results == Join
 	}
 }
 
