@@ -42,6 +42,8 @@ var table = [...]program{
 	// They read one document, or a table under one header.
 	{names: "xmllint xsltproc pandoc json_pp xsv qsv csvtk csvcut csvgrep csvsort csvstat csvlook csvjson csvsql"},
 	{names: "yq", grammar: grammar{texts: 1}},
+	// It goes on past a bad record and fails at the end, with the status by which it also gives up.
+	{names: "gojq", grammar: grammar{valued: "-L --indent", paired: "--arg --argjson --slurpfile --rawfile", texts: 1}},
 	// They are greps whose results depend on more than the line.
 	{names: "zgrep zegrep zfgrep bzgrep xzgrep zstdgrep ag ack ugrep ug", grammar: grepGrammar},
 	// They do their own batching, and have placeholders of their own.
@@ -112,7 +114,7 @@ var table = [...]program{
 			"--field-separator --assign --file --source",
 	},
 	{
-		names: "jq jaq gojq", examines: true, judge: jqFilter,
+		names: "jq jaq", examines: true, judge: jqFilter,
 		grammar: grammar{valued: "-L --indent", paired: "--arg --argjson --slurpfile --rawfile --argfile", texts: 1},
 		harmless: "-c -r -j -a -S -C -M -R -f --compact-output --raw-output --raw-output0 --join-output --ascii-output " +
 			"--sort-keys --color-output --monochrome-output --raw-input --from-file --tab --unbuffered --stream --indent " +
