@@ -129,7 +129,6 @@ func (f *filter) hasRead(w *state.Worker) bool {
 		if !o.slow && f.Due(o.batch.Began+tuning.SlowStart) {
 			o.slow = true
 			f.sizer.SlowStart()
-			f.prepareOthers()
 		}
 		if f.Undecided || !f.Due(o.batch.Began+tuning.LongestOpening) {
 			return false
