@@ -53,20 +53,17 @@ func splice(dst, src FD, offset *int64, size int) (int, error) {
 	return int(n), nil
 }
 
-func poll(fds []unix.PollFd, timeout time.Duration) error {
+// poll waits. With inSlot, the goroutine keeps its scheduler slot meanwhile.
+func poll(fds []unix.PollFd, timeout time.Duration, inSlot bool) error {
 	var limit *unix.Timespec
 	if timeout != Forever {
-		spec := unix.NsecToTimespec(int64(timeout))
-		limit = &spec
+		limit = new(unix.NsecToTimespec(int64(timeout)))
 	}
-	_, err := unix.Ppoll(fds, limit, nil)
-	return err
-}
-
-// pollInSlot is poll during which the goroutine keeps its scheduler slot.
-func pollInSlot(fds []unix.PollFd, timeout time.Duration) error {
-	limit := unix.NsecToTimespec(int64(timeout))
-	if _, _, errno := unix.RawSyscall6(unix.SYS_PPOLL, uintptr(unsafe.Pointer(unsafe.SliceData(fds))), uintptr(len(fds)), uintptr(unsafe.Pointer(&limit)), 0, 0, 0); errno != 0 {
+	if !inSlot {
+		_, err := unix.Ppoll(fds, limit, nil)
+		return err
+	}
+	if _, _, errno := unix.RawSyscall6(unix.SYS_PPOLL, uintptr(unsafe.Pointer(unsafe.SliceData(fds))), uintptr(len(fds)), uintptr(unsafe.Pointer(limit)), 0, 0, 0); errno != 0 {
 		return errno
 	}
 	return nil

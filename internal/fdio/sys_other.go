@@ -44,7 +44,7 @@ func Vmsplice(FD, []byte) (int, error) { return 0, errors.ErrUnsupported }
 
 func splice(_, _ FD, _ *int64, _ int) (int, error) { return 0, errors.ErrUnsupported }
 
-func poll(fds []unix.PollFd, timeout time.Duration) error {
+func poll(fds []unix.PollFd, timeout time.Duration, _ bool) error {
 	milliseconds := -1
 	if timeout != Forever {
 		milliseconds = int((timeout + time.Millisecond - 1) / time.Millisecond)
@@ -52,5 +52,3 @@ func poll(fds []unix.PollFd, timeout time.Duration) error {
 	_, err := unix.Poll(fds, milliseconds)
 	return err
 }
-
-func pollInSlot(fds []unix.PollFd, timeout time.Duration) error { return poll(fds, timeout) }

@@ -50,14 +50,14 @@ type Ready uint
 func (r Ready) Has(i int) bool { return r&(1<<i) != 0 }
 
 // Wait waits up to timeout for any of the watches.
-func Wait(timeout time.Duration, watches ...Watch) Ready { return wait(poll, timeout, watches) }
+func Wait(timeout time.Duration, watches ...Watch) Ready { return wait(false, timeout, watches) }
 
-func wait(poll func([]unix.PollFd, time.Duration) error, timeout time.Duration, watches []Watch) (ready Ready) {
-	polled := make([]unix.PollFd, len(watches))
-	for i, w := range watches {
-		polled[i] = unix.PollFd{Fd: int32(w.fd), Events: w.events}
+func wait(inSlot bool, timeout time.Duration, watches []Watch) (ready Ready) {
+	polled := make([]unix.PollFd, 0, 8) // on the stack
+	for _, w := range watches {
+		polled = append(polled, unix.PollFd{Fd: int32(w.fd), Events: w.events})
 	}
-	for start, left := time.Now(), timeout; errors.Is(poll(polled, left), unix.EINTR); {
+	for start, left := time.Now(), timeout; errors.Is(poll(polled, left, inSlot), unix.EINTR); {
 		if timeout != Forever {
 			left = max(timeout-time.Since(start), 0)
 		}
@@ -91,7 +91,7 @@ func (w *Waiter) yield() {
 // Wait is like the function.
 func (w *Waiter) Wait(timeout time.Duration, watches ...Watch) Ready {
 	if w.yield(); w.Alone {
-		if ready := wait(pollInSlot, min(timeout, slotPatience), watches); ready != 0 || timeout <= slotPatience {
+		if ready := wait(true, min(timeout, slotPatience), watches); ready != 0 || timeout <= slotPatience {
 			return ready
 		}
 		if timeout != Forever {
