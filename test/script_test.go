@@ -91,10 +91,13 @@ func TestScript(t *testing.T) {
 		RequireUniqueNames: true,
 		Setup:              setUpScript,
 		Condition: func(name string) (bool, error) {
-			if name != "root" {
-				return false, fmt.Errorf("unknown condition %q", name)
+			switch name {
+			case "root":
+				return os.Geteuid() == 0, nil
+			case "mounts":
+				return exec.Command("unshare", "-rm", "mount", "-t", "ramfs", "none", binDir).Run() == nil, nil
 			}
-			return os.Geteuid() == 0, nil
+			return false, fmt.Errorf("unknown condition %q", name)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"run":    command(1, func(ts *testscript.TestScript, args []string) { exits(ts, append([]string{"0"}, args...)) }),

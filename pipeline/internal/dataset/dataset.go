@@ -5,7 +5,6 @@ package dataset
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"sync/atomic"
 
@@ -116,7 +115,7 @@ func (s *Set) recall(f source.File, name string) (done bool, err error) {
 	switch {
 	case err != nil:
 		return false, err
-	case old.isOf(identify(f), f.Info.ModTime()) && (old.Failures == 0 || !s.Redo):
+	case old.isOf(identify(f)) && (old.Failures == 0 || !s.Redo):
 		s.Past.add(*old)
 		s.skip(name)
 		return true, nil
@@ -137,7 +136,7 @@ func (s *Set) Unread() int64 { return s.unread.Load() }
 // skip counts an output that is finished already.
 func (s *Set) skip(name string) {
 	s.done.Add(1)
-	_ = os.Remove(partial(name)) // a run that made it anew may have been killed
+	removePartial(name) // a run that made it anew may have been killed
 }
 
 // CheckJobs checks the name of each job's output. input is a second opening of the run's.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/gomap/gomap/internal/checkpoint"
 	"github.com/gomap/gomap/pipeline/internal/failure"
@@ -256,7 +255,7 @@ func (d *divider) end() error {
 		input = fmt.Sprintf("%d %08x", d.size.Bytes, uint32(d.sum))
 	}
 	defer func() { d.shard = nil }()
-	if d.old.isOf(input, time.Time{}) && d.old.Failures == 0 {
+	if d.old.isOf(input) && d.old.Failures == 0 {
 		d.skip(s.name)
 		d.held.Clear()
 		d.offset += d.size.Bytes

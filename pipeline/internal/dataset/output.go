@@ -197,7 +197,7 @@ func (o *Output) advance() error {
 		o.commits.Go(func() error {
 			err := whole.commit(o.set.Resume)
 			if err != nil {
-				_ = os.Remove(partial(whole.name)) // what it holds is not known
+				removePartial(whole.name) // what it holds is not known
 				o.stop(err)
 			} else {
 				o.set.done.Add(1)

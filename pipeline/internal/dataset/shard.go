@@ -9,8 +9,6 @@ import (
 	"sort"
 	"sync"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/gomap/gomap/internal/checkpoint"
 	"github.com/gomap/gomap/internal/compression"
 	"github.com/gomap/gomap/pipeline/internal/failure"
@@ -95,7 +93,7 @@ func openDraft(s shard, o sink.Options) (*draft, error) {
 		return nil, err
 	}
 	if s.from.Bytes == 0 {
-		_ = unix.Removexattr(o.Output, attribute) // it seldom has one
+		unstamp(o.Output)
 	}
 	earlier := func() (io.ReadCloser, error) { return compression.OpenFront(o.Output, s.from.Output.Bytes) }
 	if err := out.Continue(checkpoint.State{Output: s.from.Output, Plain: s.from.Plain}, earlier); err != nil {
@@ -159,13 +157,13 @@ func (f *draft) commit(durable bool) error {
 		err = f.stamp.put(partial(f.name))
 	}
 	if err == nil {
-		err = os.Rename(partial(f.name), f.name)
+		err = rename(partial(f.name), f.name)
 	}
 	return f.explain(err)
 }
 
 func (f *draft) discard() {
-	_ = os.Remove(partial(f.name)) // the next run takes it over
+	removePartial(f.name)
 	f.Abandon()
 }
 

@@ -1,24 +1,15 @@
 package dataset
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"time"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/gomap/gomap/internal/checkpoint"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/source"
 )
-
-// attribute is the extended attribute in which a file has its stamp, as JSON. Being
-// part of the file, it follows a rename, and leaves nothing else in the folder.
-const attribute = "user.gomap.1"
 
 // A stamp says what an output, finished or not, was made from.
 type stamp struct {
@@ -30,31 +21,11 @@ type stamp struct {
 	Plain           int64           // bytes of output, before compression
 	Failures        int64
 	Status          int // the lowest that a batch succeeded with
-
-	made time.Time // only where files have no attributes
 }
 
 // identify returns the Input of a whole file.
 func identify(f source.File) string {
 	return fmt.Sprintf("%s %d %d", f.Info.Name(), f.Info.Size(), f.Info.ModTime().UnixNano())
-}
-
-func readStamp(path string) (s stamp, err error) {
-	text := make([]byte, 2048)
-	n, err := unix.Getxattr(path, attribute, text)
-	if err != nil {
-		return s, err
-	}
-	return s, json.Unmarshal(text[:n], &s)
-}
-
-// put stamps the file at path, if its file system can.
-func (s stamp) put(path string) error {
-	text, _ := json.Marshal(s) // it is plain data
-	if err := unix.Setxattr(path, attribute, text, 0); !errors.Is(err, errors.ErrUnsupported) {
-		return err
-	}
-	return nil
 }
 
 // finished returns the stamp of the output at path, or nil if there is no such file.
@@ -66,8 +37,6 @@ func finished(path, job string) (*stamp, error) {
 	}
 	var why string
 	switch s, err := readStamp(path); {
-	case errors.Is(err, errors.ErrUnsupported):
-		return &stamp{Job: job, made: info.ModTime()}, nil
 	case err != nil:
 		why = "it has no mark of having been written by gomap"
 	case s.Job != job:
@@ -80,14 +49,8 @@ func finished(path, job string) (*stamp, error) {
 	return nil, fmt.Errorf("cannot resume %s: %s (to make it again, remove it)", failure.Name(path), why)
 }
 
-// isOf reports whether the output was made from input, which last changed at the
-// given time, if that is known. Without a stamp, only the times can tell.
-func (s *stamp) isOf(input string, changed time.Time) bool {
-	if s != nil && !s.made.IsZero() {
-		return !s.made.Before(changed)
-	}
-	return s != nil && s.Input == input
-}
+// isOf reports whether there is an output, and it was made from input.
+func (s *stamp) isOf(input string) bool { return s != nil && s.Input == input }
 
 // partial returns the name that an output has until it is whole. It keeps the
 // extensions, which say how it is compressed.
