@@ -128,7 +128,7 @@ func TestTheLargestHeadFits(t *testing.T) {
 		Output: Mark{most, 1}, Rejects: Mark{most, 1}, Plain: most, HeaderBytes: most,
 	}
 	for status := range 256 {
-		want.AddStatus(1<<16 + status)
+		want.AddStatus(1<<17 + status)
 	}
 	head := encodeHead(want, most)
 	if got, _, err := decodeHead(head); len(head) != headSize || !reflect.DeepEqual(got, want) || err != nil {

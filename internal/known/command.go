@@ -68,25 +68,30 @@ func (c Command) Run(from, to int, heed script.Remark, split bool) Run {
 		r.Argv, own = c.shell.with(text)
 		r.Scripts = append(r.Scripts, own...)
 	}
-	r.Statuses = r.Statuses.Heeding(heed)
+	if r.Statuses = r.Statuses.Heeding(heed); c.watches(from, to, split) {
+		r.Statuses = r.Statuses.Watched()
+	}
 	return r
+}
+
+// watches reports whether a Run has the Watch of its stages.
+func (c Command) watches(from, to int, split bool) bool {
+	return split && !c.PerBatch && stage.WatchOf(c.Stages[from:to]).Needed
 }
 
 // pipeline returns the script for a Run, and its Scripts and Watched.
 func (c Command) pipeline(from, to int, heed script.Remark, split bool) (text string, r Run) {
-	stages, guarding := c.Stages[from:to], split && !c.PerBatch
-	watch := stage.WatchOf(stages)
-	watched := guarding && watch.Needed
+	stages, watched := c.Stages[from:to], c.watches(from, to, split)
 	if text = c.prelude.Text; watched {
-		text, r = c.prelude.Watch.Text, Run{Scripts: watch.Scripts, Watched: true}
+		text, r = c.prelude.Watch.Text, Run{Scripts: stage.WatchOf(stages).Scripts, Watched: true}
 	}
 	var parts []string
 	for i, s := range stages {
 		hidden := c.argv != nil && !c.pipefail && from+i < len(c.Stages)-1
-		if guarding && stage.MeetsNULs(c.Stages, i) {
+		if split && !c.PerBatch && stage.MeetsNULs(c.Stages, i) {
 			parts, r.Watched = append(parts, script.NULTap()), true
 		}
-		if !hidden && split && i > 0 && s.Remark&heed == script.BadLast {
+		if !watched && !hidden && split && i > 0 && s.Remark&heed == script.BadLast {
 			parts, r.Watched = append(parts, script.Tap(s.JSON)), true
 		}
 		if watched {
@@ -122,14 +127,13 @@ func (c Command) joined() stage.Stage {
 		case s.Kind == stage.Whole:
 		case c.pipefail && greps:
 			s.Traits = stage.Because("the script depends on whether grep matched anywhere in its input")
-		case s.Remark == script.BadLast:
-			s.Traits = stage.Because(stage.AfterAnother)
 		case stage.FirstToMeetNULs(c.Stages) >= 0:
 			s.Traits = stage.Because(stage.AfterNULs)
 		}
 	}
 	s.Text, s.Watch = "", stage.WatchOf(c.Stages)
 	s.Watch.Text = c.prelude.Watch.Text + s.Watch.Text
+	s.Watch.Needed = s.Watch.Needed || len(c.Stages) > 1 && s.Watch.Remarks&^script.NoMatch != 0
 	return s
 }
 

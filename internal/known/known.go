@@ -32,7 +32,7 @@ func ReadScript(text string, end byte) Command {
 	} else if !script.Guarded(text) {
 		sh.Pipefail = shell.PipefailOn
 	}
-	s := reader{end: end}.script(text, sh)
+	s, _ := reader{end: end}.script(text, sh)
 	return Command{Stages: s.Stages, text: text, prelude: s.Prelude}
 }
 
@@ -41,21 +41,36 @@ type reader struct {
 	end       byte
 	typed     string // all text so far, in which variables may be set
 	moved     bool   // relative paths do not start from gomap's own directory
+	folder    string // of the script file, if the text is from one
 	depth     int    // of script files
 	installed bool   // one of those was found on the PATH, or is the system's
 }
 
-func (r reader) script(text string, sh shell.Shell) shell.Script {
+// script reads text, and also returns that of the files which it sources.
+func (r reader) script(text string, sh shell.Shell) (_ shell.Script, sourced string) {
 	r.typed += "\n" + text
+	sh.Source = func(path string, moved bool) string {
+		library, ok := r.after(moved).file(path)
+		if !ok {
+			library, _ = reader{}.file(r.sibling(path))
+		}
+		sourced += library + "\n"
+		return library
+	}
 	sh.Judge = func(argv []string, moved bool) stage.Stage {
 		if os.Getenv("BASH_FUNC_"+argv[0]+"%%") != "" {
 			return stage.Stage{Traits: stage.Traits{Kind: stage.Unknown, Why: argv[0] + " is an exported function"}}
 		}
-		r := r
-		r.moved = r.moved || moved
-		return r.command(argv).asOne()
+		return r.after(moved).command(argv).asOne()
 	}
-	return sh.Read(text)
+	s := sh.Read(text)
+	return s, sourced
+}
+
+// after returns r for a command that may come after a change of directory.
+func (r reader) after(moved bool) reader {
+	r.moved = r.moved || moved
+	return r
 }
 
 func (r reader) command(argv []string) Command {
@@ -67,7 +82,8 @@ func (r reader) command(argv []string) Command {
 	var c Command
 	if len(wrappers) > 0 && strings.ContainsAny(inner[0], " |") {
 		// A wrapper was given shell text, as in `env -S TEXT` or `gomap -c TEXT`.
-		c = Command{Stages: r.script(strings.Join(inner, " "), shell.Shell{}).Stages}.asGiven()
+		s, _ := r.script(strings.Join(inner, " "), shell.Shell{})
+		c = Command{Stages: s.Stages}.asGiven()
 	} else if c = r.unwrapped(inner); slices.ContainsFunc(wrappers, isolates) {
 		c = c.asGiven()
 	} else if len(wrappers) > 0 && !canRunTwice(wrappers) {
@@ -110,9 +126,11 @@ func (r reader) unwrapped(argv []string) Command {
 	if p != nil && isNamesake(argv[0]) {
 		p = nil
 	}
-	s := stage.Stage{Traits: unknown(argv[1:]), Argv: argv, Listed: p != nil, Remark: script.RemarkOf(argv)}
+	s := stage.Stage{Traits: unknown(argv), Argv: argv, Listed: p != nil, Remark: script.RemarkOf(argv)}
 	if s.Listed {
 		s.Traits = p.traits(call{reader: r, name: name, args: argv[1:]})
+	} else if r.mayBeUnsplittable(argv) {
+		s.Traits = stage.Because("may be the script of that name beside its caller, which cannot be split there")
 	}
 	if s.Why != "" {
 		s.Why = strings.ReplaceAll(name+" "+s.Why, script.Unknown, "...")
@@ -121,11 +139,25 @@ func (r reader) unwrapped(argv []string) Command {
 }
 
 // unknown returns the traits of a program that is not in the table.
-func unknown(args []string) stage.Traits {
-	if path := outputFile(args); path != "" {
+func unknown(argv []string) stage.Traits {
+	if path := outputFile(argv[1:]); path != "" {
 		return stage.Because("is told to write " + path)
 	}
+	// It takes so many records of all, and a sample with fewer passes whole.
+	if verb := subcommand(argv); scan.Has("sample head tail", verb) {
+		return stage.Because(verb + " " + stage.NeedsAll)
+	}
 	return stage.Traits{Kind: stage.Unknown, Why: "is not a program that gomap can read"}
+}
+
+// subcommand returns the first argument that is no option, which is also the module of `python -m`.
+func subcommand(argv []string) string {
+	for _, arg := range argv[1:] {
+		if !strings.HasPrefix(arg, "-") {
+			return arg
+		}
+	}
+	return ""
 }
 
 // outputFile returns the file that the arguments tell a program to write, if any.

@@ -243,9 +243,26 @@ func TestBuildsOneFile(t *testing.T) {
 	for line, want := range map[string]bool{
 		"tar cf all.tar": true, "nice zip all": true, "cc -o prog": true, "sort -o all": true, `sh -c 'cat "$@" > all' sh`: true,
 		"gzip": false, "grep -o x": false, "./tool -o .": false, `sh -c 'cat "$@" >> all' sh`: false, "ls -o x": false,
+		"sort -uo all": true, "sort -oall": true, "iconv -t latin1 -o all": true, "python3 -m zipfile -c z.zip": true, "samtools merge -f m.bam": true,
+		`sh -c 'cat "$@" | tee all' sh`: true, `sh -c 'cat "$@" | dd of=all' sh`: true, `awk '{print > "all"}'`: true, `sed -n '/a/w all'`: true,
+		"sort -o /dev/stdout": false, `sh -c 'cat "$@" | tee -a all /dev/stderr' sh`: false, "grep merge": false, "sed s/new /x/": false,
+		`awk '{print >> "all"}'`: false, `awk '{print > "out/" FILENAME}'`: false, `awk '$1 > "a" {print > "/dev/stderr"}'`: false,
 	} {
 		if got := BuildsOneFile(split(t, line)); (got != "") != want {
 			t.Errorf("BuildsOneFile(%s) = %q", line, got)
+		}
+	}
+}
+
+func TestNamingFiles(t *testing.T) {
+	for text, want := range map[string]string{
+		`grep a`:                            `grep -H a`,
+		`nice grep a {} | grep b`:           `nice grep -H a {} | grep b`,
+		`x=1; egrep a "$@" || true`:         `x=1; egrep -H a "$@" || true`,
+		`for f; do grep a "$f"; done; : {}`: `for f; do grep a "$f"; done; : {}`,
+	} {
+		if got := NamingFiles([]string{"sh", "-c", text})[2]; got != want {
+			t.Errorf("%s became %s", text, got)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -45,7 +46,7 @@ func (r reader) shell(argv []string) (c Command, ok bool) {
 		if text, ok = r.file(argv[i]); !ok || r.depth >= maxDepth {
 			return c, false
 		}
-		r.depth++
+		r.depth, r.folder = r.depth+1, filepath.Dir(argv[i])
 		endsOptions := func(arg string) bool { return arg == "-" || arg == "--" }
 		call = &shellCall{before: append(slices.DeleteFunc(slices.Clone(call.before), endsOptions), "-c"), after: argv[i:], isFile: true}
 	}
@@ -53,16 +54,16 @@ func (r reader) shell(argv []string) (c Command, ok bool) {
 	if shell.SetsPipefail(call.before) {
 		sh.Pipefail = shell.PipefailOn
 	}
-	s := r.script(text, sh)
+	s, sourced := r.script(text, sh)
 	c = Command{Stages: s.Stages, shell: call, prelude: s.Prelude, pipefail: s.Pipefail != shell.PipefailOff, opaque: !s.IsPipeline}
 	last := &c.Stages[len(c.Stages)-1]
-	if isList := last.Argv == nil; isList && last.Remark != 0 && (last.Kind == stage.Unknown || last.Kind == stage.PerRecord && c.pipefail) {
+	if isList := last.Argv == nil; isList && last.Remark&^script.BadLast != 0 && (last.Kind == stage.Unknown || last.Kind == stage.PerRecord && c.pipefail) {
 		last.Traits = stage.Because("the script's exit status may be a failure, or only be about one batch")
 	}
 	if c.opaque {
 		c = c.inOnePiece()
 	}
-	if call.isFile && !script.FitsVariable(text) {
+	if call.isFile && (!script.FitsVariable(text) || script.AsksHowItRuns(sourced)) {
 		c = c.asGiven()
 	}
 	return c, true
@@ -87,6 +88,27 @@ func (r reader) scriptFile(argv []string) (c Command, ok bool) {
 	}
 	// An installed script of several steps mostly sets up some other program, and starts it.
 	return c, !r.installed || !c.opaque || c.Stages[0].Kind != stage.Whole
+}
+
+// sibling returns where path leads if it starts from the script's own folder, as one does that
+// starts with "$(dirname "$0")" or follows a cd. It is "" outside a script file.
+func (r reader) sibling(path string) string {
+	if r.folder == "" {
+		return ""
+	}
+	return r.folder + "/" + path[strings.LastIndex(path, script.Unknown)+1:]
+}
+
+// mayBeUnsplittable reports whether argv, which only the running script can find, may be a sibling
+// of it that must be watched or run once. A guess is not enough to change its text.
+func (r reader) mayBeUnsplittable(argv []string) bool {
+	path := r.sibling(argv[0])
+	if path == "" || r.installed {
+		return false
+	}
+	r.moved, r.folder = false, ""
+	c, ok := r.scriptFile(append([]string{path}, argv[1:]...))
+	return ok && c.asGiven().Stages[0].Kind == stage.Whole
 }
 
 // shebang returns the command line in the first line of a script, if it is one.

@@ -11,14 +11,15 @@ import (
 type program struct {
 	names string
 	grammar
-	harmless string // the options that judge understands; any other makes it Whole
-	zero     string // the options with which its lines end in NUL
-	bytewise bool   // it does not look for lines at all
-	light    bool   // see stage.Traits
-	examines bool   // likewise
-	ownFiles bool   // judge decides about operands that are not text
-	settings string // variables that give it more options
-	judge    func(call) stage.Traits
+	harmless   string // the options that judge understands; any other makes it Whole
+	zero       string // the options with which its lines end in NUL
+	bytewise   bool   // it does not look for lines at all
+	light      bool   // see stage.Traits
+	examines   bool   // likewise
+	ownFiles   bool   // judge decides about operands that are not text
+	settings   string // variables that give it more options
+	overwrites string // matches, as its group, a file that its program text empties
+	judge      func(call) stage.Traits
 }
 
 const digits = " -0 -1 -2 -3 -4 -5 -6 -7 -8 -9 "
@@ -101,11 +102,13 @@ var table = [...]program{
 	// They run a program in a language of their own.
 	{
 		names: "sed", examines: true, zero: "-z --null-data", judge: sedScript,
-		grammar:  grammar{valued: "-e -f --expression --file", attached: "-i", text: "-e --expression", textFile: "-f --file", texts: 1},
-		harmless: "-n -E -r -u -e -f --quiet --silent --regexp-extended --unbuffered --posix --sandbox --expression --file",
+		overwrites: `(?m)(?:^|[;{/$\d\s]|/[gp]+)w +(.+)`,
+		grammar:    grammar{valued: "-e -f --expression --file", attached: "-i", text: "-e --expression", textFile: "-f --file", texts: 1},
+		harmless:   "-n -E -r -u -e -f --quiet --silent --regexp-extended --unbuffered --posix --sandbox --expression --file",
 	},
 	{
 		names: "awk mawk nawk goawk original-awk", examines: true, ownFiles: true, judge: awkProgram,
+		overwrites: `(?m)\bprintf?\b(?:[^;}\n]*[^>;}\n])?>\s*"([^"]+)"\s*(?:[;}]|$)`,
 		grammar: grammar{
 			valued: "-F -v -f -e -i -W --field-separator --assign --file --source",
 			text:   "-e --source", textFile: "-f --file", texts: 1, inOrder: true,

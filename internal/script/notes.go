@@ -65,9 +65,9 @@ type report struct {
 	killed     int  // the status of one that a signal ended
 	complained bool
 
-	lastTurns []int // the statuses of the loops that had a record, and got through all
-	idleLoop  bool  // one had none
-	badTurn   bool  // one went on past a record that failed
+	idleLoop    bool // a loop had no record
+	badTurn     bool // one went on past a record that failed
+	badLastTurn bool // and that was its last
 }
 
 // hear reads notes.
@@ -84,15 +84,12 @@ func (s Statuses) hear(notes string) (r report) {
 			running++
 		case word == noteEnded && reads > 0: // else a redirection has failed
 			running--
-			r.badTurn = r.badTurn || detail != 0
-			if r.idleLoop = r.idleLoop || reads == 1; reads > 1 {
-				r.lastTurns = append(r.lastTurns, status)
-			}
+			r.idleLoop, r.badTurn, r.badLastTurn = r.idleLoop || reads == 1, r.badTurn || detail != 0, r.badLastTurn || status != 0
 		case word != noteFailed, status == brokenPipe:
 		case may&^s.unheeded != 0 && (status == may.status() || status == packed+int(may)):
 			r.remarks |= may
 		case slices.Contains(s.excused, status):
-		case 128 < status && status < 190:
+		case isSignal(status):
 			r.killed = status
 		default:
 			r.halted = true

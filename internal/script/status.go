@@ -5,13 +5,18 @@ import "slices"
 // brokenPipe is the status of a command that SIGPIPE has ended.
 const brokenPipe = 141
 
+// isSignal reports whether status is that of a command which a signal has ended.
+func isSignal(status int) bool { return 128 < status && status < 190 }
+
 // The status of a batch is its exit status, unless that says too little. Checkpoints hold it.
 const (
 	// packed is added to a set of remarks, whose own statuses could be another part's
 	// failure. It lies above 128 plus any signal.
 	packed = 208
-	// The bits from loopShift on have the status of a loop's last turn, or noTurn.
-	loopShift, noTurn = 8, 256
+	// The bits from afterShift on have the exit status of a script that has failed only after
+	// it got through its records. That is about the last of them, unless lasting is added.
+	// lasting alone says that no record has reached the part which decides.
+	afterShift, lasting = 8, 256
 )
 
 // Statuses says which batches are a success, and folds their statuses into the one that
@@ -23,9 +28,12 @@ type Statuses struct {
 	unheeded Remark // remarks that are failures
 	silent   Remark // remarks that do not bear on the result
 
-	made     Remark
-	lastTurn int
-	started  bool
+	watched bool // every command that reads the input writes notes
+	retried bool
+
+	made          Remark
+	last, lasting int // the latest statuses of both kinds from after the records
+	started       bool
 }
 
 // Plainly returns the Statuses of a command whose own status may make the given remark.
@@ -36,6 +44,12 @@ func (s Statuses) Excusing(statuses []int) Statuses { s.excused = statuses; retu
 
 // Heeding returns s, for which the note of any other remark is one of a failure.
 func (s Statuses) Heeding(r Remark) Statuses { s.unheeded = AllRemarks &^ r; return s }
+
+// Watched returns s, for a script in which every command that reads the input is watched.
+func (s Statuses) Watched() Statuses { s.watched = true; return s }
+
+// Retried returns s, for a run in which a batch that may do better another time must fail.
+func (s Statuses) Retried() Statuses { s.retried = true; return s }
 
 // Reporting returns s, with only the given remarks bearing on the result.
 func (s Statuses) Reporting(r Remark) Statuses { s.silent = ^r; return s }
@@ -75,25 +89,28 @@ const (
 	Hid // a command failed before the end of its input, and the script says nothing of that
 )
 
-// Judge returns the ending and the status of a batch, from its exit status and the notes
-// of a [NoteTaker]. Unless it Failed, the status is one to Add.
-func (s Statuses) Judge(exit int, notes string) (status int, _ Ending) {
+// Judge returns the ending and the status of a batch, from its exit status, the notes of a
+// [NoteTaker], and whether all of it was read. Unless it Failed, the status is one to Add.
+func (s Statuses) Judge(exit int, notes string, drained bool) (status int, _ Ending) {
 	heard, findsBad := s.hear(notes), s.unheeded&BadLast != 0
-	remarks, lastTurn := s.read(exit), 0
+	remarks, after := s.read(exit), 0
 	// From version 1.7 on, jq has one status after a bad last record and after text that is no JSON.
 	halted := heard.halted || heard.complained && heard.remarks&BadLast != 0 || findsBad && heard.badTurn
+	aboutLast := heard.badLastTurn || heard.remarks&BadLast != 0
 	switch {
 	case s.accepts(exit):
-		if heard.idleLoop {
-			lastTurn = noTurn
+		if s.watched && (heard.idleLoop || heard.remarks&idle != 0) {
+			after = lasting
 		}
-	case halted || !slices.Contains(heard.lastTurns, exit):
+	case !s.watched, !drained, halted, isSignal(exit), findsBad, s.retried && !aboutLast:
 		return exit, Failed
+	case aboutLast: // alone, it would have gone on to the next batch's records
+		remarks, after = heard.remarks&s.possible, exit
 	default:
-		remarks, lastTurn = heard.remarks&s.possible, exit
+		remarks, after = heard.remarks&s.possible, lasting+exit
 	}
-	if remarks |= heard.remarks & idle; lastTurn != 0 || remarks&idle != 0 {
-		exit = lastTurn<<loopShift | packed + int(remarks)
+	if remarks |= heard.remarks & idle; after != 0 || remarks&idle != 0 {
+		exit = after<<afterShift | packed + int(remarks)
 	}
 	switch {
 	case heard.killed != 0:
@@ -108,7 +125,7 @@ func (s Statuses) Judge(exit int, notes string) (status int, _ Ending) {
 
 // Add returns s after one more batch. Batches must be added in input order.
 func (s Statuses) Add(status int) Statuses {
-	r := Remark(status%(1<<loopShift) - packed)
+	r := Remark(status%(1<<afterShift) - packed)
 	if r&^(AllRemarks|idle) != 0 || slices.Contains(s.excused, status) {
 		r = s.read(status)
 	}
@@ -118,8 +135,10 @@ func (s Statuses) Add(status int) Statuses {
 	if r&idle != 0 {
 		r = r&^idle | s.made&BadLast
 	}
-	if turn := status >> loopShift; turn != noTurn {
-		s.lastTurn = turn
+	if after := status >> afterShift; after < lasting {
+		s.last = after
+	} else if after > lasting {
+		s.last, s.lasting = 0, after-lasting
 	}
 	s.made, s.started = r|s.made&Dropped, true
 	return s
@@ -127,8 +146,12 @@ func (s Statuses) Add(status int) Statuses {
 
 // Exit returns the remarks and the status of a run that had just the batches that were added.
 func (s Statuses) Exit() (Remark, int) {
-	if s.lastTurn != 0 && s.silent&BadLast == 0 {
-		return BadLast, s.lastTurn
+	switch {
+	case s.silent&BadLast != 0:
+	case s.last != 0:
+		return BadLast, s.last
+	case s.lasting != 0:
+		return 0, s.lasting
 	}
 	if r := s.made &^ s.silent; !slices.Contains(s.excused, r.status()) {
 		return r, r.status()

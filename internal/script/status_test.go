@@ -48,14 +48,15 @@ func TestJudge(t *testing.T) {
 		badLast, complained   = "failed 5 2\n", "complained\n"
 		loopFailsLast         = "began\nended 2 2 9\n"
 		loopFailsEarlier      = "began\nended 0 2 9\n"
+		unread                = "unread"
 		loopIdle              = "began\nended 0 0 1\n"
 	)
 	type batch struct {
 		exit  int
 		notes string
 	}
-	var plain Statuses
-	all, strict := Statuses{possible: AllRemarks, packs: true}, plain.Heeding(NoMatch)
+	plain := Statuses{}.Watched()
+	all, strict := Statuses{possible: AllRemarks, packs: true}.Watched(), plain.Heeding(NoMatch)
 	for _, tt := range []struct {
 		name     string
 		statuses Statuses
@@ -77,6 +78,13 @@ func TestJudge(t *testing.T) {
 		{"another jq complains", plain, []batch{{0, complained}}, Succeeded, 0},
 		{"no record reaches jq", Plainly(BadLast), []batch{{5, ""}, {0, "failed 1 8\n"}}, Succeeded, 5},
 
+		{"a script fails after its records", plain, []batch{{3, ""}, {0, ""}}, Succeeded, 3},
+		{"or before them", plain, []batch{{3, unread}}, Failed, 3},
+		{"or nobody knows when", Statuses{}, []batch{{3, ""}}, Failed, 3},
+		{"or may do better", plain.Retried(), []batch{{3, ""}}, Failed, 3},
+		{"or is killed", plain, []batch{{137, ""}}, Failed, 137},
+		{"a script passes on jq's status", plain, []batch{{7, badLast}, {0, ""}}, Succeeded, 0},
+
 		{"a loop gives up", plain, []batch{{2, "began\n"}}, Failed, 2},
 		{"and the script hides it", plain, []batch{{0, "began\n"}}, Hid, 0},
 		{"a loop cannot start", plain, []batch{{2, "began\nended 2 0 0\n"}}, Failed, 2},
@@ -90,7 +98,7 @@ func TestJudge(t *testing.T) {
 		s := tt.statuses
 		var got int
 		for i, b := range tt.batches {
-			status, ending := s.Judge(b.exit, b.notes)
+			status, ending := s.Judge(b.exit, b.notes, b.notes != unread)
 			if isLast := i == len(tt.batches)-1; isLast && ending != tt.ending || !isLast && ending != Succeeded {
 				t.Errorf("%s: batch %d has the ending %d", tt.name, i, ending)
 			}

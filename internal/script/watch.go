@@ -39,6 +39,11 @@ func WatchCommand(may Remark) (before, after string) {
 	return "{ ", " || " + noting(noteFailed, fmt.Sprint(int(may))) + "; }"
 }
 
+// WatchExec is [WatchCommand] for one that would take the place of its shell.
+func WatchExec(may Remark) (before, after string) {
+	return "{ trap - EXIT; ( ", " ) || " + noting(noteFailed, fmt.Sprint(int(may))) + " && :; exit; }"
+}
+
 // HearStderr follows a command whose stderr is of no use to the user, so that a
 // [NoteTaker] gets it.
 const HearStderr = " 2" + toNotes

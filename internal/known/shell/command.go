@@ -101,8 +101,6 @@ func (in *inspector) filter(argv []string, p place) {
 		in.whole("the script depends on whether " + name + " matched anywhere in its input")
 	case s.OnlyText && p.piped && (in.traits.NULs == stage.MakesNULs || in.traits.Kind == stage.Unknown):
 		in.whole(stage.AfterNULs)
-	case s.Remark == script.BadLast && p.piped && p.final:
-		in.whole(stage.AfterAnother)
 	case (p.captured || p.record != nil) && s.Listed:
 		in.whole("the script has " + name + " take all its input at once")
 	default:

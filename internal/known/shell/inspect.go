@@ -36,6 +36,7 @@ type place struct {
 	fed      bool         // its stdin is the script's input, or is made from it
 	piped    bool         // by an earlier command
 	final    bool         // a grep's "no match" is dealt with here
+	bare     bool         // it is all of a stage, whose remark is therefore understood
 	heard    bool         // a failure here is the script's
 	excused  bool         // it is ignored in so many words
 	muted    bool         // its stderr is redirected
@@ -65,23 +66,6 @@ func (in *inspector) whole(why string) {
 func (in *inspector) raise(kind stage.Kind, why string) {
 	if kind > in.traits.Kind {
 		in.traits.Kind, in.traits.Why = kind, why
-	}
-}
-
-func (in *inspector) declare(node syntax.Node) {
-	switch node := node.(type) {
-	case *syntax.FuncDecl:
-		if node.Name != nil {
-			in.functions[node.Name.Value] = node.Body
-		}
-	case *syntax.CallExpr:
-		name := script.Program(script.Words(node.Args))
-		in.moves, in.traps = in.moves || scan.Has("cd pushd", name), in.traps || name == "trap"
-	case *syntax.Assign:
-		in.seeds = in.seeds || node.Name != nil && node.Name.Value == "RANDOM"
-		if node.Name != nil && node.Value != nil && in.isPrivate(node.Value) {
-			in.private = append(in.private, node.Name.Value)
-		}
 	}
 }
 
@@ -120,7 +104,9 @@ func (in *inspector) stmt(stmt *syntax.Stmt, p place) use {
 		p.fed, p.muted = p.fed && !replacesStdin(r), p.muted || replacesStderr(r)
 	}
 	isExec := slices.Equal(commandLine(stmt), []string{"exec"})
-	in.muted = in.muted || isExec && p.muted
+	if in.muted = in.muted || isExec && p.muted; isExec && slices.ContainsFunc(stmt.Redirs, joinsStdout) {
+		in.whole("the script prints its messages among its results")
+	}
 	u := in.compound(stmt.Cmd, p)
 	for _, r := range stmt.Redirs {
 		in.output(r, u == reads || isExec, p)

@@ -30,6 +30,10 @@ func replacesStderr(r *syntax.Redirect) bool {
 	return r.N != nil && r.N.Value == "2" || r.Op == syntax.RdrAll || r.Op == syntax.AppAll || r.Op == syntax.DplOut && r.N == nil && !copiesDescriptor(r)
 }
 
+func joinsStdout(r *syntax.Redirect) bool {
+	return replacesStderr(r) && scan.Has("1 /dev/stdout", target(r))
+}
+
 func discardsStderr(r *syntax.Redirect) bool {
 	return r.N != nil && r.N.Value == "2" && target(r) == "/dev/null"
 }
@@ -82,26 +86,6 @@ func spelling(word *syntax.Word) string {
 		}
 	}
 	return shown(text)
-}
-
-// Overwrites returns a file that the script empties each time it runs, if any, and the
-// script's commands.
-func Overwrites(text string) (path string, commands [][]string) {
-	file, err := script.Parse(text)
-	if err != nil {
-		return "", nil
-	}
-	for node := range syntax.Preorder(file) {
-		switch node := node.(type) {
-		case *syntax.CallExpr:
-			commands = append(commands, script.Words(node.Args))
-		case *syntax.Redirect:
-			if node.Op == syntax.RdrOut && scan.IsFixedFile(target(node)) {
-				path = target(node)
-			}
-		}
-	}
-	return path, commands
 }
 
 // isPrivate reports whether word differs between batches that run at once.

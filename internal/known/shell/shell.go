@@ -20,6 +20,8 @@ type Shell struct {
 
 	// Judge reads one command. moved says that the script changes its directory.
 	Judge func(argv []string, moved bool) stage.Stage
+	// Source returns the text of a file that the script takes in, as far as that can be told.
+	Source func(path string, moved bool) string
 }
 
 // A Script is text that has been read.
@@ -41,14 +43,13 @@ func (sh Shell) Read(text string) Script {
 	sh.Pipefail = sh.Pipefail.in(file)
 	in := inspector{Shell: sh, text: text, spans: locate(file), functions: map[string]*syntax.Stmt{}}
 	fillArguments(file, sh.Args)
-	for node := range syntax.Preorder(file) {
-		in.declare(node)
-	}
+	in.declare(file)
+	in.include(file)
 	if s, ok := in.pipeline(file); ok {
 		return s
 	}
 	all, _ := in.statements(file.Stmts, place{heard: !in.traps})
-	all.Text, all.Watch = text, in.watched(span{0, uint(len(text))}, in.watches)
+	all = in.describe(all, span{0, uint(len(text))})
 	return Script{Stages: []stage.Stage{all}, Pipefail: sh.Pipefail}
 }
 
@@ -62,17 +63,24 @@ func (in inspector) pipeline(file *syntax.File) (s Script, ok bool) {
 	var watches []watch
 	for i, part := range parts {
 		in, heard := in, i == len(parts)-1 || in.Pipefail.failsWithAnyPart()
-		judged, u := in.stage(part, place{heard: heard && !in.traps, apart: len(parts) > 1})
+		judged, u := in.stage(part, place{heard: heard && !in.traps, apart: len(parts) > 1, piped: i > 0})
 		if u != reads {
 			return s, false
 		}
-		at := in.spans[part]
-		judged.Text, judged.Watch = in.text[at.from:at.to], in.watched(at, in.watches)
-		s.Stages, watches = append(s.Stages, judged), append(watches, in.watches...)
+		s.Stages, watches = append(s.Stages, in.describe(judged, in.spans[part])), append(watches, in.watches...)
 	}
 	prelude := span{0, in.spans[parts[0]].from}
 	s.Prelude = stage.Stage{Text: in.text[:prelude.to], Watch: in.watched(prelude, watches)}
 	return s, true
+}
+
+// describe completes s, which was judged last, and has its text in the span.
+func (in *inspector) describe(s stage.Stage, at span) stage.Stage {
+	s.Text, s.Watch = in.text[at.from:at.to], in.watched(at, in.watches)
+	if in.traits.Kind == stage.Whole && s.Kind != stage.Whole { // it cannot be watched
+		s.Traits = stage.Because(in.traits.Why)
+	}
+	return s
 }
 
 // stage judges one part of the script's pipeline.
@@ -84,11 +92,9 @@ func (in *inspector) stage(part *syntax.Stmt, p place) (stage.Stage, use) {
 		return in.statements([]*syntax.Stmt{part}, p)
 	}
 	s := in.Judge(argv, in.moves)
-	p.stmt = part
+	p.stmt, p.bare, p.piped = part, true, p.piped && p.heard
 	if in.watchCommand(s, p); s.Remark != script.RemarkOf(argv) {
 		s.Traits, s.Remark = stage.Because("the status of "+name+" is about all its input"), 0
-	} else if in.traits.Kind == stage.Whole {
-		s.Traits = in.traits
 	}
 	return s, reads
 }

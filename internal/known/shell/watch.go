@@ -15,17 +15,6 @@ import (
 // a batch it must end the run too, even if the script says nothing of it. So the inspector
 // finds how to watch each command and loop that reads the input.
 
-// A span is where something stands in the text.
-type span struct{ from, to uint }
-
-// An edit puts text in the place of a span.
-type edit struct {
-	span
-	text string
-}
-
-func insertion(offset uint, text string) edit { return edit{span{offset, offset}, text} }
-
 // A watch is how one command or loop is watched.
 type watch struct {
 	stage.Watch // without a Text
@@ -56,10 +45,7 @@ func locate(file *syntax.File) map[syntax.Node]span {
 
 // surround adds w, with text before and after its statement.
 func (in *inspector) surround(w watch, before, after string) {
-	at, ok := in.spans[w.stmt]
-	if !ok { // it is in a trap
-		in.whole(stage.Unwatchable)
-	}
+	at := in.spans[w.stmt]
 	w.edits = append(w.edits, insertion(at.from, before), insertion(at.to, after))
 	in.watches = append(in.watches, w)
 }
@@ -77,8 +63,6 @@ func (in *inspector) watchCommand(s stage.Stage, p place) {
 	w := watch{Watch: s.Watch, stmt: p.stmt, captured: p.captured}
 	call := p.stmt.Cmd.(*syntax.CallExpr)
 	argv := script.Words(call.Args)
-	replacesShell := argv[0] == "exec"
-	before, after := script.WatchCommand(s.Remark)
 	switch {
 	case s.Kind == stage.Unknown && p.excused:
 		in.whole("the script ignores a failure of " + shown(script.Program(argv)) + ", after which that may stop or go on")
@@ -88,18 +72,19 @@ func (in *inspector) watchCommand(s stage.Stage, p place) {
 	case p.muted || in.muted:
 		in.whole("only the stderr of jq tells whether it has stopped, and the script redirects that")
 	}
+	before, after := script.WatchCommand(s.Remark)
 	switch {
 	case s.Watch.Argv != nil: // it is a script, which has its own watches
 		before, after = "", ""
 		w.edits = append(w.edits, in.change(call, s.Watch.Argv, p))
-	case replacesShell && !p.apart:
-		before, after = "", ""
-	case replacesShell:
-		before, after = before+"( ", " )"+after
-		fallthrough
-	default:
-		w.Needed = w.Needed || !p.heard
+	case argv[0] == "exec":
+		before, after = script.WatchExec(s.Remark)
+		p.heard = p.heard || !p.apart
 	}
+	if s.Remark == script.BadLast && s.Watch.Argv == nil && p.piped {
+		before += script.Tap(s.JSON) + " | "
+	}
+	w.Needed = w.Needed || !p.heard || s.Remark&^script.NoMatch != 0 && !p.bare
 	in.surround(w, before, after)
 }
 
@@ -130,18 +115,18 @@ func (in *inspector) change(call *syntax.CallExpr, argv []string, p place) edit 
 // watched returns the text in the span with the watches that stand there.
 func (in *inspector) watched(at span, watches []watch) (all stage.Watch) {
 	var edits []edit
+	elsewhere := false // one stands in a trap, or in another file
 	for i, w := range watches {
 		all.Add(w.Watch)
 		repeated := slices.ContainsFunc(watches[:i], func(other watch) bool { return other.stmt == w.stmt }) // in a function
-		if from := in.spans[w.stmt].from; !repeated && at.from <= from && from < at.to {
+		own, placed := in.spans[w.stmt]
+		if elsewhere = elsewhere || !placed; placed && !repeated && at.from <= own.from && own.from < at.to {
 			edits = append(edits, w.edits...)
 		}
 	}
-	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Compare(a.from, b.from) })
-	for _, e := range edits {
-		all.Text += in.text[at.from:max(at.from, e.from)] + e.text
-		at.from = max(at.from, e.to)
+	if all.Needed && elsewhere {
+		in.whole(stage.Unwatchable)
 	}
-	all.Text += in.text[at.from:at.to]
+	all.Text = apply(in.text, at, edits)
 	return all
 }

@@ -62,11 +62,8 @@ func FirstToMeetNULs(stages []Stage) int {
 	return -1
 }
 
-// Why a stage that is per record cannot always be split behind another.
-const (
-	AfterNULs    = "grep without -a would stop at a NUL from an earlier stage"
-	AfterAnother = "the script's exit status depends on the last record that reaches jq"
-)
+// AfterNULs is why a grep cannot always be split behind another stage.
+const AfterNULs = "grep without -a would stop at a NUL from an earlier stage"
 
 // Follow adds to t what holds once its results have gone through next.
 func (t *Traits) Follow(next Traits) {

@@ -69,7 +69,7 @@ type Subject struct {
 
 // accepts reports whether r is that of a success.
 func (s Subject) accepts(r trial.Result) bool {
-	_, ending := s.Statuses.Judge(r.Status, r.Notes)
+	_, ending := s.Statuses.Judge(r.Status, r.Notes, true)
 	return ending == script.Succeeded
 }
 

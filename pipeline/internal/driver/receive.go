@@ -214,8 +214,11 @@ func (r *receiver) End(status protocol.Status) error {
 // status. A failure that the script hides is none if the script had all the input, as it would alone.
 func (r *receiver) judge(status *protocol.Status) error {
 	d := r.d
-	own, ending := d.command.Statuses.Judge(int(status.Exit), status.Notes)
-	if ending == script.Hid && status.Fault == "" && !d.command.Split.Whole && (d.settings.KeepGoing || !r.hadAll(status)) {
+	b, _ := d.sched.Working(r.slot.index)
+	drained := status.Consumed-r.out.headers[0] >= b.Bytes
+	own, ending := d.command.Statuses.Judge(int(status.Exit), status.Notes, drained)
+	hadAll := d.command.Split.Whole || drained && b.Before.Bytes == 0 && d.Inlet.endsWith(b) && !d.settings.KeepGoing
+	if ending == script.Hid && status.Fault == "" && !hadAll {
 		status.Exit = 1
 		return &failure.Error{Status: 1, What: "a stage of " + d.Name + " failed", Node: r.slot.node.Name, Err: failure.Hidden(own)}
 	}
@@ -223,12 +226,6 @@ func (r *receiver) judge(status *protocol.Status) error {
 		return d.commandFailure(r.slot, *status)
 	}
 	return nil
-}
-
-// hadAll reports whether the command that has ended took all of the input.
-func (r *receiver) hadAll(status *protocol.Status) bool {
-	b, _ := r.d.sched.Working(r.slot.index)
-	return b.Before.Bytes == 0 && r.d.Inlet.endsWith(b) && status.Consumed >= b.Bytes
 }
 
 // printLast passes on what only the end of a command's output has made whole.

@@ -18,9 +18,13 @@ func (p *Plan) planCalls() {
 	r := p.request
 	if p.Spec.Command = r.Command; !r.Shell {
 		p.Statuses = script.Plainly(script.RemarkOf(r.Command) & script.NoMatch)
-		if r.Way == Many && !r.OneRecord {
-			p.Spec.Command = known.NamingFiles(r.Command)
-		}
+	}
+	switch {
+	case r.Way != Many || r.OneRecord:
+	case r.Shell:
+		p.Spec.Command = []string{known.ScriptNamingFiles(strings.Join(r.Command, " "))}
+	default:
+		p.Spec.Command = known.NamingFiles(r.Command)
 	}
 	p.planArguments()
 }

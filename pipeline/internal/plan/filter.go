@@ -29,6 +29,9 @@ func (p *Plan) planStream() {
 	}
 	run := part.run(heed)
 	p.Spec.Command, p.Spec.Scripts, p.Spec.Watched, p.Statuses = run.Argv, run.Scripts, run.Watched, run.Statuses
+	if r.Retries {
+		p.Statuses = p.Statuses.Retried()
+	}
 	p.Unknown = part.Kind == stage.Unknown
 	p.ReadsAll, p.Light, p.Examines = !part.StopsEarly, part.Light, part.Examines
 
@@ -137,6 +140,8 @@ func (p Plan) Verdict(all script.Statuses) error {
 		return nil
 	case remarks == script.NoMatch:
 		return failure.ErrNoMatch
+	case remarks == 0:
+		return &failure.Error{Status: status, What: fmt.Sprintf("%s exited %d after it had got through its input", p.Name, status)}
 	default:
 		return &failure.Error{Status: status, What: p.Name + " went on past bad input", Hint: fmt.Sprintf("%v finds the records", option.Rejects)}
 	}

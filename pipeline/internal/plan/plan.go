@@ -50,6 +50,7 @@ type Request struct {
 	Elsewhere bool // the workers may see other files, or another PATH
 
 	KeepGoing bool
+	Retries   bool
 	OnePiece  bool // all stages of the command must run together
 
 	Delimiter string // of the records, if the user gave one

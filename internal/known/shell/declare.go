@@ -1,0 +1,47 @@
+package shell
+
+import (
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/gomap/gomap/internal/known/scan"
+	"github.com/gomap/gomap/internal/script"
+)
+
+// declare notes what in file holds for the whole script, wherever it stands.
+func (in *inspector) declare(file *syntax.File) {
+	for node := range syntax.Preorder(file) {
+		switch node := node.(type) {
+		case *syntax.FuncDecl:
+			if node.Name != nil {
+				in.functions[node.Name.Value] = node.Body
+			}
+		case *syntax.CallExpr:
+			name := script.Program(script.Words(node.Args))
+			in.moves, in.traps = in.moves || scan.Has("cd pushd", name), in.traps || name == "trap"
+		case *syntax.Assign:
+			in.seeds = in.seeds || node.Name != nil && node.Name.Value == "RANDOM"
+			if node.Name != nil && node.Value != nil && in.isPrivate(node.Value) {
+				in.private = append(in.private, node.Name.Value)
+			}
+		}
+	}
+}
+
+// include adds the functions of the files that file sources, unless it has its own by those names.
+func (in *inspector) include(file *syntax.File) {
+	for node := range syntax.Preorder(file) {
+		call, ok := node.(*syntax.CallExpr)
+		if !ok || len(call.Args) < 2 || !scan.Has("source .", call.Args[0].Lit()) {
+			continue
+		}
+		library, err := script.Parse(in.Source(script.Words(call.Args)[1], in.moves))
+		if err != nil {
+			continue // its commands then pass for unknown programs
+		}
+		for _, stmt := range library.Stmts {
+			if f, ok := stmt.Cmd.(*syntax.FuncDecl); ok && f.Name != nil && in.functions[f.Name.Value] == nil {
+				in.functions[f.Name.Value] = f.Body
+			}
+		}
+	}
+}
