@@ -104,8 +104,9 @@ func (s *supervisor) shrink(w *state.Worker, f *effect.Failure) {
 		return
 	}
 	if !s.crew.Shrunk {
-		if len(others) > 2 { // files and pipes need descriptors too
-			others[len(others)-1].Closed = true
+		// Files and pipes need descriptors too. A worker that is not ready may yet fail to start.
+		if ready := slices.DeleteFunc(others, func(w *state.Worker) bool { return !w.Ready }); len(ready) > 2 {
+			ready[len(ready)-1].Closed = true
 		}
 		s.crew.Shrunk, f.Kind = true, effect.FewerWorkers
 		s.Emit(effect.Effect{Kind: effect.Notice, Failure: f})
