@@ -67,21 +67,25 @@ func Start(ctx context.Context, cfg Config, in io.Reader, out io.Writer) (*Job, 
 	}
 
 	// Open the files, and reach the nodes.
-	junit, err := jobs.Create(c.JUnit, head.Plan.Name, head.Plan.Spec.OK)
+	var junit jobs.File
+	if err = guardFiles(head, c, parts.Head); err == nil {
+		junit, err = jobs.Create(c.JUnit, head.Plan.Name, head.Plan.Spec.OK)
+	}
 	if err == nil {
 		err = j.chain.Prepare(ctx)
 	}
 	if err != nil {
 		_ = junit.Close(err) // the first error counts
 		j.chain.Close()
-		return nil, err
+		return nil, cmp.Or(head.Sink.Old.Restore(out), err)
 	}
 	head.Driver.Jobs.Report = junit.Report
 
 	go func() {
 		defer close(j.done)
 		err := j.chain.Run(ctx)
-		j.err = cmp.Or(junit.Close(err), err)
+		err = cmp.Or(junit.Close(err), err)
+		j.err = cmp.Or(head.Sink.Old.Restore(out), err)
 	}()
 	return j, nil
 }

@@ -50,6 +50,26 @@ func sinkOptions(c *Config, input source.Survey) sink.Options {
 	return o
 }
 
+// guardFiles sees to it that f destroys no file which a record gives to a job.
+func guardFiles(f *feed.Feed, c *Config, part plan.Part) error {
+	if !c.Way.TakesArguments() {
+		return nil
+	}
+	guard := destination.Guard{Old: sink.FindOld(f.Sink), Words: c.filledFiles(), Template: nameTemplate(c, f.Plan)}
+	switch {
+	case guard.Old == nil:
+		return nil
+	case slices.ContainsFunc(f.Input.Files(), source.File.ReadsOnce):
+		f.Sink.Old, f.Destination = guard.Old, guard.Before(f.Destination)
+		return guard.Old.Keep()
+	}
+	again, err := openInput(c, part, nil)
+	if err != nil {
+		return err
+	}
+	return guard.CheckAll(again)
+}
+
 func resumeOptions(c *Config) resume.Options {
 	withoutRejects := *c
 	withoutRejects.Rejects = ""
@@ -92,11 +112,11 @@ func planDataSet(f *feed.Feed, c *Config, part plan.Part, rejects sink.Options) 
 	return set.CheckJobs(again)
 }
 
-// nameTemplate parses the name of an output as the workers would a job's command. For
+// nameTemplate parses the name of a file as the workers would a job's command. For
 // any other way to run, a record is a path.
 func nameTemplate(c *Config, p plan.Plan) func(source.Head, []string) (*template.Template, error) {
 	return func(head source.Head, argv []string) (*template.Template, error) {
-		if c.Way != Each {
+		if !c.Way.TakesArguments() {
 			return template.Parse(argv, template.Options{Placeholder: c.Placeholder})
 		}
 		p, err := feed.PlanWith(p, head)

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"github.com/gomap/gomap/hooks"
+	"github.com/gomap/gomap/internal/template"
 	"github.com/gomap/gomap/pipeline/internal/argfile"
 	"github.com/gomap/gomap/pipeline/internal/dataset"
 	"github.com/gomap/gomap/workerproc/protocol"
@@ -61,6 +62,16 @@ func (c *Config) possibleFiles(yield func(string) bool) {
 			}
 		}
 	}
+}
+
+// filledFiles returns the words of c with a placeholder that the command may open.
+func (c *Config) filledFiles() (words []string) {
+	for _, word := range argfile.Of(c.Command, c.Shell) {
+		if !word.Text && len(template.Uses([]string{"echo", word.Path}, template.Options{Placeholder: c.Placeholder})) > 0 {
+			words = append(words, word.Path)
+		}
+	}
+	return words
 }
 
 // forTail returns the Config of a later part of the command, which runs once.

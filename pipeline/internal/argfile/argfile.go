@@ -49,7 +49,8 @@ func Of(argv []string, shell bool) (words []Word) {
 		if at := strings.IndexAny(arg, "=@"); at >= 0 { // as in --model=FILE, if=FILE and @FILE
 			words = append(words, Word{Path: arg[at+1:], Text: text})
 		} else if len(arg) > 2 && arg[0] == '-' { // as in -fFILE
-			words = append(words, Word{Path: arg[2:], Text: true})
+			file := known.AttachedFile(argv, i)
+			words = append(words, Word{Path: cmp.Or(file, arg[2:]), Text: text || file == ""})
 		}
 	}
 	if call, ok := script.Find(argv); ok && call.Script < len(argv) {

@@ -2,6 +2,7 @@ package sink
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -21,6 +22,8 @@ type target struct {
 	what, path string      // path is empty for stdout
 	info       fs.FileInfo // nil if it is new
 }
+
+func (t target) isOutput() bool { return t.what == option.Output.String() }
 
 // Check refuses a run that would write over its input, write two things to one
 // file, or write a file that cannot be read back.
@@ -77,22 +80,36 @@ func (o *Options) targets(stdout io.Writer) (targets []target) {
 	return slices.DeleteFunc(targets, func(t target) bool { return t.info != nil && !t.info.Mode().IsRegular() })
 }
 
-// checkArguments refuses to write over a file that the command is given. The files
-// of a job that resumes are its own, as their checksums will show.
-func (o *Options) checkArguments(targets []target) error {
-	targets = slices.DeleteFunc(targets, func(t target) bool { return t.info == nil || t.info.Size() == 0 })
-	if len(targets) == 0 || o.Arguments == nil {
-		return nil
-	}
+// endangered returns those of targets that hold something to lose. The files of a job
+// that resumes are its own, as their checksums will show.
+func (o *Options) endangered(targets []target) []target {
 	if _, err := os.Stat(checkpoint.Path(o.Output)); err == nil && o.Resume {
 		return nil
 	}
+	return slices.DeleteFunc(targets, func(t target) bool { return t.info == nil || t.info.Size() == 0 })
+}
+
+// checkArguments refuses to write over a file that the command is given.
+func (o *Options) checkArguments(targets []target) error {
+	if targets = o.endangered(targets); len(targets) == 0 || o.Arguments == nil {
+		return nil
+	}
 	for word := range o.Arguments {
-		info, _ := os.Stat(word) // most name no file
-		for _, t := range targets {
-			if os.SameFile(t.info, info) {
-				return fmt.Errorf("%s is also given to the command (%s), and would be destroyed; write to another file, or remove it first", t.what, failure.Name(word))
-			}
+		if err := checkArgument(targets, word); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ErrGiven is in the error for a file that is both written and given to the command.
+var ErrGiven = errors.New("is also given to the command")
+
+func checkArgument(targets []target, word string) error {
+	info, _ := os.Stat(word) // most name no file
+	for _, t := range targets {
+		if os.SameFile(t.info, info) {
+			return fmt.Errorf("%s %w (%s), and would be destroyed; write to another file, or remove it first", t.what, ErrGiven, failure.Name(word))
 		}
 	}
 	return nil

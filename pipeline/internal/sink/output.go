@@ -3,6 +3,7 @@ package sink
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"io"
 	"os"
 
@@ -46,15 +47,23 @@ func Open(options Options, stdout io.Writer) (o *Output, err error) {
 	return o, nil
 }
 
-// Start empties the files. A checkpoint would no longer tell the truth.
+// Start empties the files, unless that has to wait.
 func (o *Output) Start() (err error) {
-	if o.Results.regular && o.options.Output != "" {
-		_ = checkpoint.Remove(checkpoint.Path(o.options.Output)) // if it stays, it is refused for the output's checksum
-	}
 	if o.fedBack = o.MayBeFedBack(); o.fedBack {
 		err = o.Rejects.Redraft()
 	}
-	return cmp.Or(err, o.Results.Cut(checkpoint.Mark{}), o.Rejects.Cut(checkpoint.Mark{}))
+	if !o.options.Old.postpone(o.emptyResults) {
+		err = cmp.Or(err, o.emptyResults())
+	}
+	return cmp.Or(err, o.Rejects.Cut(checkpoint.Mark{}))
+}
+
+// emptyResults also removes their checkpoint, which would no longer tell the truth.
+func (o *Output) emptyResults() error {
+	if o.Results.regular && o.options.Output != "" {
+		_ = checkpoint.Remove(checkpoint.Path(o.options.Output)) // if it stays, it is refused for the output's checksum
+	}
+	return o.Results.Cut(checkpoint.Mark{})
 }
 
 // Continue is Start for files that an earlier run began. It cuts them back to what
@@ -102,6 +111,11 @@ func (o *Output) Write(p []byte) (int, error) { return len(p), o.Results.write(p
 
 // Deliver implements Sink.
 func (o *Output) Deliver(d Delivery) error {
+	if len(d.Header) > 0 || len(d.Output) > 0 {
+		if err := o.options.Old.makeWay(); err != nil {
+			return err
+		}
+	}
 	if len(d.Header) > 0 && o.Written() == 0 {
 		if err := o.writeHeader(d.Header); err != nil {
 			return err
@@ -223,8 +237,11 @@ func (o *Output) Flush() error { return cmp.Or(o.Results.flush(), o.Rejects.flus
 
 // Close implements Sink.
 func (o *Output) Close(why error) error {
+	if o.options.Old.spare() {
+		o.Results.ended = true
+	}
 	err, rejectsErr := o.Results.End(), o.Rejects.End()
-	if o.fedBack && rejectsErr == nil {
+	if o.fedBack && rejectsErr == nil && !errors.Is(why, ErrGiven) {
 		rejectsErr = o.replaceRejects(why == nil && err == nil)
 	}
 	return cmp.Or(err, rejectsErr, o.Results.close(), o.Rejects.close())

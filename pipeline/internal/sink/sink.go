@@ -68,6 +68,7 @@ type Options struct {
 
 	Inputs    map[string]fs.FileInfo // by name; they must not be written over
 	Arguments iter.Seq[string]       // unless nil, words that the command may take for files; likewise
+	Old       *Old                   // unless nil, records that are yet to come may name one of the files
 	Combined  string                 // if records combine lists, the delimiter to save rejects with
 	Colsep    string                 // and what to put between their fields, if not a tab
 	Lists     [][]string             // those of the lists that are known beforehand
