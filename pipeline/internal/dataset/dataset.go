@@ -74,7 +74,7 @@ func (p *Past) add(s stamp) {
 	}
 }
 
-// New checks the names that the files of input lead to, and writes nothing. With
+// New checks the names that the files of input lead to, and writes no output. With
 // Resume, it omits from input the files whose outputs are finished.
 func New(o Options, input *source.Input) (*Set, error) {
 	s := &Set{Options: o, input: input, begun: map[string]stamp{}}

@@ -82,7 +82,7 @@ func (o *Output) startRejects() error {
 	if past.Failures == 0 || o.set.Sink.Rejects == "" {
 		return o.Failures.Start()
 	}
-	if info, err := os.Stat(o.set.Sink.Rejects); err != nil || past.rejects.Bytes == 0 || info.Size() < past.rejects.Bytes {
+	if past.rejects.Bytes == 0 || !startsWith(o.set.Sink.Rejects, past.rejects) {
 		return fmt.Errorf("cannot resume: %s lacks records that failed earlier (%v runs their files again)", failure.Name(o.set.Sink.Rejects), option.RedoFailed)
 	}
 	return o.Failures.Continue(checkpoint.State{Rejects: past.rejects, Failures: past.Failures}, nil)
@@ -158,7 +158,7 @@ func (o *Output) write(s shard, d sink.Delivery) error {
 
 func (o *Output) open(s shard) (err error) {
 	if o.draft == nil {
-		if o.draft, err = openDraft(s, sink.Options{Resume: o.set.Resume, Pool: o.pool}); err == nil {
+		if o.draft, err = openDraft(s, sink.Options{Resume: true, Pool: o.pool}); err == nil { // a later run may need the checksum
 			o.draft.Describe(o.Failures.Layout())
 		}
 	}

@@ -145,6 +145,9 @@ func (f *draft) show(w io.Writer) error {
 // commit gives the output its name.
 func (f *draft) commit(durable bool) error {
 	err := f.Results.End()
+	if err == nil {
+		f.stamp.Output, err = f.Results.Mark()
+	}
 	if err == nil && durable {
 		err = f.Results.Sync()
 	}
@@ -153,7 +156,7 @@ func (f *draft) commit(durable bool) error {
 	}
 	info, err := os.Stat(partial(f.name))
 	if err == nil {
-		f.stamp.Output = checkpoint.Mark{Bytes: info.Size()}
+		f.stamp.Modified = timeOf(info)
 		err = f.stamp.put(partial(f.name))
 	}
 	if err == nil {

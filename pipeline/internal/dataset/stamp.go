@@ -1,8 +1,10 @@
 package dataset
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -17,10 +19,14 @@ type stamp struct {
 	Input string // tells whether that has changed
 	Bytes int64  // of its records that are done
 
-	Output, Rejects checkpoint.Mark // as they were then; a finished Output has only its size
-	Plain           int64           // bytes of output, before compression
-	Failures        int64
-	Status          int // the lowest that a batch succeeded with
+	Output, Rejects checkpoint.Mark // as they were then
+	// Modified is the time of a finished output, in nanoseconds. A stamp without it has
+	// only the size of such an Output, and no checksum.
+	Modified int64 `json:",omitempty"`
+
+	Plain    int64 // bytes of output, before compression
+	Failures int64
+	Status   int // the lowest that a batch succeeded with
 }
 
 // identify returns the Input of a whole file.
@@ -41,12 +47,44 @@ func finished(path, job string) (*stamp, error) {
 		why = "it has no mark of having been written by gomap"
 	case s.Job != job:
 		why = "it was made with another command line"
-	case s.Output.Bytes != info.Size():
+	case !s.vouchesFor(path, info):
 		why = "it has been changed"
 	default:
 		return &s, nil
 	}
 	return nil, fmt.Errorf("cannot resume %s: %s (to make it again, remove it)", failure.Name(path), why)
+}
+
+// vouchesFor reports whether a finished output is as it was left. It reads only one whose
+// time has changed, as by a copy, and notes the new time so that it is read only once.
+func (s stamp) vouchesFor(path string, info fs.FileInfo) bool {
+	switch modified := timeOf(info); {
+	case s.Output.Bytes != info.Size():
+		return false
+	case s.Modified == 0, s.Modified == modified:
+		return true
+	case !startsWith(path, s.Output):
+		return false
+	default:
+		s.Modified = modified
+		_ = s.put(path) // or else it is read again
+		return true
+	}
+}
+
+// timeOf returns the Modified of a file. Some archives set all times to 0.
+func timeOf(info fs.FileInfo) int64 { return cmp.Or(info.ModTime().UnixNano(), 1) }
+
+// startsWith reports whether the file at path has the bytes of mark.
+func startsWith(path string, mark checkpoint.Mark) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	var sum checkpoint.Checksum
+	_, err = io.CopyN(&sum, file, mark.Bytes)
+	return err == nil && uint32(sum) == mark.CRC
 }
 
 // isOf reports whether there is an output, and it was made from input.
@@ -63,16 +101,7 @@ func partial(path string) string {
 // its start and goes with want. Otherwise it returns want.
 func begun(path string, want stamp) stamp {
 	s, err := readStamp(partial(path))
-	if err != nil || s.Job != want.Job || s.Input != want.Input {
-		return want
-	}
-	file, err := os.Open(partial(path))
-	if err != nil {
-		return want
-	}
-	defer file.Close()
-	var sum checkpoint.Checksum
-	if _, err := io.CopyN(&sum, file, s.Output.Bytes); err != nil || uint32(sum) != s.Output.CRC {
+	if err != nil || s.Job != want.Job || s.Input != want.Input || s.Modified != 0 || !startsWith(partial(path), s.Output) {
 		return want
 	}
 	return s
