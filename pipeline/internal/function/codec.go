@@ -65,6 +65,9 @@ type jsonCodec[T any] struct{}
 
 func (jsonCodec[T]) Append(dst []byte, v T) ([]byte, error) {
 	data, err := json.Marshal(&v)
+	if err == nil {
+		err = checkIntact(reflect.ValueOf(&v), data)
+	}
 	return append(dst, data...), err
 }
 
