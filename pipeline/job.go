@@ -17,8 +17,8 @@ import (
 // Run sends the records of in through a command, and writes the results to out.
 // When it returns, no process is left. [ExitStatus] classifies its error.
 //
-// A Read of in cannot be interrupted, so after a failure one may still be in
-// progress. Give it an *os.File where there is one: that is much faster.
+// A Read of in or a Write to out cannot be interrupted, so after a failure one of each
+// may still be in progress. Give it an *os.File where there is one: that is much faster.
 func Run(ctx context.Context, cfg Config, in io.Reader, out io.Writer) error {
 	job, err := Start(ctx, cfg, in, out)
 	if err != nil {

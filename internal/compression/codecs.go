@@ -12,11 +12,13 @@ import (
 )
 
 const (
-	zstdMagic  = "\x28\xb5\x2f\xfd"
-	bzip2Magic = "BZh"
-	bzip2Start = bzip2Magic + "91AY&SY" // at the usual level, with the magic of the first block
-	xzMagic    = "\xfd7zXZ\x00"
-	xzEnd      = "YZ"
+	zstdMagic     = "\x28\xb5\x2f\xfd"
+	zstdSkippable = "\x50\x2a\x4d\x18" // that pzstd starts with
+	bzip2Magic    = "BZh"
+	bzip2Start    = bzip2Magic + "91AY&SY" // at the usual level, with the magic of the first block
+	bzip2End      = "\x17rE8P\x90"         // which an empty stream has in that place
+	xzMagic       = "\xfd7zXZ\x00"
+	xzEnd         = "YZ"
 )
 
 func newZstdDecoder(src *bufio.Reader) (io.ReadCloser, error) {

@@ -9,6 +9,7 @@ package compression
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"io"
 	"path/filepath"
@@ -75,6 +76,22 @@ func TrimExt(path string) string {
 		return path
 	}
 	return strings.TrimSuffix(path, filepath.Ext(path))
+}
+
+// SignatureSize is how many bytes Starts needs at most.
+const SignatureSize = len(bzip2Start)
+
+// Starts reports whether data starts as a file of kind k does.
+func (k Kind) Starts(data []byte) bool {
+	switch magic := formats[k].magic; k {
+	case Bzip2:
+		const level = len(bzip2Magic)
+		return len(data) >= len(magic) && string(data[:level]) == bzip2Magic && slices.Contains([]string{magic[level+1:], bzip2End}, string(data[level+1:len(magic)]))
+	case Zstd:
+		return bytes.HasPrefix(data, []byte(magic)) || bytes.HasPrefix(data, []byte(zstdSkippable))
+	default:
+		return magic != "" && bytes.HasPrefix(data, []byte(magic))
+	}
 }
 
 func (k Kind) String() string { return formats[k].name }

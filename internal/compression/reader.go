@@ -101,6 +101,8 @@ func explain(k Kind, err error) error {
 		return fmt.Errorf("found data that is not %v, despite the file's name", k)
 	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
 		return fmt.Errorf("zstd data is corrupt or needs a window of over %d MiB (pipe it through zstd -dc --long=31)", maxWindow>>20)
+	case k == XZ && strings.HasSuffix(err.Error(), "unsupported filter count"): // the library has no value for it
+		return errors.New("xz data has a filter such as --x86 or --delta, which gomap cannot undo (pipe it through xz -dc)")
 	}
 	return fmt.Errorf("decompressing %v data: %w", k, err)
 }

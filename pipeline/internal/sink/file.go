@@ -41,6 +41,7 @@ type File struct {
 	direct io.Writer     // for large pieces
 	small  *bufio.Writer // in front of direct
 	zip    *compression.Writer
+	gate   plainOnly // before zip
 
 	mark     *marker // with Resume
 	plain    int64   // bytes written, before compression
@@ -63,9 +64,10 @@ func (m *marker) Write(p []byte) (int, error) {
 // wrap returns the caller's writer as a File. One that is a file is written
 // through a descriptor of our own, which the caller cannot close or reuse.
 func wrap(w io.Writer) (*File, error) {
-	f := &File{name: "the output", direct: cmp.Or(w, io.Discard)}
+	f := &File{name: "the output"}
 	theirs, isFile := w.(*os.File)
 	if !isFile {
+		f.direct = detachable{cmp.Or(w, io.Discard), &f.detached}
 		f.small = bufio.NewWriterSize(f.direct, bufferSize)
 		return f, nil
 	}
@@ -121,7 +123,7 @@ func (f *File) use(file *os.File) {
 	}
 	if kind := compression.ByName(f.path); kind != compression.None {
 		f.zip = compression.NewWriter(kind, f.direct, machine.CPUs())
-		f.direct = f.zip
+		f.gate.to, f.gate.kind, f.direct = f.zip, kind, &f.gate
 	}
 	f.small = bufio.NewWriterSize(f.direct, bufferSize)
 }
@@ -163,6 +165,7 @@ func (f *File) Cut(to checkpoint.Mark) error {
 	}
 	if f.zip != nil && to.Bytes > 0 {
 		f.zip.Continue()
+		f.gate.past = true
 	}
 	if f.size() != to.Bytes {
 		if err := f.file.Truncate(to.Bytes); err != nil {
@@ -260,7 +263,7 @@ func (f *File) close() error {
 func (f *File) explain(err error) error {
 	_, unreadable := errors.AsType[*buffer.ReadError](err)
 	switch {
-	case err == nil, unreadable:
+	case err == nil, unreadable, errors.Is(err, failure.ErrOver):
 		return err
 	case errors.Is(err, syscall.EPIPE):
 		return failure.ErrReaderLeft

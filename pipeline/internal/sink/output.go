@@ -38,7 +38,9 @@ func Open(options Options, stdout io.Writer) (o *Output, err error) {
 		o.Results, err = open(options.Output, options.Resume)
 	}
 	if err == nil && options.Rejects != "" {
-		o.Rejects, err = open(options.Rejects, options.Resume)
+		if o.Rejects, err = open(options.Rejects, options.Resume); err == nil {
+			o.Rejects.gate.past = true // they are read back as they were, whatever they hold
+		}
 	}
 	if err != nil {
 		o.Abandon()
