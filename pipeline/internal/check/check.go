@@ -134,6 +134,14 @@ func (r *reply) isGiven() bool {
 	return r.given != nil
 }
 
+// offer makes v the guess, and reports whether that came in time.
+func (r *reply) offer(v Verdict) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.guess = &v
+	return r.given == nil || r.given.sameWay(v)
+}
+
 // hurry answers with the guess, if there is one.
 func (r *reply) hurry() {
 	r.mu.Lock()

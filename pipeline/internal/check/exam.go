@@ -18,6 +18,7 @@ type exam struct {
 	reply   *reply
 	results map[string]trial.Result // by input
 	genuine int                     // how many of the Records are the input's, and not made up
+	failed  bool                    // some trial has
 	cost    time.Duration           // of a record, as known when the search began
 
 	slowest    atomic.Int64 // the cost that made the run go ahead, if one did
@@ -177,6 +178,8 @@ func (e *exam) tryAgain(ctx context.Context, input []byte) (trial.Result, error)
 		err = tooLarge
 	case r.End == trial.NotRun:
 		err = setback(r.Why)
+	case !e.accepts(r):
+		e.failed = true
 	}
 	return r, err
 }

@@ -15,6 +15,9 @@ type search struct {
 	plain   Verdict // the way to split that is taken without evidence
 	guessed []byte  // the header that it rests on, if that took a real run
 
+	others   [][]byte // records that are not known to pass, once some have been found to fail
+	fallback *way     // to take in place of the plain one, if any
+
 	best    *way    // the one that agrees so far
 	against finding // the weightiest against the others
 	shared  int     // lines that the output starts with, whether or not there are records
@@ -26,11 +29,13 @@ type way struct {
 	records [][]byte
 	head    []byte // the lines to drop
 	last    finding
+
+	precaution  bool // the Prefix does no harm, and may not be needed
+	firstTested bool // a record that prints has stood first
 }
 
 // ways returns those to try, the simplest first.
-func (s *search) ways() []way {
-	all := s.Records
+func (s *search) ways(all [][]byte) []way {
 	ways := []way{{Verdict: s.plain, records: all}}
 	add := func(prefix []byte, drop, stride int, records [][]byte) {
 		ways = append(ways, way{Verdict: Verdict{Prefix: prefix, Drop: drop, Stride: stride}, records: records})
@@ -53,9 +58,30 @@ func (s *search) ways() []way {
 	return ways
 }
 
-func (s *search) run(ctx context.Context) error {
+func (s *search) run(ctx context.Context) (err error) {
+	if err := s.tryWays(ctx, s.Records); err != nil || s.Sized {
+		return err
+	}
+	var bad []byte
+	if s.mayHaveBad() {
+		if bad, err = s.tryWithoutBad(ctx); err != nil {
+			return err
+		}
+	}
+	if v, _ := s.verdict(""); !v.Checked && v.sameWay(s.plain) {
+		if s.fallback, err = s.precaution(ctx); s.fallback != nil && !s.reply.offer(s.fallback.Verdict) {
+			s.fallback = nil
+		}
+	}
+	if err != nil || bad == nil {
+		return err
+	}
+	return s.testBad(ctx, bad)
+}
+
+func (s *search) tryWays(ctx context.Context, records [][]byte) error {
 	began := time.Now()
-	for i, w := range s.ways() {
+	for i, w := range s.ways(records) {
 		if w.Stride > 0 {
 			if possible, err := s.mayStride(ctx, w); err != nil || !possible || time.Since(began) > searchTime {
 				return err
@@ -119,8 +145,22 @@ func (s *search) test(ctx context.Context, w *way) error {
 			return err
 		}
 	}
+	if w.last.kind == agrees && w.last.printed {
+		if err := s.testFirst(ctx, w, p); err != nil || w.last.kind > varies {
+			return err
+		}
+	} else if !w.last.printed && s.against.kind == untried && !w.precaution && len(w.records) > 1 {
+		safer, err := s.precaution(ctx)
+		if err != nil {
+			return err
+		} else if safer != nil && safer.Drop == 0 && s.reply.offer(safer.Verdict) {
+			safer.records = w.records[1:]
+			*w = *safer
+			return s.test(ctx, w)
+		}
+	}
 	if s.isProven(w) {
-		s.best = &way{Verdict: w.Verdict, head: w.head, last: w.last}
+		s.best = new(*w)
 		s.trust(w.Verdict)
 	}
 	if s.screened.Store(true); s.Sized && s.best != nil {
@@ -136,7 +176,12 @@ func (s *search) test(ctx context.Context, w *way) error {
 		return err
 	}
 	if len(s.Seen()) < few && s.Over != nil && !s.Sized {
-		return s.follow(ctx, w, n)
+		if err := s.follow(ctx, w, n); err != nil {
+			return err
+		}
+	}
+	if w.precaution && w.last.kind == agrees && !w.last.printed && s.Over != nil {
+		return s.testLater(ctx, w)
 	}
 	return nil
 }
@@ -189,15 +234,21 @@ func (s *search) findHead(ctx context.Context, w *way, run trial.Result) error {
 // If it prints nothing for those, it is worth trying on all that there are.
 func (s *search) testMany(ctx context.Context, w *way, n int) error {
 	seen, stride, cost := s.Seen(), max(w.Stride, 1), cmp.Or(s.pace(), manyTime/(many/8))
-	records := slices.Concat(w.records, seen[min(s.genuine, len(seen)):])
+	records := slices.Concat(w.records, s.others, seen[min(s.genuine, len(seen)):])
 	for _, size := range []int{s.affordable(0, many, manyTime, cost), min(len(records), int(fewTime/cost))} {
 		n = max(n, size/stride)
-		found, err := s.compareMany(ctx, &way{Verdict: w.Verdict}, newPair(records, n, stride))
+		p := newPair(records, n, stride)
+		found, err := s.compareMany(ctx, &way{Verdict: w.Verdict}, p)
 		if err != nil {
 			return err
 		}
 		if found.kind != hindered && found.kind != fails { // those tell of one record, and not of the way
 			w.last = found
+		}
+		if found.kind == agrees && found.printed {
+			if err := s.testFirst(ctx, w, p); err != nil {
+				return err
+			}
 		}
 		if found.kind != agrees || found.printed || found.hindered {
 			break
@@ -211,7 +262,7 @@ func (s *search) testMany(ctx context.Context, w *way, n int) error {
 
 // isProven reports whether it is enough that w agrees.
 func (s *search) isProven(w *way) bool {
-	if len(w.Prefix) > len(s.Header) && w.last.hindered {
+	if len(w.Prefix) > len(s.Header) && w.last.hindered && !w.precaution {
 		return false // the first record may have an effect, which every process would repeat
 	}
 	// Lines with nothing after them could be a total that happened to be 0.

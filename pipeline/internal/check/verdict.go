@@ -8,6 +8,15 @@ import (
 // verdict concludes a search that ended, perhaps by a setback. If the output's
 // header may be another outside the sandbox, it returns that too.
 func (s *search) verdict(why setback) (v Verdict, doubtful []byte) {
+	v, doubtful = s.weigh(why)
+	if w := s.fallback; w != nil && !v.Checked {
+		v.Prefix, v.Drop = w.Prefix, w.Drop
+	}
+	return v, doubtful
+}
+
+// weigh is verdict without the fallback.
+func (s *search) weigh(why setback) (v Verdict, doubtful []byte) {
 	if w := s.best; w != nil {
 		if v = w.Verdict; w.last.hindered && v.Drop > 0 {
 			doubtful = w.head
@@ -16,9 +25,12 @@ func (s *search) verdict(why setback) (v Verdict, doubtful []byte) {
 		case w.last.kind == varies:
 			v.Reason = "its output changes from run to run"
 		case !w.last.printed && len(w.head) == 0:
-			v, v.Reason = s.plain, "it printed nothing for the sample"
+			if !w.precaution {
+				v = s.plain
+			}
+			v.Reason = "it printed nothing for the sample"
 		default:
-			v.Checked, v.Reason = true, s.Name+" "+s.describe(v)
+			v.Checked, v.Reason = true, s.Name+" "+s.describe(w)
 		}
 		return v, doubtful
 	}
@@ -51,9 +63,11 @@ func (s *search) sharedLines(alone, output []byte) (n int) {
 	return n
 }
 
-// describe says what a command that is split in the way of v does.
-func (s *search) describe(v Verdict) string {
-	switch {
+// describe says what a command that is split in the way w does.
+func (s *search) describe(w *way) string {
+	switch v := w.Verdict; {
+	case w.precaution:
+		return "gives the same output whole and split, if each process gets the input's first record"
 	case v.Stride > 0:
 		return fmt.Sprintf("takes %d records at a time", v.Stride)
 	case len(v.Prefix) > len(s.Header):

@@ -59,6 +59,9 @@ func (c *collector) apply(e *effect.Effect) {
 	if e.Failure != nil && t.Last {
 		t.failure = d.describe(e.Failure)
 	}
+	if t.Offset > 0 {
+		t.Prefix = d.command.Split.Prefix
+	}
 	switch {
 	case t.finished:
 		t.Input, t.Output = b.Input.Hold(), span.HoldAll(slices.DeleteFunc(slices.Clone(b.Output), span.Span.IsStderr))

@@ -26,7 +26,11 @@ func (o *Output) reject(d Delivery) (err error) {
 		return nil
 	}
 	if !o.rejected {
-		if o.rejectsHeader == nil {
+		switch {
+		case o.rejectsHeader != nil:
+		case len(d.Prefix) > 0: // it may have a record that the command takes for a header
+			o.rejectsHeader = d.Prefix
+		default:
 			o.rejectsHeader = o.layout.InputHeader
 		}
 		o.rejected, err = true, o.Rejects.write(o.rejectsHeader)

@@ -51,6 +51,7 @@ type Delivery struct {
 	// With the last part:
 	Last     bool
 	Input    span.Queue // if it was kept
+	Prefix   []byte     // what its process got before that, unless it starts the input
 	Status   int        // that it succeeded with
 	Failure  *failure.Error
 	Fatal    bool // the failure ends the run, and the batch does not count as done

@@ -122,7 +122,7 @@ func (e *Examiner) runWhole(p plan.Plan, reason string) error {
 // forEachFile returns the verdict v, which is about the first input, for all of them.
 func forEachFile(v check.Verdict, p plan.Plan) check.Verdict {
 	if len(v.Prefix) > 0 && !bytes.Equal(v.Prefix, p.Header) {
-		return check.Verdict{Whole: true, Reason: p.Name + " takes the first line of its input for a header"}
+		return check.Verdict{Whole: true, Reason: p.Name + " may take the first line of its input for a header"}
 	}
 	return v
 }

@@ -1,0 +1,143 @@
+package check
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/gomap/gomap/internal/record"
+)
+
+// Many commands take the first record of a process for a header. That shows at a cut
+// only if the record there would have printed something.
+
+// testFirst has a record that prints stand first in a process, unless one has already.
+// w agrees on p, and has printed for it.
+func (s *search) testFirst(ctx context.Context, w *way, p pair) error {
+	if w.firstTested || w.Stride > 0 || s.Sized {
+		return nil
+	}
+	all, err := s.try(ctx, w.Prefix, p.turned())
+	if err != nil {
+		return err
+	}
+	w.firstTested = true
+	records, headless := slices.Concat(p.b, p.a), &way{Verdict: w.Verdict}
+	_, output := s.cutLines(all.Stdout, w.Drop)
+	if lines := s.lines(output); lines > 0 && lines%(2*len(records)) == 0 { // each of them prints
+		return nil
+	}
+	at := s.likelySource(records, output)
+	records = slices.Concat(records[at:], records[:at])
+	for n := 1; len(records) > 0; n = max(len(records)/2, 1) {
+		part := records[:n]
+		r, err := s.try(ctx, w.Prefix, slices.Concat(part, part))
+		f := s.screen(headless, r)
+		if err == nil && f.kind != agrees {
+			f, err = s.compare(ctx, headless, pair{part, part})
+		}
+		switch {
+		case err != nil:
+			return err
+		case f.kind > varies:
+			records = nil
+		case !f.printed:
+			records = records[n:]
+		case n > 1:
+			records = part
+		default:
+			return nil
+		}
+	}
+	w.last.kind = differs
+	return nil
+}
+
+// likelySource returns the index of the record that has most of the first line of output.
+func (s Sample) likelySource(records [][]byte, output []byte) (at int) {
+	line, _ := s.cutLines(output, 1)
+	words := bytes.FieldsFunc(line, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	most := 0
+	for i, r := range records {
+		shared := 0
+		for _, word := range words[:min(len(words), few)] {
+			if bytes.Contains(r, word) {
+				shared += len(word)
+			}
+		}
+		if shared > most {
+			at, most = i, shared
+		}
+	}
+	return at
+}
+
+// precaution returns the way that gives the first record to every process, if that looks like
+// a header and the command does nothing for it, or only prints the names of its columns. That way
+// is right whether or not the command needs the record.
+func (s *search) precaution(ctx context.Context) (*way, error) {
+	if s.Sized || len(s.Header) > 0 || s.plain.Drop != 0 || !s.startsWithNames() {
+		return nil, nil
+	}
+	first := s.Records[0]
+	alone, err := s.try(ctx, first, nil)
+	if err != nil || !s.accepts(alone) || alone.Hindered {
+		return nil, err
+	}
+	w := &way{Verdict: Verdict{Prefix: first, Drop: s.lines(alone.Stdout)}, head: alone.Stdout, precaution: true}
+	isHeader := w.Drop == 1 && s.best == nil && Sample{Header: first, Delimiter: s.Delimiter}.namesColumns(w.head)
+	if len(w.head) > 0 && !isHeader {
+		return nil, nil
+	}
+	return w, nil
+}
+
+// startsWithNames reports whether the first record may be the names of columns: it has
+// no number but years, and is either the top of a table or words above digits.
+func (s Sample) startsWithNames() bool {
+	top := string(bytes.TrimSuffix(s.Records[0], s.Delimiter))
+	names := record.SplitFields(top, 0)
+	isValue := func(field string) bool {
+		year, _ := strconv.Atoi(field)
+		first, _, _ := strings.Cut(strings.TrimSpace(field), " ")
+		return (year < 1900 || year > 2100) && strings.ContainsFunc(first, unicode.IsDigit) && !strings.ContainsFunc(first, unicode.IsLetter)
+	}
+	if !strings.ContainsFunc(top, unicode.IsLetter) || strings.IndexAny(top, "{[") == 0 || slices.ContainsFunc(names, isValue) {
+		return false
+	}
+	below := s.Records[1:min(len(s.Records), few)]
+	return slices.ContainsFunc(below, func(row []byte) bool {
+		return len(names) > 1 && len(record.SplitFields(string(row), 0)) == len(names) ||
+			!strings.ContainsFunc(top, unicode.IsDigit) && bytes.ContainsFunc(row, unicode.IsDigit)
+	})
+}
+
+// testLater lets the run go ahead on w, which has printed nothing, and tries it on the
+// records that have been sampled by the end.
+func (s *search) testLater(ctx context.Context, w *way) error {
+	tried := len(s.Seen())
+	s.trust(w.Verdict)
+	s.screened.Store(false)
+	s.reply.hurry()
+	select {
+	case <-s.Over:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	seen := s.Seen()
+	if len(seen) <= tried {
+		return nil
+	}
+	later := seen[tried:]
+	if r, err := s.try(ctx, w.Prefix, later); err != nil || len(r.Stdout) == 0 {
+		return err
+	}
+	found, err := s.compareMany(ctx, &way{Verdict: w.Verdict}, newPair(later, s.affordable(few, many, fewTime, s.pace()), 1))
+	if err == nil && found.kind == differs {
+		w.last = found
+	}
+	return err
+}
