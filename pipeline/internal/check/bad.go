@@ -18,9 +18,9 @@ type sieve struct {
 	failing   [][]byte // the first of the bad, after the good ones before it
 }
 
-// sift adds each of records to the good or the bad, until there are enough good ones or time is up.
+// sift adds each of records to the good or the bad, until there are enough of either.
 func (v *sieve) sift(ctx context.Context, records [][]byte) error {
-	if len(records) == 0 || len(v.good) > few/2 || time.Now().After(v.deadline) {
+	if len(v.bad) > 0 && len(v.good) >= fewest || len(v.bad) >= fewest && time.Now().After(v.deadline) {
 		return nil
 	}
 	all := slices.Concat(v.good, records)
@@ -88,15 +88,13 @@ func (s *search) tryWithoutBad(ctx context.Context) (bad []byte, _ error) {
 	if len(v.good) < 2 {
 		return bad, nil
 	}
-	if bad != nil {
-		sifted := slices.Concat(v.good, v.bad)
-		s.others = slices.DeleteFunc(slices.Clone(s.Records), func(r []byte) bool {
-			return slices.ContainsFunc(sifted, func(other []byte) bool { return bytes.Equal(r, other) })
-		})
-		s.against = finding{}
-		if err := s.tryWays(ctx, v.good); err != nil {
-			return nil, err
-		}
+	sifted := slices.Concat(v.good, v.bad)
+	s.others = slices.DeleteFunc(slices.Clone(s.Records), func(r []byte) bool {
+		return slices.ContainsFunc(sifted, func(other []byte) bool { return bytes.Equal(r, other) })
+	})
+	s.against = finding{}
+	if err := s.tryWays(ctx, v.good); err != nil {
+		return nil, err
 	}
 	if s.against.kind == fails || s.against.kind == hindered { // for records that pass in the order of the input
 		s.against.kind = differs

@@ -27,6 +27,7 @@ type model struct {
 	dozes       bool                                      // its time is sleep that the sandbox skips
 	noSandbox   bool
 	sized       bool
+	keepsGoing  bool
 	heldUp      bool // records wait beside it
 	buffers     bool // the first process shows nothing until the run is over
 
@@ -130,7 +131,7 @@ func (m model) check(t *testing.T, header string, records []string) (o outcome, 
 		m.input, m.began, m.over = header+strings.Join(records, ""), time.Now(), make(chan struct{})
 		s := Subject{
 			Runner: &m, Sample: Sample{Header: []byte(header), Delimiter: []byte("\n")}, Name: "f", Over: m.over,
-			MaxOutput: 1 << 20, Sized: m.sized,
+			MaxOutput: 1 << 20, Sized: m.sized, ExpectsFailures: m.keepsGoing,
 		}
 		if header != "" {
 			s.OutputHeader = Unknown

@@ -75,6 +75,33 @@ func (s Sample) likelySource(records [][]byte, output []byte) (at int) {
 	return at
 }
 
+// saferThan returns the precaution, if the run should take that in place of the plain way w:
+// the command has printed nothing, or copies the first record as it might copy any that came first.
+func (s *search) saferThan(ctx context.Context, w *way) (*way, error) {
+	if w.precaution || w.last.kind != agrees || s.against.kind != untried || len(w.records) < 2 {
+		return nil, nil
+	}
+	safer, err := s.precaution(ctx)
+	if safer == nil || w.last.printed && safer.Drop == 0 || !s.reply.offer(safer.Verdict) {
+		return nil, err
+	}
+	safer.records = w.records[1:]
+	return safer, nil
+}
+
+// findFallback takes the precaution for a command that would be split unchecked. The header
+// of one whose output changes from run to run could not be told from a result.
+func (s *search) findFallback(ctx context.Context) error {
+	if v, _ := s.verdict(""); v.Checked || !v.sameWay(s.plain) {
+		return nil
+	}
+	w, err := s.precaution(ctx)
+	if w != nil && (w.Drop == 0 || s.best == nil) && s.reply.offer(w.Verdict) {
+		s.fallback = w
+	}
+	return err
+}
+
 // precaution returns the way that gives the first record to every process, if that looks like
 // a header and the command does nothing for it, or only prints the names of its columns. That way
 // is right whether or not the command needs the record.
@@ -88,7 +115,7 @@ func (s *search) precaution(ctx context.Context) (*way, error) {
 		return nil, err
 	}
 	w := &way{Verdict: Verdict{Prefix: first, Drop: s.lines(alone.Stdout)}, head: alone.Stdout, precaution: true}
-	isHeader := w.Drop == 1 && s.best == nil && Sample{Header: first, Delimiter: s.Delimiter}.namesColumns(w.head)
+	isHeader := w.Drop == 1 && Sample{Header: first, Delimiter: s.Delimiter}.namesColumns(w.head)
 	if len(w.head) > 0 && !isHeader {
 		return nil, nil
 	}
@@ -132,7 +159,7 @@ func (s *search) testLater(ctx context.Context, w *way) error {
 		return nil
 	}
 	later := seen[tried:]
-	if r, err := s.try(ctx, w.Prefix, later); err != nil || len(r.Stdout) == 0 {
+	if r, err := s.try(ctx, w.Prefix, later); err != nil || len(r.Stdout) <= len(w.head) {
 		return err
 	}
 	found, err := s.compareMany(ctx, &way{Verdict: w.Verdict}, newPair(later, s.affordable(few, many, fewTime, s.pace()), 1))

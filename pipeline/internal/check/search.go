@@ -68,12 +68,7 @@ func (s *search) run(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if v, _ := s.verdict(""); !v.Checked && v.sameWay(s.plain) {
-		if s.fallback, err = s.precaution(ctx); s.fallback != nil && !s.reply.offer(s.fallback.Verdict) {
-			s.fallback = nil
-		}
-	}
-	if err != nil || bad == nil {
+	if err := s.findFallback(ctx); err != nil || bad == nil {
 		return err
 	}
 	return s.testBad(ctx, bad)
@@ -145,18 +140,15 @@ func (s *search) test(ctx context.Context, w *way) error {
 			return err
 		}
 	}
+	if safer, err := s.saferThan(ctx, w); err != nil {
+		return err
+	} else if safer != nil {
+		*w = *safer
+		return s.test(ctx, w)
+	}
 	if w.last.kind == agrees && w.last.printed {
 		if err := s.testFirst(ctx, w, p); err != nil || w.last.kind > varies {
 			return err
-		}
-	} else if !w.last.printed && s.against.kind == untried && !w.precaution && len(w.records) > 1 {
-		safer, err := s.precaution(ctx)
-		if err != nil {
-			return err
-		} else if safer != nil && safer.Drop == 0 && s.reply.offer(safer.Verdict) {
-			safer.records = w.records[1:]
-			*w = *safer
-			return s.test(ctx, w)
 		}
 	}
 	if s.isProven(w) {
@@ -266,5 +258,5 @@ func (s *search) isProven(w *way) bool {
 		return false // the first record may have an effect, which every process would repeat
 	}
 	// Lines with nothing after them could be a total that happened to be 0.
-	return w.last.printed || s.against.kind == untried && (len(w.head) == 0 || s.namesColumns(w.head))
+	return w.last.printed || s.against.kind == untried && (len(w.head) == 0 || w.precaution || s.namesColumns(w.head))
 }

@@ -21,7 +21,7 @@ const (
 	rehearsalSlack = 10 * time.Millisecond
 	// searchTime is how long into a check strides are still tried.
 	searchTime = 2 * time.Second
-	// siftTime is how long good records are looked for among bad ones.
+	// siftTime is how long good records are looked for among many bad ones.
 	siftTime = 5 * time.Second
 	// lastWait is how long a finished run waits for its first trial.
 	lastWait = 2 * time.Second
