@@ -145,7 +145,6 @@ func (s Sample) startsWithNames() bool {
 // testLater lets the run go ahead on w, which has printed nothing, and tries it on the
 // records that have been sampled by the end.
 func (s *search) testLater(ctx context.Context, w *way) error {
-	tried := len(s.Seen())
 	s.trust(w.Verdict)
 	s.screened.Store(false)
 	s.reply.hurry()
@@ -155,10 +154,10 @@ func (s *search) testLater(ctx context.Context, w *way) error {
 		return ctx.Err()
 	}
 	seen := s.Seen()
-	if len(seen) <= tried {
+	if len(seen) <= s.genuine {
 		return nil
 	}
-	later := seen[tried:]
+	later := seen[s.genuine:]
 	if r, err := s.try(ctx, w.Prefix, later); err != nil || len(r.Stdout) <= len(w.head) {
 		return err
 	}
