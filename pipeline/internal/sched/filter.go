@@ -329,9 +329,13 @@ func (f *filter) judge(b *state.Batch, w *state.Worker, exit event.Exit, took ti
 	}
 }
 
-// await has b judged once it is known whether the input may be split.
+// await has b judged once the question whether the input may be split is settled. Whatever
+// the answer, a first command that has stopped by itself has done just what it would alone.
 func (f *filter) await(b *state.Batch, w *state.Worker, exit event.Exit, took time.Duration) {
-	f.decided = func() { f.judge(b, w, exit, took) }
+	f.decided = func() {
+		f.Whole = f.Whole || f.Automatic() && !f.Breaks
+		f.judge(b, w, exit, took)
+	}
 	f.ask()
 }
 
