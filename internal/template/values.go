@@ -70,7 +70,7 @@ func (v *values) of(p *placeholder) []string {
 	case p.Kind == SlotNumber:
 		v.buffer = append(v.buffer, strconv.Itoa(v.job.Slot))
 	case p.path != "":
-		v.buffer = append(v.buffer, gjson.Get(v.record, p.path).String())
+		v.buffer = append(v.buffer, jsonText(gjson.Get(v.record, p.path)))
 	case p.field == 0:
 		v.buffer = append(v.buffer, v.all...)
 	case p.field > 0:
@@ -87,6 +87,14 @@ func (v *values) of(p *placeholder) []string {
 		}
 	}
 	return v.buffer
+}
+
+// jsonText returns a value as an argument. A number stays as written, which a float64 would not.
+func jsonText(value gjson.Result) string {
+	if value.Type == gjson.Number {
+		return value.Raw
+	}
+	return value.String()
 }
 
 func isLikeOption(value string) bool { return strings.HasPrefix(value, "-") }
