@@ -83,11 +83,13 @@ func (l layout) located(head []byte, atEOF bool) (_ layout, sure bool, err error
 	at, is := rows.header()
 	switch l.headerLines = at + 1; {
 	case is == names, l.Use != Arguments:
-		return l, is == names || len(rows) >= topRows || rows.startsFull(), nil
+		return l, is.suggestsNames() || rows.declaresComma() && len(rows) > 1 || len(rows) >= topRows || rows.startsFull(), nil
+	case is == values && rows.declaresComma():
+		l.headerLines = 1
 	case is == values:
 		l.headerLines = 0
 	default:
-		err = fmt.Errorf("cannot tell whether the first row is a header (%v 1 skips it; %v 0 makes it a record)", option.Header, option.Header)
+		err = fmt.Errorf("cannot tell whether the first row is a header (%v %d skips it; %v %d makes it a record)", option.Header, at+1, option.Header, at)
 	}
 	return l, len(rows) >= topRows, err
 }

@@ -122,6 +122,37 @@ func TestFirstRowOfArguments(t *testing.T) {
 		"name,city\nann,oslo\n":              "",
 		"name,2024\nann,5\n":                 "",
 		"id,1\n7,2\n":                        "",
+
+		// An odd first record is never taken for a header.
+		"geneA,1.2e-08\ngeneB,0.003\ngeneC,0.04\n":             "geneA,1.2e-08\n",
+		"a,2024-01-01T10:00:00Z\nb,2024-01-02\nc,2024-01-03\n": "a,2024-01-01T10:00:00Z\n",
+		"s2,oops\ns3,30\ns4,40\n":                              "s2,oops\n",
+		"sample_1,oops\nsample_2,30\n":                         "sample_1,oops\n",
+		"sep=;\na.fq;1\nb.fq;2\n":                              "a.fq;1\n",
+		"file.txt\nb.png\nc.jpg\n":                             "file.txt\n",
+		"sample.bam,x\nb.bam,3\n":                              "sample.bam,x\n",
+		"control,1\ns1,2\ns2,3\n":                              "control,1\n",
+		"alice,unknown\nbob,31\ncarol,45\n":                    "",
+		"alice,oops\nbob,31\ncarol,45\n":                       "",
+		"alice,oops,oops\nbob,31,2\n":                          "",
+		"alice,5kg\nbob,31\n":                                  "",
+		"localhost,web\n10.0.0.1,db\n10.0.0.2,cache\n":         "",
+		"gateway,web\n10.0.0.1,db1\n10.0.0.2,db2\n":            "",
+		"Makefile\nmain.c\nutil.c\nx.h\n":                      "",
+		"configure\nmain.c\nutil.c\n":                          "",
+
+		// Nor is a header taken for a record.
+		"sample,fastq.1,fastq.2\nA,a_1.fq,a_2.fq\n": "A,a_1.fq,a_2.fq\n",
+		"file.name,label\na.png,cat\nb.png,dog\n":   "a.png,cat\n",
+		"Sepal.Length,Species\n5.1,setosa\n":        "5.1,setosa\n",
+		"id,name,score\n1,ann,2.5\n":                "1,ann,2.5\n",
+		"sample,path\nA,/data/a\n":                  "A,/data/a\n",
+		"sample,batch\nS1,x\nS2,y\n":                "S1,x\n",
+		"file,size\na.txt,5kB\n":                    "a.txt,5kB\n",
+		"Name;Größe\nAnna;1,70\n":                   "Anna;1,70\n",
+		"userId\n7\n":                               "7\n",
+		"alpha,beta\n1,2\n":                         "1,2\n",
+		"sample,1,2\nA,5,6\n":                       "",
 	} {
 		got, err := collect(t, Options{Format: "csv", Use: Arguments, Names: named}, strings.NewReader(text))
 		if want == "" && (err == nil || !strings.Contains(err.Error(), "Header 0") || got.records != nil) || want != "" && (err != nil || got.records[0] != want) {

@@ -3,7 +3,6 @@ package source
 import (
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 )
@@ -17,8 +16,11 @@ type verdict int
 const (
 	unclear verdict = iota
 	names
+	likelyNames // or a record with an odd value, which must not be lost
 	values
 )
+
+func (v verdict) suggestsNames() bool { return v == names || v == likelyNames }
 
 // naming returns the first of the rows in which count finds the most names.
 func (t table) naming(count func(columns []string) int) (at int, found bool) {
@@ -32,10 +34,9 @@ func (t table) naming(count func(columns []string) int) (at int, found bool) {
 }
 
 // header returns the row that would be the header, and what that holds. Blank rows
-// and Excel's "sep=" come before it, and so do titles if it plainly holds names.
+// and Excel's "sep=" come before it, and so do titles if it seems to hold names.
 func (t table) header() (at int, is verdict) {
-	declared := len(t) > 0 && strings.HasPrefix(strings.ToLower(t[0][0]), "sep=")
-	if declared {
+	if t.declaresComma() {
 		at++
 	}
 	for at < len(t) && filled(t[at]) == 0 {
@@ -47,16 +48,20 @@ func (t table) header() (at int, is verdict) {
 	widest := filled(slices.MaxFunc(t, func(a, b []string) int { return filled(a) - filled(b) }))
 	for below := at; below < len(t); below++ {
 		if n := filled(t[below]); n > 1 && 2*n > widest {
-			if t[below:].judge() == names && (below == at || t[at:].judge() != values) {
-				return below, names
+			if is := t[below:].judge(); is.suggestsNames() && (below == at || t[at:].judge() != values) {
+				return below, is
 			}
 			break
 		}
 	}
-	if declared {
-		return at, names
+	if is = t[at:].judge(); is == unclear && t.declaresComma() && slices.ContainsFunc(t[at], hasColumnWord) {
+		is = names
 	}
-	return at, t[at:].judge()
+	return at, is
+}
+
+func (t table) declaresComma() bool {
+	return len(t) > 0 && strings.HasPrefix(strings.ToLower(t[0][0]), "sep=")
 }
 
 // startsFull reports whether the first row is neither blank nor a title.
@@ -71,72 +76,90 @@ func filled(row []string) (cells int) {
 	return cells
 }
 
-// judge says what the first row holds, if some column tells and none disagrees.
+// judge says what the first row holds. One word above numbers or paths may be an odd
+// value, so it takes a second sign to make a header: another such column, or a usual name.
 func (t table) judge() verdict {
-	all := unclear
+	var signs [allSigns]int
+	var named bool
+	var differing []string
 	for i, top := range t[0] {
-		var below []string
+		var below cells
 		for _, row := range t[1:] {
 			if i < len(row) && kindOf(row[i]) != empty {
 				below = append(below, row[i])
 			}
 		}
-		switch one := judgeColumn(top, below); {
-		case one == unclear, one == all:
-		case all == unclear:
-			all = one
-		default:
-			return unclear
+		sign := below.compare(top)
+		if signs[sign]++; sign == otherKind && !slices.Contains(differing, top) {
+			differing = append(differing, top)
 		}
+		kind := kindOf(top)
+		named = named || (kind == word || kind != number && sign == otherKind && below.mostly(number, year)) && below.isNamedBy(top)
 	}
-	return all
-}
-
-// judgeColumn compares a cell with those below it.
-func judgeColumn(top string, below []string) verdict {
-	kind := kindOf(top)
-	most := func(kinds ...cellKind) bool {
-		n := 0
-		for _, cell := range below {
-			if slices.Contains(kinds, kindOf(cell)) {
-				n++
-			}
-		}
-		return 4*n > 3*len(below)
-	}
-	switch {
-	case kind == year, kind == empty: // a column may well be called that
-	case slices.Contains(below, top), kind != word && (len(below) == 0 || most(kind)):
-		return values
-	case kind != number && most(number, year), kind == word && most(path):
+	isHeader := len(differing) > 1 || named && signs[otherKind]+signs[lacksDigits] > 0
+	switch alike := signs[sameText]+signs[sameKind] > 0; {
+	case !alike && isHeader:
 		return names
+	case !alike && signs[otherKind] > 0:
+		return likelyNames
+	case signs[sameText] > 0 && !isHeader, signs[sameKind] > 0 && signs[otherKind] == 0 && !named:
+		return values
 	}
 	return unclear
 }
 
-// A cellKind is what a cell looks like.
-type cellKind int
+// A sign is how a cell compares with those below it.
+type sign int
 
 const (
-	empty  cellKind = iota // or a mark for a missing value
-	word                   // or any other text
-	number                 // or an amount, a date or a time
-	year
-	path // or an address
+	noSign      sign = iota
+	sameText         // but for its digits, or but for the name before an extension
+	sameKind         // a number among numbers, or a path among paths
+	otherKind        // text above numbers, or a name above paths
+	lacksDigits      // a word above codes
+	allSigns
 )
 
-func kindOf(cell string) cellKind {
-	cell = strings.TrimSpace(cell)
-	extension := filepath.Ext(cell)
-	switch n, _ := strconv.Atoi(cell); {
-	case slices.Contains([]string{"", "-", ".", "na", "n/a", "nan", "null", "none"}, strings.ToLower(cell)):
-		return empty
-	case 1900 <= n && n <= 2100:
-		return year
-	case strings.ContainsFunc(cell, unicode.IsDigit) && !strings.ContainsFunc(cell, unicode.IsLetter):
-		return number
-	case strings.ContainsAny(cell, "/@\\"), len(extension) > 1 && !strings.Contains(extension, " "):
-		return path
+// cells are those of one column, below the first row, that are not empty.
+type cells []string
+
+func (c cells) compare(top string) sign {
+	kind := kindOf(top)
+	isPath, shape := kind == path || kind == dotted, shapeOf(top)
+	resembles := func(cell string) bool {
+		return shapeOf(cell) == shape || isPath && filepath.Ext(top) != "" && filepath.Ext(cell) == filepath.Ext(top)
 	}
-	return word
+	switch {
+	case kind == year, kind == empty: // a column may well be called that
+	case kind == number:
+		if len(c) == 0 || c.mostly(number, year) || slices.Contains(c, top) {
+			return sameKind
+		}
+	case slices.ContainsFunc(c, resembles):
+		return sameText
+	case kind == path && (len(c) == 0 || c.mostly(path, dotted)), kind == dotted && c.mostly(dotted):
+		return sameKind
+	case unicode.IsDigit(rune(shape[0])): // as likely 5kg as 2024Q1
+	case c.mostly(number, year), c.mostly(path, dotted):
+		return otherKind
+	case kind == word && c.mostly(code, number, year, path, dotted):
+		return lacksDigits
+	}
+	return noSign
+}
+
+// mostly reports whether more than three in four cells are of the given kinds.
+func (c cells) mostly(kinds ...cellKind) bool {
+	n := 0
+	for _, cell := range c {
+		if slices.Contains(kinds, kindOf(cell)) {
+			n++
+		}
+	}
+	return 4*n > 3*len(c)
+}
+
+// isNamedBy reports whether top is a usual name for a column, and the words of c are not.
+func (c cells) isNamedBy(top string) bool {
+	return hasColumnWord(top) && !slices.ContainsFunc(c, func(cell string) bool { return kindOf(cell) == word && hasColumnWord(cell) })
 }
