@@ -87,7 +87,7 @@ func sampleRows(head []byte) []rowSample {
 
 func sampleRow(row []byte) (sample rowSample) {
 	for {
-		end := fieldEnd(row, 0)
+		end := fieldEnd(row, dialect{})
 		if end == len(row) {
 			return sample
 		}

@@ -17,8 +17,10 @@ func TestSplitFields(t *testing.T) {
 		bom + "\"a,b\",c\r\n":     {"a,b", "c"},
 		`"say ""hi""",5" nail,""`: {`say "hi"`, `5" nail`, ""},
 		`"a"b"c,"open,`:           {`ab"c`, "open,"},
+		`"C:\",x,"\""a"`:          {`C:\`, "x", `\"a`},
+		`"say \"hi\", \\",x`:      {`say "hi", \`, "x"},
 	} {
-		if got := SplitFields(line, ','); !slices.Equal(got, want) {
+		if got := (Options{Comma: ','}).SplitFields(line); !slices.Equal(got, want) {
 			t.Errorf("SplitFields(%q) = %q, want %q", line, got, want)
 		}
 	}
@@ -85,7 +87,7 @@ json.dump([rows(text.removeprefix("\ufeff")) for text in json.load(sys.stdin)], 
 	for i, input := range inputs {
 		var got [][]string
 		for _, rec := range collect(f, []byte(input)) {
-			got = append(got, SplitFields(rec, ';'))
+			got = append(got, f.Options().SplitFields(rec))
 		}
 		if !slices.EqualFunc(got, want[i], slices.Equal) {
 			t.Fatalf("%q has rows %q, but Python reads %q", input, got, want[i])

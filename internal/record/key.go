@@ -56,11 +56,11 @@ func (f *Format) keyExtractor(field, colsep string, columns []string) (func(body
 func (f *Format) column(skip int, colsep string) func(row []byte) []byte {
 	switch {
 	case f.kind == csv:
-		comma := f.opts.Comma
-		if comma == 0 && len(colsep) == 1 {
-			comma = colsep[0]
+		d := f.opts.dialect()
+		if d.comma == 0 && len(colsep) == 1 {
+			d.comma = colsep[0]
 		}
-		return func(row []byte) []byte { return csvColumn(row, skip, comma) }
+		return func(row []byte) []byte { return csvColumn(row, skip, d) }
 	case f.opts.Name == "tsv":
 		colsep = "\t"
 	case colsep == "":
@@ -70,15 +70,15 @@ func (f *Format) column(skip int, colsep string) func(row []byte) []byte {
 	return func(row []byte) []byte { return separatedColumn(row, skip, sep) }
 }
 
-func csvColumn(row []byte, skip int, comma byte) []byte {
+func csvColumn(row []byte, skip int, d dialect) []byte {
 	for range skip {
-		end := fieldEnd(row, comma)
+		end := fieldEnd(row, d)
 		if end == len(row) {
 			return nil
 		}
 		row = row[end+1:]
 	}
-	return unquote(row[:fieldEnd(row, comma)])
+	return unquote(row[:fieldEnd(row, d)], d)
 }
 
 func separatedColumn(row []byte, skip int, sep []byte) []byte {

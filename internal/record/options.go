@@ -19,8 +19,9 @@ type Options struct {
 	Start     string  // a regular expression that matches a record's first line
 	Sentinel  *string // a record is any number of lines, then this one
 	Comma     byte    // separates csv fields; 0 means any of , ; tab and |
+	Escaped   bool    // csv: a backslash before a quote makes that data
 	Prefixed  bool    // a record is a uvarint length and a payload
-	Mates     bool    // fasta or fastq: two reads in a row with one name are one record
+	Mates     Pairing // of fasta or fastq
 
 	// Guessed means that nobody named this format, so it refuses nothing: where the
 	// input does not follow it, a line is a record.
@@ -74,16 +75,17 @@ func (o Options) check() error {
 // wireOptions is the JSON form of Options. Text travels as bytes, because JSON
 // strings would replace a delimiter or sentinel that is not UTF-8.
 type wireOptions struct {
-	Name, Start              string
-	Delimiter, Sentinel      []byte // Sentinel is nil if unset
-	Lines                    int
-	Comma                    byte
-	Prefixed, Mates, Guessed bool
+	Name, Start                string
+	Delimiter, Sentinel        []byte // Sentinel is nil if unset
+	Lines                      int
+	Comma                      byte
+	Mates                      Pairing
+	Escaped, Prefixed, Guessed bool
 }
 
 // MarshalJSON encodes o without loss.
 func (o Options) MarshalJSON() ([]byte, error) {
-	w := wireOptions{Name: o.Name, Start: o.Start, Delimiter: []byte(o.Delimiter), Lines: o.Lines, Comma: o.Comma, Prefixed: o.Prefixed, Mates: o.Mates, Guessed: o.Guessed}
+	w := wireOptions{Name: o.Name, Start: o.Start, Delimiter: []byte(o.Delimiter), Lines: o.Lines, Comma: o.Comma, Escaped: o.Escaped, Prefixed: o.Prefixed, Mates: o.Mates, Guessed: o.Guessed}
 	if o.Sentinel != nil {
 		w.Sentinel = []byte(*o.Sentinel)
 	}
@@ -96,7 +98,7 @@ func (o *Options) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &w); err != nil {
 		return err
 	}
-	*o = Options{Name: w.Name, Start: w.Start, Delimiter: string(w.Delimiter), Lines: w.Lines, Comma: w.Comma, Prefixed: w.Prefixed, Mates: w.Mates, Guessed: w.Guessed}
+	*o = Options{Name: w.Name, Start: w.Start, Delimiter: string(w.Delimiter), Lines: w.Lines, Comma: w.Comma, Escaped: w.Escaped, Prefixed: w.Prefixed, Mates: w.Mates, Guessed: w.Guessed}
 	if w.Sentinel != nil {
 		o.Sentinel = new(string(w.Sentinel))
 	}

@@ -33,7 +33,7 @@ type finder struct {
 func finders() []finder {
 	long := strings.Repeat("x", 90)
 	lines := []string{"\n", "\n", "\r\n", "\x00", "a", "aa", "b", "ab", "END", long}
-	rows := []string{"\n", "\r\n", "\r", `"`, `""`, `,"`, `",`, ",", ";", "\t", "|", "a", bom, long}
+	rows := []string{"\n", "\r\n", "\r", `"`, `""`, `,"`, `",`, ",", ";", "\t", "|", "a", bom, long, `\`, `\"`, " "}
 	reads := []string{"@r\nAC\n+\n@+\n", "@r\nAC\n+\n+@\n", "@r\r\nA\r\n+r\r\n@\r\n", "@\n\n+\n\n", bom + "@r\nA\n+\nI\n", "@r\nAC\nG\n+\n@+\n@\n"}
 	broken := []string{"\n", "\r\n", "@r\nAC\n+\nI", "I", "@r\n"}
 	pair := "@m/1\nAC\n+\nII\n@m/2 x\nA\nC\n+\nI\nI\n"
@@ -59,7 +59,7 @@ func finders() []finder {
 		{"fasta", Options{Name: "fasta"}, startedReference("\n", "^>"), []string{">", "\n>", "\n", "\r\n", "ACGT", long}},
 		{"fastq", Options{Name: "fastq"}, fastqReference, slices.Concat(reads, reads, reads, broken)},
 		{"fastq/guessed", Options{Name: "fastq", Guessed: true}, guessed(fastqReference), slices.Concat(reads, broken)},
-		{"fastq/mates", Options{Name: "fastq", Mates: true}, paired(fastqReference), []string{pair, pair + "@orphan\nA\n+\nI\n"}},
+		{"fastq/mates", Options{Name: "fastq", Mates: ByName}, paired(fastqReference), []string{pair, pair + "@orphan\nA\n+\nI\n"}},
 		{"csv/guessed", Options{Name: "csv", Comma: ',', Guessed: true}, guessed(csvReference(",")), rows},
 	}
 }

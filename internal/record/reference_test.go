@@ -146,17 +146,25 @@ func paired(single reference) reference {
 func csvReference(separators string) reference {
 	const fieldStart, unquoted, quoted, afterQuote = 0, 1, 2, 3
 	return func(input string) (records []string, ok bool) {
-		state, start := fieldStart, 0
+		state, start, backslashes, escaping := fieldStart, 0, 0, false
 		for i := 0; i < len(input); i++ {
 			switch c := input[i]; {
 			case i == start && strings.HasPrefix(input[i:], bom):
 				i += len(bom) - 1
-			case state == quoted:
-				if c == '"' {
+			case state == quoted && c == '\\':
+				backslashes++
+				continue
+			case state == quoted && c == '"':
+				next := strings.TrimLeft(input[i+1:], " ") + "\n"
+				valid := strings.HasPrefix(input[i+1:], `"`) || strings.IndexByte(separators+"\r\n", next[0]) >= 0
+				if backslashes%2 == 1 && (escaping || !valid) {
+					escaping = true
+				} else {
 					state = afterQuote
 				}
+			case state == quoted:
 			case c == '"' && state != unquoted:
-				state = quoted
+				state, escaping = quoted, escaping && state == afterQuote
 			case c == '\n':
 				records = append(records, input[start:i+1])
 				state, start = fieldStart, i+1
@@ -165,6 +173,7 @@ func csvReference(separators string) reference {
 			default:
 				state = unquoted
 			}
+			backslashes = 0
 		}
 		if start < len(input) && state != quoted {
 			records = append(records, input[start:])

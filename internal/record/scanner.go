@@ -26,10 +26,10 @@ type Scanner struct {
 // A cursor is what is known of an unfinished record. Its offsets count from the
 // record's first byte, so they survive a move of the buffer.
 type cursor struct {
-	line     int  // where the unfinished line starts
-	searched int  // no delimiter starts between line and here
-	lines    int  // how many lines come before line
-	quoted   bool // csv: line starts inside a quoted field
+	line     int     // where the unfinished line starts
+	searched int     // no delimiter starts between line and here
+	lines    int     // how many lines come before line
+	quoting  quoting // csv: at the start of line
 	fastqCursor
 }
 
@@ -63,7 +63,7 @@ func (s *Scanner) Scan(pending []byte, atEOF bool) (Extent, error) {
 // that more input is needed, and is never returned at EOF. With an error, size
 // is the best guess at the bad record's, and is not 0.
 func (s *Scanner) next(data []byte, atEOF bool) (size, lines int, err error) {
-	if s.format.opts.Mates {
+	if s.format.opts.Mates != Unpaired {
 		return s.nextPair(data, atEOF)
 	}
 	return s.nextSingle(data, atEOF)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/gomap/gomap/internal/option"
 )
@@ -96,50 +95,6 @@ func (s *Scanner) restIsBlank(data []byte, atEOF bool) (int, error) {
 			return len(data), nil
 		}
 	}
-}
-
-// nextPair finds a read, together with the next if that is its mate.
-func (s *Scanner) nextPair(data []byte, atEOF bool) (size, lines int, err error) {
-	if s.mate.Bytes == 0 {
-		if size, lines, err = s.nextSingle(data, atEOF); size == 0 || err != nil {
-			return size, lines, err
-		}
-		s.mate = Extent{size, 1, lines}
-	}
-	pair, rest := s.mate, data[s.mate.Bytes:]
-	if len(rest) > 0 {
-		size, lines, err = s.nextSingle(rest, atEOF)
-	} else {
-		size = 0
-	}
-	if size == 0 && !atEOF {
-		return 0, 0, nil
-	}
-	if s.mate = (Extent{}); size > 0 && err == nil && areMates(data[:pair.Bytes], rest[:size]) {
-		pair = pair.plus(Extent{size, 0, lines})
-	}
-	return pair.Bytes, pair.Lines, nil
-}
-
-// areMates reports whether two reads have one name, but for the /1 and /2 of
-// Illumina's older names or the .1 and .2 after the number of an SRA spot.
-func areMates(a, b []byte) bool {
-	a, b = readName(a), readName(b)
-	if len(a) < 2 || len(a) != len(b) || a[0] != '@' && a[0] != '>' {
-		return false
-	}
-	stem, ends := a[:len(a)-2], string(a[len(a)-2:])+string(b[len(b)-2:])
-	numbered := ends == "/1/2" || ends == ".1.2" && bytes.IndexByte(stem, '.') >= 0
-	return bytes.Equal(a, b) || numbered && bytes.HasPrefix(b, stem)
-}
-
-// readName returns the first word of a read.
-func readName(read []byte) []byte {
-	read = trimBOM(read)
-	if end := slices.IndexFunc(read, func(c byte) bool { return c <= ' ' }); end >= 0 {
-		return read[:end]
-	}
-	return read
 }
 
 // isBases reports whether line could be part of a sequence, aligned or not.

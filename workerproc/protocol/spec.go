@@ -83,7 +83,7 @@ func (a *Arguments) Template(command []string, way Way) (*template.Template, err
 	separator := string(a.Colsep)
 	switch {
 	case a.Format.Name == "csv":
-		options.Split = func(text string) []string { return record.SplitFields(text, a.Format.Comma) }
+		options.Split = a.Format.SplitFields
 	case a.Format.Name == "tsv" && separator == "":
 		separator = "\t"
 		fallthrough

@@ -90,7 +90,7 @@ func undated(text []byte) []string {
 // last line of the input's header.
 func (s Sample) namesColumns(line []byte) bool {
 	fields := func(text []byte) []string {
-		return record.SplitFields(strings.TrimSpace(string(bytes.TrimSuffix(text, s.Delimiter))), 0)
+		return record.Options{}.SplitFields(strings.TrimSpace(string(bytes.TrimSuffix(text, s.Delimiter))))
 	}
 	_, names := s.cutLines(s.Header, s.lines(s.Header)-1)
 	columns := fields(names)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/gomap/gomap/internal/option"
 	"github.com/gomap/gomap/internal/record"
@@ -20,6 +21,7 @@ func (r *reader) readHead(f *file, c *span.Cutter, src io.Reader) (header []byte
 	if f.plain() && f.info.Size() > 0 { // with room for the read that finds its end
 		block = int(min(firstBlock, f.info.Size()+firstBlock/64))
 	}
+	var since time.Time // there has been a line to go by
 	for {
 		if more = c.Read(src, block); more != nil && !errors.Is(more, io.EOF) {
 			return nil, nil, failure.Cannot("read", f.Name, more)
@@ -33,8 +35,11 @@ func (r *reader) readHead(f *file, c *span.Cutter, src io.Reader) (header []byte
 		case !atEOF && len(head) < sniffWindow && !bytes.Contains(head, r.format.Delimiter()):
 			continue
 		}
-		l, sure, err := r.learn(head, atEOF)
-		if !sure && !atEOF && len(head) < sniffWindow && f.flows(sniffPatience) {
+		if since.IsZero() {
+			since = time.Now()
+		}
+		l, settled, err := r.settle(f, head, atEOF, min(sniffPatience, max(longestSniff-time.Since(since), 0)))
+		if !settled {
 			continue
 		}
 		if err != nil {
@@ -49,13 +54,38 @@ func (r *reader) readHead(f *file, c *span.Cutter, src io.Reader) (header []byte
 	}
 }
 
+// settle returns the layout of f, which starts with head, unless more of it must be read first.
+func (r *reader) settle(f *file, head []byte, atEOF bool, patience time.Duration) (l layout, settled bool, err error) {
+	guesses := r.table || r.head == nil && (r.guessesRecords() || r.isCSV())
+	if r.Parts <= 1 || !guesses {
+		l, sure, err := r.learn(head, atEOF)
+		if sure || atEOF || len(head) >= sniffWindow {
+			return l, true, err
+		}
+		// A script may print a name, and then take any time to find its sequence.
+		opensRead := r.Use == Streamed && r.guessesRecords() && record.MayOpenFASTA(head)
+		return l, !opensRead && !f.flows(patience), err
+	}
+	// All parts must cut alike. So they go by the same bytes, however long those take to come.
+	for _, size := range []int{firstBlock, sniffWindow} {
+		if len(head) < size {
+			if atEOF {
+				l, _, err = r.learn(head, true)
+			}
+			return l, atEOF, err
+		}
+		if l, settled, err = r.learn(head[:size], false); settled {
+			break
+		}
+	}
+	return l, true, err
+}
+
 // learn returns the layout of a file that starts with head, and whether more
 // bytes could not change it.
 func (r *reader) learn(head []byte, atEOF bool) (l layout, sure bool, err error) {
 	if l, sure = r.layout, true; r.head == nil && (r.sniffs || r.isCSV()) {
 		l, sure = l.sniffed(head)
-		// All parts must cut alike, however their first reads fall.
-		sure = sure && (r.Parts <= 1 || len(head) >= firstBlock)
 	}
 	if !l.table {
 		return l, sure, nil

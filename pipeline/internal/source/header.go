@@ -15,6 +15,16 @@ import (
 func (l *layout) measureHeader(head []byte, atEOF bool) (header record.Extent, known bool) {
 	lines := l.lines()
 	whole, _ := lines.NewScanner().Scan(head, atEOF) // the cutter reports it, with its position
+	if l.headerPrefix != "" {                        // blank lines above such a header are part of it
+		rest := bytes.TrimLeft(bytes.TrimPrefix(head[:whole.Bytes], []byte(byteOrderMark)), "\r\n")
+		if len(rest) == 0 && !atEOF {
+			return header, false
+		}
+		if bytes.HasPrefix(rest, []byte(l.headerPrefix)) && l.endsInNewline() {
+			header.Bytes = bytes.LastIndexByte(head[:whole.Bytes-len(rest)], '\n') + 1
+			header.Lines = bytes.Count(head[:header.Bytes], []byte("\n"))
+		}
+	}
 	for left := l.headerLines; ; {
 		rest := head[header.Bytes:whole.Bytes]
 		prefixed := left == l.headerLines && l.headerPrefix != ""
@@ -45,7 +55,7 @@ func (l *layout) columns(header []byte) []string {
 // fields divides a row.
 func (l *layout) fields(row []byte) []string {
 	if l.isCSV() {
-		return record.SplitFields(string(row), l.format.Options().Comma)
+		return l.format.Options().SplitFields(string(row))
 	}
 	line := strings.TrimSuffix(strings.TrimPrefix(string(l.lines().Body(row)), byteOrderMark), "\r")
 	switch {

@@ -61,29 +61,37 @@ func (l *layout) text() bool { return l.Use == Arguments && l.Delimiter != "\x00
 
 func (l *layout) endsInNewline() bool { return string(l.format.Delimiter()) == "\n" }
 
+// guessesRecords reports whether the first bytes of the input may show where its records end.
+func (l *layout) guessesRecords() bool {
+	named := l.format.Options()
+	return (l.Use == Streamed || l.Use == Answered) && (named == record.Options{} || named.Name == "fastq" || named.Name == "fasta")
+}
+
 // sniffed returns l with the format that the first bytes of the input show, and
 // whether more of them could not change that.
 func (l layout) sniffed(head []byte) (_ layout, sure bool) {
 	named := l.format.Options()
 	options, sure := named, true
 	switch {
-	case named.Name == "csv" && named.Comma == 0:
-		options.Comma = record.SniffComma(head)
+	case named.Name == "csv":
+		options.Comma = cmp.Or(named.Comma, record.SniffComma(head))
 	case l.Use == Arguments && named == record.Options{} && l.isNamedTable(head):
 		if options.Name, options.Comma = "csv", record.SniffComma(head); options.Comma == '\t' {
 			options = record.Options{Name: "tsv"}
 		}
 		l.table, l.headerLines = true, 1
-	case l.Use == Arguments || l.Use == Singly:
-	case named == record.Options{} || named.Name == "fastq" || named.Name == "fasta":
+	case !l.guessesRecords():
+	case l.Use == Answered:
 		var guess record.Options
-		if guess, sure = record.Sniff(head); l.Use == Answered {
-			options = inLines(guess, head, named)
-		} else if named.Name == "" {
-			options = guess
-		} else {
-			options.Mates = guess.Mates
-		}
+		guess, sure = record.Sniff(head)
+		options = inLines(guess, head, named)
+	case named.Name == "":
+		options, sure = record.Sniff(head)
+	default:
+		options.Mates, sure = record.SniffMates(named.Name, head)
+	}
+	if options.Name == "csv" && !options.Guessed {
+		options.Escaped = record.SniffEscapes(head, options.Comma)
 	}
 	if options.Guessed && l.Header == nil && l.HeaderPrefix == "" {
 		l.headerPrefix = headerPrefixes[options.Name]
@@ -101,7 +109,7 @@ func (l *layout) isNamedTable(head []byte) bool {
 	var rows table
 	comma, lines := record.SniffComma(head), bytes.SplitN(head, []byte("\n"), topRows+1)
 	for _, line := range lines[:min(len(lines), topRows)] {
-		rows = append(rows, record.SplitFields(string(line), comma))
+		rows = append(rows, record.Options{Comma: comma}.SplitFields(string(line)))
 	}
 	isNamed := func(row []string) bool { return len(row) > 1 && l.Names(row) > 0 }
 	at, is := rows.header()
@@ -113,9 +121,12 @@ func (l *layout) isNamedTable(head []byte) bool {
 // lines is right either way.
 func inLines(guess record.Options, head []byte, named record.Options) record.Options {
 	lines := bytes.SplitN(head, []byte("\n"), 4)
-	switch {
-	case guess.Name != "fastq" || len(lines) < 4 || !bytes.HasPrefix(lines[2], []byte("+")):
-	case guess.Mates:
+	if guess.Name != "fastq" || len(lines) < 4 || !bytes.HasPrefix(lines[2], []byte("+")) {
+		return named
+	}
+	reads, _ := record.New(guess)
+	switch whole, _ := reads.NewScanner().Scan(head, true); {
+	case whole.Lines >= 4*whole.Records+4: // some are pairs
 		return record.Options{Lines: 8, Guessed: true}
 	case named.Name == "":
 		return record.Options{Lines: 4, Guessed: true}

@@ -24,6 +24,8 @@ const (
 	// sniffPatience is how long a live input's first lines wait for the next, when
 	// only those can tell the format. It covers a producer that writes line by line.
 	sniffPatience = 300 * time.Millisecond
+	// longestSniff is how long they wait in all, while lines that cannot tell trickle in.
+	longestSniff = 2 * time.Second
 	// topRows is how many rows of a table are searched for its header, and compared with it.
 	topRows = 50
 	// longestHeader is the bytes past which a header is taken never to end.
