@@ -53,7 +53,7 @@ func (o *Options) selectField(p *placeholder, name string) bool {
 	}
 	column, err := Column(o.Columns, name)
 	if column >= 0 {
-		p.Kind, p.name, p.isColumn, p.missing = Named, name, true, err
+		p.Kind, p.name, p.IsColumn, p.missing = Named, name, true, err
 		switch {
 		case o.JSON:
 			p.path = gjson.Escape(o.Columns[column])
@@ -74,7 +74,7 @@ func (o *Options) selectField(p *placeholder, name string) bool {
 	p.Kind, p.name = Named, name
 	switch first, _, _ := strings.Cut(name, "."); {
 	case o.JSON: // a later record may have it
-		p.path, p.isColumn = name, slices.Contains(o.Columns, first)
+		p.path, p.IsColumn = name, slices.Contains(o.Columns, first)
 	case len(o.Columns) > 0:
 		p.missing = fmt.Errorf("%s names no column; the columns are %q (%s)", p, o.Columns, keepBraces())
 	default:

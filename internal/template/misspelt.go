@@ -28,7 +28,7 @@ func (o *Options) misspelt(candidates []*placeholder) []*placeholder {
 	}
 	filled := slices.DeleteFunc(slices.Clone(candidates), o.isOwn)
 	return slices.DeleteFunc(candidates, func(p *placeholder) bool {
-		isStray := p.Kind == Named && !p.isColumn && p.Role != site.Data && p.Role != site.Comment
+		isStray := p.Kind == Named && !p.IsColumn && p.Role != site.Data && p.Role != site.Comment
 		return !isStray || !o.isMisspelt(p, filled)
 	})
 }
@@ -50,7 +50,7 @@ func (o *Options) isMisspelt(p *placeholder, filled []*placeholder) bool {
 	case len(filled) == 0: // nothing else may use the record
 		return (len(o.Columns) > 0 || script.Interprets(p.program)) && !readsArguments(code)
 	}
-	return slices.ContainsFunc(filled, func(q *placeholder) bool { return q.isColumn && q.N == p.N && slices.Equal(q.Argv, p.Argv) })
+	return slices.ContainsFunc(filled, func(q *placeholder) bool { return q.IsColumn && q.N == p.N && slices.Equal(q.Argv, p.Argv) })
 }
 
 // stringAround returns where the string starts that has code[at] in it, or -1.

@@ -30,11 +30,10 @@ type placeholder struct {
 	program       string // the one for which its argument has Role
 	before, after string // the rest of that argument
 
-	field    int                 // from 1, or from -1 at the end; 0 for all fields
-	path     string              // to its value in JSON
-	name     string              // if it is Named
-	isColumn bool                // and a column has that name
-	edit     func(string) string // nil leaves the value as it is
+	field int                 // from 1, or from -1 at the end; 0 for all fields
+	path  string              // to its value in JSON
+	name  string              // if it is Named
+	edit  func(string) string // nil leaves the value as it is
 
 	mistake error // why it can never be filled
 	missing error // why it cannot be filled from these columns

@@ -19,6 +19,8 @@ type Use struct {
 	Text string // as typed
 	Kind Kind
 
+	IsColumn bool // it names one of the Columns
+
 	// It is in Argv[N] of the innermost command around it. Argv is nil if a
 	// script has it elsewhere, as in an assignment.
 	Argv []string
@@ -42,7 +44,7 @@ func Uses(argv []string, o Options) (uses []Use) {
 func NamedColumns(argv []string, o Options) int {
 	named := map[string]bool{}
 	for _, p := range holes(o.scan(argv)...) {
-		if _, err := strconv.Atoi(p.name); p.isColumn && err != nil {
+		if _, err := strconv.Atoi(p.name); p.IsColumn && err != nil {
 			named[strings.ToLower(p.name)] = true
 		}
 	}
@@ -111,7 +113,7 @@ func placeInScript(w word) {
 		return // compile reports it
 	}
 	for i, p := range m.holes {
-		p.Use = Use{Text: p.Text, Kind: p.Kind, InScript: true}
+		p.Use = Use{Text: p.Text, Kind: p.Kind, IsColumn: p.IsColumn, InScript: true}
 		c := site.Context{Path: m.pathTo(file, i)}
 		if word, parent := c.Word(); word != nil {
 			r, redirects := parent.(*syntax.Redirect)
@@ -169,7 +171,7 @@ func (o *Options) isOwn(p *placeholder) bool {
 	case p.Kind == Named:
 		isDescriptor := p.Bare && strings.IndexAny(p.after, "<>") == 0
 		return p.Role == site.FilterCode && !strings.HasSuffix(p.program, "sed") && strings.Count(p.before, `"`)%2 == 0 ||
-			!p.isColumn && (inText || custom || isDescriptor || endsWithSigil(p.before))
+			!p.IsColumn && (inText || custom || isDescriptor || endsWithSigil(p.before))
 	}
 	return false
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gomap/gomap/internal/known"
 	"github.com/gomap/gomap/internal/option"
+	"github.com/gomap/gomap/internal/record"
 	"github.com/gomap/gomap/internal/script"
 	"github.com/gomap/gomap/internal/template"
 	"github.com/gomap/gomap/internal/template/site"
@@ -106,9 +107,36 @@ func meaningOf(u template.Use) meaning {
 	case u.Kind == template.Edited, u.Kind == template.Numbered, u.Bare, isOperand && !isPrinted:
 		return theRecord
 	case u.Kind == template.Named:
-		return nothing // many a filter takes a format with names in braces
+		return nothing // many a filter takes a format with names in braces; see namedField
 	}
 	return either
+}
+
+// namedField refuses a filter with a {name} that turns out to be a field of its input,
+// and so may well stand for that.
+func (p *Plan) namedField(h Head) error {
+	r := p.request
+	if r.Cat || r.Placeholder != nil || p.part.from > 0 || len(h.Start) == 0 {
+		return nil
+	}
+	o := template.Options{Shell: r.Shell}
+	mayBeField := func(u template.Use) bool { return u.Kind == template.Named && u.Role == site.Data }
+	if !slices.ContainsFunc(template.Uses(r.Command, o), mayBeField) {
+		return nil
+	}
+	if o.Columns, o.JSON = template.Members(string(h.Start)); len(h.Columns) > 0 {
+		o.Columns = h.Columns
+	} else if !o.JSON {
+		first, _, _ := strings.Cut(strings.TrimLeft(string(h.Start), "\ufeff\r\n"), "\n")
+		o.Columns = record.Options{Comma: record.SniffComma(h.Start)}.SplitFields(first)
+	}
+	for _, u := range template.Uses(r.Command, o) {
+		if mayBeField(u) && u.IsColumn {
+			return fmt.Errorf("%s may stand for a field of the input, or be the command's own: %s runs the command for each record, and %s '' leaves it as typed",
+				u.Text, option.Each, option.Placeholder)
+		}
+	}
+	return nil
 }
 
 // numbered reports whether a command that reads its records has a {#} or a {%}.

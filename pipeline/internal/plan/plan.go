@@ -157,7 +157,7 @@ func (p Plan) With(h Head) (_ Plan, err error) {
 	p.Format, p.Header, p.Columns = h.Format, h.Header, h.Columns
 	switch r := p.request; {
 	case p.Way == Filter:
-		err = p.planCuts(h)
+		err = cmp.Or(p.namedField(h), p.planCuts(h))
 	case p.Way.TakesArguments():
 		p.planArguments()
 		err = p.bindFields(h)
