@@ -126,7 +126,7 @@ func (s *search) precaution(ctx context.Context) (*way, error) {
 // no number but years, and is either the top of a table or words above digits.
 func (s Sample) startsWithNames() bool {
 	top := string(bytes.TrimSuffix(s.Records[0], s.Delimiter))
-	names := record.SplitFields(top, 0)
+	names := record.Options{}.SplitFields(top)
 	isValue := func(field string) bool {
 		year, _ := strconv.Atoi(field)
 		first, _, _ := strings.Cut(strings.TrimSpace(field), " ")
@@ -137,7 +137,7 @@ func (s Sample) startsWithNames() bool {
 	}
 	below := s.Records[1:min(len(s.Records), few)]
 	return slices.ContainsFunc(below, func(row []byte) bool {
-		return len(names) > 1 && len(record.SplitFields(string(row), 0)) == len(names) ||
+		return len(names) > 1 && len(record.Options{}.SplitFields(string(row))) == len(names) ||
 			!strings.ContainsFunc(top, unicode.IsDigit) && bytes.ContainsFunc(row, unicode.IsDigit)
 	})
 }
