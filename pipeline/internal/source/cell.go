@@ -67,7 +67,7 @@ func kindOf(cell string) cellKind {
 func isNumeric(cell string) bool {
 	last := ' '
 	for _, c := range cell {
-		if unicode.IsLetter(c) && !(unicode.IsDigit(last) && strings.ContainsRune("eETZ", c)) {
+		if unicode.IsLetter(c) && (!unicode.IsDigit(last) || !strings.ContainsRune("eETZ", c)) {
 			return false
 		}
 		last = c
