@@ -35,6 +35,22 @@ func SniffComma(head []byte) byte {
 	return best
 }
 
+// SniffPadding reports whether the first rows of a CSV are typed as "a, b, c" throughout.
+func SniffPadding(head []byte, comma byte) bool {
+	f, _ := New(Options{Name: "csv", Comma: comma, Padded: true})
+	padded := 0
+	for _, row := range f.firstRecords(head) {
+		for _, field := range rawFields(row, f.opts.dialect())[1:] {
+			if startsWith(field, ' ') {
+				padded++
+			} else if len(field) > 0 && field[0] != '"' {
+				return false
+			}
+		}
+	}
+	return padded > 1
+}
+
 // A rowSample counts the separators outside one row's quotes.
 type rowSample struct {
 	count   [len(commas)]int

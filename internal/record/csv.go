@@ -72,8 +72,8 @@ func isComma(c, comma byte) bool {
 }
 
 // SplitFields returns the fields of one csv record with their quoting undone.
-// It drops a leading byte-order mark and the line ending. It goes by the Comma
-// and the Escaped of o.
+// It drops a leading byte-order mark and the line ending. It goes by what o says
+// of csv.
 func (o Options) SplitFields(line string) []string {
 	var fields []string
 	for _, field := range rawFields([]byte(line), o.dialect()) {
@@ -95,7 +95,8 @@ func rawFields(row []byte, d dialect) (fields [][]byte) {
 
 // fieldEnd returns the length of row's first field, quotes included.
 func fieldEnd(row []byte, d dialect) int {
-	end := quotedLength(row, d)
+	field := d.trim(row)
+	end := len(row) - len(field) + quotedLength(field, d)
 	for end < len(row) && !isComma(row[end], d.comma) {
 		end++
 	}

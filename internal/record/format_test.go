@@ -32,7 +32,7 @@ func TestOptionsSurviveJSON(t *testing.T) {
 	for _, want := range []Options{
 		{},
 		{Sentinel: new("")},
-		{"csv", "\xff\x00", 2, "^é", new("\xfe"), ';', true, true, ByNumber, true},
+		{"csv", "\xff\x00", 2, "^é", new("\xfe"), ';', true, true, true, ByNumber, true},
 	} {
 		data, err := json.Marshal(want)
 		if err != nil {

@@ -20,6 +20,7 @@ type Options struct {
 	Sentinel  *string // a record is any number of lines, then this one
 	Comma     byte    // separates csv fields; 0 means any of , ; tab and |
 	Escaped   bool    // csv: a backslash before a quote makes that data
+	Padded    bool    // csv: spaces follow each separator, and are no part of a field
 	Prefixed  bool    // a record is a uvarint length and a payload
 	Mates     Pairing // of fasta or fastq
 
@@ -75,17 +76,17 @@ func (o Options) check() error {
 // wireOptions is the JSON form of Options. Text travels as bytes, because JSON
 // strings would replace a delimiter or sentinel that is not UTF-8.
 type wireOptions struct {
-	Name, Start                string
-	Delimiter, Sentinel        []byte // Sentinel is nil if unset
-	Lines                      int
-	Comma                      byte
-	Mates                      Pairing
-	Escaped, Prefixed, Guessed bool
+	Name, Start                        string
+	Delimiter, Sentinel                []byte // Sentinel is nil if unset
+	Lines                              int
+	Comma                              byte
+	Mates                              Pairing
+	Escaped, Padded, Prefixed, Guessed bool
 }
 
 // MarshalJSON encodes o without loss.
 func (o Options) MarshalJSON() ([]byte, error) {
-	w := wireOptions{Name: o.Name, Start: o.Start, Delimiter: []byte(o.Delimiter), Lines: o.Lines, Comma: o.Comma, Escaped: o.Escaped, Prefixed: o.Prefixed, Mates: o.Mates, Guessed: o.Guessed}
+	w := wireOptions{Name: o.Name, Start: o.Start, Delimiter: []byte(o.Delimiter), Lines: o.Lines, Comma: o.Comma, Escaped: o.Escaped, Padded: o.Padded, Prefixed: o.Prefixed, Mates: o.Mates, Guessed: o.Guessed}
 	if o.Sentinel != nil {
 		w.Sentinel = []byte(*o.Sentinel)
 	}
@@ -98,7 +99,7 @@ func (o *Options) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &w); err != nil {
 		return err
 	}
-	*o = Options{Name: w.Name, Start: w.Start, Delimiter: string(w.Delimiter), Lines: w.Lines, Comma: w.Comma, Escaped: w.Escaped, Prefixed: w.Prefixed, Mates: w.Mates, Guessed: w.Guessed}
+	*o = Options{Name: w.Name, Start: w.Start, Delimiter: string(w.Delimiter), Lines: w.Lines, Comma: w.Comma, Escaped: w.Escaped, Padded: w.Padded, Prefixed: w.Prefixed, Mates: w.Mates, Guessed: w.Guessed}
 	if w.Sentinel != nil {
 		o.Sentinel = new(string(w.Sentinel))
 	}

@@ -19,11 +19,19 @@ const (
 
 // A dialect is how one CSV is written.
 type dialect struct {
-	comma   byte
-	escaped bool
+	comma           byte
+	escaped, padded bool
 }
 
-func (o *Options) dialect() dialect { return dialect{o.Comma, o.Escaped} }
+func (o *Options) dialect() dialect { return dialect{o.Comma, o.Escaped, o.Padded} }
+
+// trim returns text, which starts with a field, without the padding before that.
+func (d dialect) trim(text []byte) []byte {
+	if d.padded {
+		return bytes.TrimLeft(text, " ")
+	}
+	return text
+}
 
 // SniffEscapes reports whether the first rows of a CSV have a whole field that only
 // backslashes before its quotes can explain.
@@ -153,7 +161,7 @@ func quotedLength(row []byte, d dialect) int {
 
 // unquote returns a field's value, as a slice of it where possible.
 func unquote(field []byte, d dialect) []byte {
-	if !startsWith(field, '"') {
+	if field = d.trim(field); !startsWith(field, '"') {
 		return field
 	}
 	end, q := doubling.closingQuote(field[1:], d)

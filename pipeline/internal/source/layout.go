@@ -92,6 +92,7 @@ func (l layout) sniffed(head []byte) (_ layout, sure bool) {
 	}
 	if options.Name == "csv" && !options.Guessed {
 		options.Escaped = record.SniffEscapes(head, options.Comma)
+		options.Padded = l.Use == Arguments && record.SniffPadding(head, options.Comma)
 	}
 	if options.Guessed && l.Header == nil && l.HeaderPrefix == "" {
 		l.headerPrefix = headerPrefixes[options.Name]
