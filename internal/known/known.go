@@ -41,6 +41,7 @@ type reader struct {
 	end       byte
 	typed     string // all text so far, in which variables may be set
 	moved     bool   // relative paths do not start from gomap's own directory
+	inScript  bool
 	folder    string // of the script file, if the text is from one
 	depth     int    // of script files
 	installed bool   // one of those was found on the PATH, or is the system's
@@ -48,11 +49,11 @@ type reader struct {
 
 // script reads text, and also returns that of the files which it sources.
 func (r reader) script(text string, sh shell.Shell) (_ shell.Script, sourced string) {
-	r.typed += "\n" + text
+	r.typed, r.inScript = r.typed+"\n"+text, true
 	sh.Source = func(path string, moved bool) string {
 		library, ok := r.after(moved).file(path)
 		if !ok {
-			library, _ = reader{}.file(r.sibling(path))
+			library, _ = reader{}.file(r.guess(path))
 		}
 		sourced += library + "\n"
 		return library
@@ -123,14 +124,20 @@ func (r reader) unwrapped(argv []string) Command {
 			return c
 		}
 	}
-	if p != nil && isNamesake(argv[0]) {
-		p = nil
+	// A script of the user's only shares its name with a program in the table. One for
+	// a shell may well be a wrapper of the real one.
+	var wrapper []string
+	if p != nil {
+		if wrapper = usersInterpreter(argv[0]); len(wrapper) > 0 && script.DialectOf(script.Program(wrapper)) == 0 {
+			p = nil
+		}
 	}
 	s := stage.Stage{Traits: unknown(argv), Argv: argv, Listed: p != nil, Remark: script.RemarkOf(argv)}
 	if s.Listed {
 		s.Traits = p.traits(call{reader: r, name: name, args: argv[1:]})
+		s.Selects = s.Selects && len(wrapper) == 0 && !r.sets("PATH")
 	} else if r.mayBeUnsplittable(argv) {
-		s.Traits = stage.Because("may be the script of that name beside its caller, which cannot be split there")
+		s.Traits = stage.Because("seems to run a script that cannot be split, or not without being watched")
 	}
 	if s.Why != "" {
 		s.Why = strings.ReplaceAll(name+" "+s.Why, script.Unknown, "...")

@@ -256,6 +256,8 @@ func TestBuildsOneFile(t *testing.T) {
 
 func TestNamingFiles(t *testing.T) {
 	for text, want := range map[string]string{
+		`for f; do grep a "$f"; done`:       `for f; do grep a "$f"; done`,
+		`grep a <(cat "$@")`:                `grep a <(cat "$@")`,
 		`grep a`:                            `grep -H a`,
 		`nice grep a {} | grep b`:           `nice grep -H a {} | grep b`,
 		`x=1; egrep a "$@" || true`:         `x=1; egrep -H a "$@" || true`,
@@ -313,6 +315,10 @@ func TestScriptsNamedLikeKnownPrograms(t *testing.T) {
 	t.Chdir(dir)
 	t.Setenv("PATH", dir)
 	write(t, map[string]string{"rev": "#!/usr/bin/env python3\n", "join": "#!/usr/bin/node\n"})
+	write(t, map[string]string{"grep": "#!/bin/sh\nexec /usr/bin/grep -I \"$@\""})
+	if got := Read([]string{"grep", "a"}, '\n').Stages[0]; got.Kind != stage.PerRecord || got.Selects {
+		t.Errorf("a wrapper of grep: got %+v", got)
+	}
 	for _, name := range []string{"./rev", "rev", "./join"} {
 		if got := Read([]string{name}, '\n').Stages[0]; got.Kind != stage.Unknown {
 			t.Errorf("%s: got %+v", name, got)

@@ -23,15 +23,12 @@ func isUsers(path string) bool {
 	return strings.Contains(path, "/") && !strings.HasPrefix(path, "/usr/") && !strings.HasPrefix(path, "/bin/")
 }
 
-// isNamesake reports whether a program is a script of the user's, which only shares its
-// name with one in the table. A shell script may well be a wrapper of the real one.
-func isNamesake(name string) bool {
-	path, err := exec.LookPath(name)
-	if err != nil || !isUsers(path) {
-		return false
+// usersInterpreter returns the #! line of a program that is a script of the user's, if it is one.
+func usersInterpreter(name string) []string {
+	if path, err := exec.LookPath(name); err == nil && isUsers(path) {
+		return shebang(path)
 	}
-	interpreter := shebang(path)
-	return len(interpreter) > 0 && script.DialectOf(script.Program(interpreter)) == 0
+	return nil
 }
 
 // shell reads `SHELL -c TEXT` or `SHELL FILE`.
@@ -90,24 +87,38 @@ func (r reader) scriptFile(argv []string) (c Command, ok bool) {
 	return c, !r.installed || !c.opaque || c.Stages[0].Kind != stage.Whole
 }
 
-// sibling returns where path leads if it starts from the script's own folder, as one does that
-// starts with "$(dirname "$0")" or follows a cd. It is "" outside a script file.
-func (r reader) sibling(path string) string {
-	if r.folder == "" {
-		return ""
+// guess returns the file that a path which only the running script can follow is likely to name:
+// from the script's own folder, as after "$(dirname "$0")" or a cd, or else from the usual places.
+func (r reader) guess(path string) string {
+	rest := strings.TrimPrefix(path[strings.LastIndex(path, script.Unknown)+1:], "~")
+	for _, folder := range []string{r.folder, ".", os.Getenv("HOME")} {
+		if _, isFile := (reader{}).size(folder + "/" + rest); isFile && folder != "" {
+			return folder + "/" + rest
+		}
 	}
-	return r.folder + "/" + path[strings.LastIndex(path, script.Unknown)+1:]
+	return ""
 }
 
-// mayBeUnsplittable reports whether argv, which only the running script can find, may be a sibling
-// of it that must be watched or run once. A guess is not enough to change its text.
+// mayBeUnsplittable reports whether argv, in a script, seems to run another that must be watched
+// or run once. A guess is not enough to change its text.
 func (r reader) mayBeUnsplittable(argv []string) bool {
-	path := r.sibling(argv[0])
-	if path == "" || r.installed {
+	at := 0
+	if dialect := script.DialectOf(argv[0]); dialect != 0 {
+		at, _ = script.FirstOperand(argv[1:], dialect)
+		at++
+	}
+	if !r.inScript || r.installed || at >= len(argv) {
 		return false
 	}
-	r.moved, r.folder = false, ""
-	c, ok := r.scriptFile(append([]string{path}, argv[1:]...))
+	argv = slices.Clone(argv)
+	if argv[at] = r.guess(argv[at]); argv[at] == "" {
+		return false
+	}
+	r.moved = false
+	c, ok := r.shell(argv)
+	if !ok {
+		c, ok = r.scriptFile(argv)
+	}
 	return ok && c.asGiven().Stages[0].Kind == stage.Whole
 }
 

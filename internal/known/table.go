@@ -44,7 +44,7 @@ var table = [...]program{
 	{names: "xmllint xsltproc pandoc json_pp xsv qsv csvtk csvcut csvgrep csvsort csvstat csvlook csvjson csvsql"},
 	{names: "yq", grammar: grammar{texts: 1}},
 	// It goes on past a bad record and fails at the end, with the status by which it also gives up.
-	{names: "gojq", grammar: grammar{valued: "-L --indent", paired: "--arg --argjson --slurpfile --rawfile", texts: 1}},
+	{names: "gojq", grammar: jqGrammar},
 	// They are greps whose results depend on more than the line.
 	{names: "zgrep zegrep zfgrep bzgrep xzgrep zstdgrep ag ack ugrep ug", grammar: grepGrammar},
 	// They do their own batching, and have placeholders of their own.
@@ -118,7 +118,7 @@ var table = [...]program{
 	},
 	{
 		names: "jq jaq", examines: true, judge: jqFilter,
-		grammar: grammar{valued: "-L --indent", paired: "--arg --argjson --slurpfile --rawfile --argfile", texts: 1},
+		grammar: jqGrammar,
 		harmless: "-c -r -j -a -S -C -M -R -f --compact-output --raw-output --raw-output0 --join-output --ascii-output " +
 			"--sort-keys --color-output --monochrome-output --raw-input --from-file --tab --unbuffered --stream --indent " +
 			"--arg --argjson --slurpfile --rawfile --argfile",
@@ -138,6 +138,8 @@ const batchers = "xargs parallel"
 
 // anyOption is the harmless of a program whose judge goes through the options itself.
 const anyOption = "*"
+
+var jqGrammar = grammar{valued: "-L --indent", paired: "--arg --argjson --slurpfile --rawfile --argfile", texts: 1}
 
 var grepGrammar = grammar{
 	valued: "-e -f -m -A -B -C --regexp --file --label --max-count",

@@ -10,18 +10,17 @@ import (
 // of a command that has left the rest of its input, it does not tell a loop that failed on
 // its last record from one that gave up, and jq's 0 does not tell a good last record from
 // none. So the commands that read the input are watched: text around them writes notes, of
-// which [Statuses.Judge] makes sense. It is one line that any POSIX shell takes, and leaves
-// the streams, the statuses and the traps alone.
+// which [Statuses.Judge] makes sense. It is one line that any POSIX shell takes, and keeps
+// the streams and the statuses as they are.
 
-// toNotes is a redirection, without quotes so that it may stand in backquotes.
-const toNotes = ">>$" + NotesVariable
+const toNotes = `>>"$` + NotesVariable + `"`
 
 // watchVariable holds the status of what is watched, and so marks the text after it.
 const watchVariable = "gomap_status"
 
 // noting returns a command that writes a note of the last status, and has that status too.
 func noting(word, details string) string {
-	return fmt.Sprintf("(%[1]s=$?; echo %s%s $%[1]s %[4]s %s; exit $%[1]s)", watchVariable, noteMark, word, details, toNotes)
+	return fmt.Sprintf("(%[1]s=$?; command echo %s%s $%[1]s %[4]s %s; exit $%[1]s)", watchVariable, noteMark, word, details, toNotes)
 }
 
 // isNoting reports whether stmt is from noting.
@@ -50,7 +49,7 @@ const HearStderr = " 2" + toNotes
 
 // WatchLoop returns the text to put around a loop over the records, and before its condition.
 func WatchLoop() (before, turn, after string) {
-	return "{ echo " + noteMark + noteBegan + " " + toNotes + "; gomap_failed=0 gomap_reads=0; ",
+	return "{ command echo " + noteMark + noteBegan + " " + toNotes + "; gomap_failed=0 gomap_reads=0; ",
 		"gomap_failed=$((gomap_failed | $?)) gomap_reads=$((gomap_reads + 1)); ",
 		"; " + noting(noteEnded, "$gomap_failed $gomap_reads") + " && :; }" // which set -e ignores
 }

@@ -34,6 +34,7 @@ func (in *inspector) include(file *syntax.File) {
 		if !ok || len(call.Args) < 2 || !scan.Has("source .", call.Args[0].Lit()) {
 			continue
 		}
+		in.sources = true
 		library, err := script.Parse(in.Source(script.Words(call.Args)[1], in.moves))
 		if err != nil {
 			continue // its commands then pass for unknown programs

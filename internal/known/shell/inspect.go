@@ -17,6 +17,7 @@ type inspector struct {
 	Shell
 	text      string
 	spans     map[syntax.Node]span
+	sources   bool // it takes in another file
 	traps     bool // the script sets one, which may change its status
 	muted     bool // it redirects its own stderr
 	moves     bool // the script changes its directory
@@ -93,6 +94,7 @@ func (in *inspector) list(stmts []*syntax.Stmt, p place) (u use) {
 }
 
 func (in *inspector) stmt(stmt *syntax.Stmt, p place) use {
+	turns := stmt.Negated && p.heard
 	if p.stmt = stmt; stmt.Negated || stmt.Background {
 		p = p.inner()
 	}
@@ -108,6 +110,9 @@ func (in *inspector) stmt(stmt *syntax.Stmt, p place) use {
 		in.whole("the script prints its messages among its results")
 	}
 	u := in.compound(stmt.Cmd, p)
+	if turns && u == reads && p.record == nil {
+		in.whole("the script succeeds only if its input makes a command fail")
+	}
 	for _, r := range stmt.Redirs {
 		in.output(r, u == reads || isExec, p)
 		if u == prints && replacesStdout(r) {
@@ -175,7 +180,7 @@ func (in *inspector) binary(cmd *syntax.BinaryCmd, p place) use {
 		return in.then(in.stmt(cmd.X, first), in.stmt(cmd.Y, p), p)
 	}
 
-	first.final, first.heard = !in.Pipefail.failsOnNoMatch(), p.heard && in.Pipefail.failsWithAnyPart()
+	first.final, first.heard = !in.Pipefail.failsOnNoMatch() && script.Guarded(in.text), p.heard && in.Pipefail.failsWithAnyPart()
 	first.muted = p.muted || cmd.Op == syntax.PipeAll
 	first.apart, p.apart = true, true
 	u := in.stmt(cmd.X, first)

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"slices"
+	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -36,19 +37,23 @@ func AddOptions(text string, needs func(argv []string) (at int, option string)) 
 	if err != nil {
 		return text
 	}
-	var calls []*syntax.CallExpr
-	for node := range syntax.Preorder(file) {
-		if call, ok := node.(*syntax.CallExpr); ok {
-			calls = append(calls, call)
-		}
-	}
 	var edits []edit
-	for _, call := range calls {
-		argv := script.Words(call.Args)
-		getsAll := len(calls) == 1 || slices.Contains(argv, "{}") || mentions(call, scan.Names{"@", "*"})
-		if at, option := needs(argv); getsAll && option != "" {
-			edits = append(edits, insertion(call.Args[at].End().Offset(), " "+option))
+	for node := range syntax.Preorder(file) {
+		stmt, ok := node.(*syntax.Stmt)
+		if !ok || len(commandLine(stmt)) == 0 {
+			continue
+		}
+		words := stmt.Cmd.(*syntax.CallExpr).Args
+		isAll := len(file.Stmts) == 1 && file.Stmts[0] == stmt && !slices.ContainsFunc(commandLine(stmt), isComputed) // they are appended
+		if at, option := needs(commandLine(stmt)); option != "" && (isAll || slices.ContainsFunc(words, isRecords)) {
+			edits = append(edits, insertion(words[at].End().Offset(), " "+option))
 		}
 	}
 	return apply(text, span{0, uint(len(text))}, edits)
+}
+
+func isComputed(arg string) bool { return strings.Contains(arg, script.Unknown) }
+
+func isRecords(word *syntax.Word) bool {
+	return scan.Has("{} $@ $*", spelling(word)) && !runsCommands(word)
 }

@@ -48,7 +48,10 @@ func (sh Shell) Read(text string) Script {
 	if s, ok := in.pipeline(file); ok {
 		return s
 	}
-	all, _ := in.statements(file.Stmts, place{heard: !in.traps})
+	all, u := in.statements(file.Stmts, place{heard: !in.traps})
+	if in.sources && u != reads { // so that file reads the input
+		in.whole(stage.Unwatchable)
+	}
 	all = in.describe(all, span{0, uint(len(text))})
 	return Script{Stages: []stage.Stage{all}, Pipefail: sh.Pipefail}
 }
@@ -165,9 +168,9 @@ func isSetUp(stmt *syntax.Stmt) bool {
 	return len(stmt.Redirs) == 0 && !stmt.Background && !runsCommands(stmt)
 }
 
-// runsCommands reports whether a word of stmt has a command in it.
-func runsCommands(stmt *syntax.Stmt) bool {
-	for node := range syntax.Preorder(stmt) {
+// runsCommands reports whether a word of root has a command in it.
+func runsCommands(root syntax.Node) bool {
+	for node := range syntax.Preorder(root) {
 		switch node.(type) {
 		case *syntax.CmdSubst, *syntax.ProcSubst:
 			return true

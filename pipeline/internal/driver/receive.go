@@ -214,15 +214,18 @@ func (r *receiver) End(status protocol.Status) error {
 // status. A failure that the script hides is none if the script had all the input, as it would alone.
 func (r *receiver) judge(status *protocol.Status) error {
 	d := r.d
+	if status.Fault != "" {
+		return d.commandFailure(r.slot, *status)
+	}
 	b, _ := d.sched.Working(r.slot.index)
 	drained := status.Consumed-r.out.headers[0] >= b.Bytes
 	own, ending := d.command.Statuses.Judge(int(status.Exit), status.Notes, drained)
 	hadAll := d.command.Split.Whole || drained && b.Before.Bytes == 0 && d.Inlet.endsWith(b) && !d.settings.KeepGoing
-	if ending == script.Hid && status.Fault == "" && !hadAll {
+	if ending == script.Hid && !hadAll {
 		status.Exit = 1
 		return &failure.Error{Status: 1, What: "a stage of " + d.Name + " failed", Node: r.slot.node.Name, Err: failure.Hidden(own)}
 	}
-	if status.Exit = int32(own); ending == script.Failed || status.Fault != "" {
+	if status.Exit = int32(own); ending == script.Failed {
 		return d.commandFailure(r.slot, *status)
 	}
 	return nil

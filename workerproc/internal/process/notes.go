@@ -9,8 +9,8 @@ import (
 	"github.com/gomap/gomap/internal/script"
 )
 
-// lowestNotes keeps the descriptor for notes clear of those that scripts use by number.
-const lowestNotes = 23
+// The descriptor for notes keeps clear of those that scripts use by number, as far as the limit allows.
+const usualNotes, lowestNotes = 23, 10
 
 // NotesPipe returns a pipe whose writing end every later command inherits, and the variable
 // that tells a watched script of it.
@@ -20,8 +20,11 @@ func NotesPipe() (r, w fdio.FD, variable string, err error) {
 		return fdio.None, fdio.None, "", err
 	}
 	defer private.Close()
-	fd, err := unix.FcntlInt(uintptr(private), unix.F_DUPFD, lowestNotes)
-	if err != nil { // it is EINVAL under a limit below lowestNotes
+	fd, err := unix.FcntlInt(uintptr(private), unix.F_DUPFD, usualNotes)
+	if err != nil {
+		fd, err = unix.FcntlInt(uintptr(private), unix.F_DUPFD, lowestNotes)
+	}
+	if err != nil { // it is EINVAL under a lower limit
 		r.Close()
 		return fdio.None, fdio.None, "", unix.EMFILE
 	}
