@@ -4,11 +4,10 @@ import (
 	"bytes"
 	"context"
 	"slices"
-	"strconv"
-	"strings"
 	"unicode"
 
 	"github.com/gomap/gomap/internal/record"
+	"github.com/gomap/gomap/pipeline/internal/source"
 )
 
 // Many commands take the first record of a process for a header. That shows at a cut
@@ -89,10 +88,10 @@ func (s *search) saferThan(ctx context.Context, w *way) (*way, error) {
 	return safer, nil
 }
 
-// findFallback takes the precaution for a command that would be split unchecked. The header
-// of one whose output changes from run to run could not be told from a result.
+// findFallback takes the precaution for a command that would be split unchecked. One whose
+// output changes from run to run may print for that record another time.
 func (s *search) findFallback(ctx context.Context) error {
-	if v, _ := s.verdict(""); v.Checked || !v.sameWay(s.plain) {
+	if v, _ := s.verdict(""); v.Checked || !v.sameWay(s.plain) || s.best != nil && s.best.last.kind == varies {
 		return nil
 	}
 	w, err := s.precaution(ctx)
@@ -103,8 +102,8 @@ func (s *search) findFallback(ctx context.Context) error {
 }
 
 // precaution returns the way that gives the first record to every process, if that looks like
-// a header and the command does nothing for it, or only prints the names of its columns. That way
-// is right whether or not the command needs the record.
+// a header and the command does nothing for it, or only prints the names of its columns. So would
+// a header go to every process if the input had a telling name.
 func (s *search) precaution(ctx context.Context) (*way, error) {
 	if s.Sized || len(s.Header) > 0 || s.plain.Drop != 0 || !s.startsWithNames() {
 		return nil, nil
@@ -122,24 +121,13 @@ func (s *search) precaution(ctx context.Context) (*way, error) {
 	return w, nil
 }
 
-// startsWithNames reports whether the first record may be the names of columns: it has
-// no number but years, and is either the top of a table or words above digits.
+// startsWithNames reports whether the first record is likely to be the names of columns.
 func (s Sample) startsWithNames() bool {
-	top := string(bytes.TrimSuffix(s.Records[0], s.Delimiter))
-	names := record.Options{}.SplitFields(top)
-	isValue := func(field string) bool {
-		year, _ := strconv.Atoi(field)
-		first, _, _ := strings.Cut(strings.TrimSpace(field), " ")
-		return (year < 1900 || year > 2100) && strings.ContainsFunc(first, unicode.IsDigit) && !strings.ContainsFunc(first, unicode.IsLetter)
+	var rows [][]string
+	for _, r := range s.Records[:min(len(s.Records), few)] {
+		rows = append(rows, record.Options{}.SplitFields(string(bytes.TrimSuffix(r, s.Delimiter))))
 	}
-	if !strings.ContainsFunc(top, unicode.IsLetter) || strings.IndexAny(top, "{[") == 0 || slices.ContainsFunc(names, isValue) {
-		return false
-	}
-	below := s.Records[1:min(len(s.Records), few)]
-	return slices.ContainsFunc(below, func(row []byte) bool {
-		return len(names) > 1 && len(record.Options{}.SplitFields(string(row))) == len(names) ||
-			!strings.ContainsFunc(top, unicode.IsDigit) && bytes.ContainsFunc(row, unicode.IsDigit)
-	})
+	return bytes.IndexAny(s.Records[0], "{[") != 0 && source.OpensWithNames(rows)
 }
 
 // testLater lets the run go ahead on w, which has printed nothing, and tries it on the

@@ -140,9 +140,10 @@ func TestOnlyBadRecords(t *testing.T) {
 
 func TestStartsWithNames(t *testing.T) {
 	for text, want := range map[string]bool{
-		"id,n\n1,a\n": true, "name\tcity\nAnn\tOslo\n": true, ",a,b\n0,1,2\n": true, "land;2019;2020\nfr;1;2\n": true, "id\n1\n": true,
+		"id,n\n1,a\n": true, "name\tcity\nAnn\tOslo\n": true, ",a,b\n0,1,2\n": true, "animal;legs\ndog;4\n": true, "id\n1\n": true,
 		"1,a\n2,b\n": false, "{\"a\":\"b\",\"c\":\"d\"}\n{\"a\":\"b\",\"c\":\"d\"}\n": false, "one word\nand more\n": false,
 		"2024-01-02 up,a\n2024-01-03 up,b\n": false, "id,n\n": false,
+		"docs\ndir1\ndir2\n": false, "ERROR cannot open file\nINFO request 1\n": false, "ann,paris,red\nbob,rome,blue\n": false,
 	} {
 		s := Sample{Delimiter: []byte("\n")}
 		for line := range strings.Lines(text) {

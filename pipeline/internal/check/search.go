@@ -30,7 +30,7 @@ type way struct {
 	head    []byte // the lines to drop
 	last    finding
 
-	precaution  bool // the Prefix does no harm, and may not be needed
+	precaution  bool // the Prefix looks like a header, and may not be needed
 	firstTested bool // a record that prints has stood first
 }
 

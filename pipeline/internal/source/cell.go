@@ -23,7 +23,7 @@ const (
 
 // standIns are words that are at home in a column of numbers, dates or paths.
 var standIns = strings.Fields(`- . ? na n/a n.a. nd n.d. nan inf -inf infinity null nil none undefined unknown missing
-	absent pending tbd default auto never localhost makefile dockerfile readme`)
+	\n nat <na> absent pending tbd default auto never localhost makefile dockerfile readme`)
 
 // columnWords are words that the names of columns commonly have, and values seldom.
 var columnWords = strings.Fields(`id ids uid uuid key name names firstname lastname surname username title label
@@ -42,7 +42,7 @@ func kindOf(cell string) cellKind {
 	cell = strings.TrimSpace(cell)
 	hasDigit, extension := strings.ContainsFunc(cell, unicode.IsDigit), strings.TrimPrefix(filepath.Ext(cell), ".")
 	switch n, _ := strconv.Atoi(cell); {
-	case cell == "", slices.Contains(standIns, strings.ToLower(cell)):
+	case cell == "", slices.Contains(standIns, strings.ToLower(cell)), len(cell) > 1 && isMark(cell):
 		return empty
 	case 1900 <= n && n <= 2100:
 		return year
@@ -62,6 +62,12 @@ func kindOf(cell string) cellKind {
 	return word
 }
 
+// isMark reports whether cell is only signs, or the error of a spreadsheet, such as #DIV/0!.
+func isMark(cell string) bool {
+	isError := cell[0] == '#' && (cell == "#N/A" || strings.HasSuffix(cell, "!") || strings.HasSuffix(cell, "?"))
+	return isError || strings.Trim(cell, "-?*._") == ""
+}
+
 // isNumeric reports whether the only letters of cell follow a digit, and are those of
 // 1.2e-08 or 2024-01-01T10:00Z.
 func isNumeric(cell string) bool {
@@ -77,7 +83,17 @@ func isNumeric(cell string) bool {
 
 // hasColumnWord reports whether cell has one of the columnWords, as do "Unit price",
 // sample_id and userId.
-func hasColumnWord(cell string) bool {
+func hasColumnWord(cell string) bool { return slices.ContainsFunc(wordsOf(cell), isColumnWord) }
+
+// endsInColumnWord is the stronger sign, which patient_id gives and sample_ctrl does not.
+func endsInColumnWord(cell string) bool {
+	words := wordsOf(cell)
+	return len(words) > 0 && isColumnWord(words[len(words)-1])
+}
+
+func isColumnWord(word string) bool { return slices.Contains(columnWords, word) }
+
+func wordsOf(cell string) []string {
 	var spaced []rune
 	for i, c := range []rune(cell) {
 		if i > 0 && unicode.IsUpper(c) && unicode.IsLower(spaced[len(spaced)-1]) {
@@ -85,8 +101,7 @@ func hasColumnWord(cell string) bool {
 		}
 		spaced = append(spaced, c)
 	}
-	words := strings.FieldsFunc(strings.ToLower(string(spaced)), func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) })
-	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(columnWords, word) })
+	return strings.FieldsFunc(strings.ToLower(string(spaced)), func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) })
 }
 
 // shapeOf returns cell with a 0 for each run of digits.

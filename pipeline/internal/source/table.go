@@ -64,6 +64,16 @@ func (t table) declaresComma() bool {
 	return len(t) > 0 && strings.HasPrefix(strings.ToLower(t[0][0]), "sep=")
 }
 
+// OpensWithNames reports whether the first of some rows has the look of a table's header.
+func OpensWithNames(rows [][]string) bool {
+	if len(rows) < 2 || len(rows[0]) == 1 && strings.Contains(rows[0][0], " ") { // a line of text
+		return false
+	}
+	is := table(rows).judge()
+	isTable := len(rows[0]) > 1 && len(rows[1]) == len(rows[0])
+	return is == names || isTable && (is == likelyNames || is == unclear && slices.ContainsFunc(rows[0], endsInColumnWord))
+}
+
 // startsFull reports whether the first row is neither blank nor a title.
 func (t table) startsFull() bool { return len(t) > 0 && filled(t[0]) > 1 }
 
@@ -96,7 +106,7 @@ func (t table) judge() verdict {
 		kind := kindOf(top)
 		named = named || (kind == word || kind != number && sign == otherKind && below.mostly(number, year)) && below.isNamedBy(top)
 	}
-	isHeader := len(differing) > 1 || named && signs[otherKind]+signs[lacksDigits] > 0
+	isHeader := len(differing) > 1 || named && (signs[otherKind] > 0 || signs[lacksDigits] > 0 && slices.ContainsFunc(t[0], endsInColumnWord))
 	switch alike := signs[sameText]+signs[sameKind] > 0; {
 	case !alike && isHeader:
 		return names
