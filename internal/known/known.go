@@ -59,8 +59,8 @@ func (r reader) script(text string, sh shell.Shell) (_ shell.Script, sourced str
 		return library
 	}
 	sh.Judge = func(argv []string, moved bool) stage.Stage {
-		if os.Getenv("BASH_FUNC_"+argv[0]+"%%") != "" {
-			return stage.Stage{Traits: stage.Traits{Kind: stage.Unknown, Why: argv[0] + " is an exported function"}}
+		if body := os.Getenv(script.FunctionVariable(argv[0])); body != "" {
+			return r.after(moved).exported(argv, body, sh.Pipefail)
 		}
 		return r.after(moved).command(argv).asOne()
 	}
@@ -143,43 +143,4 @@ func (r reader) unwrapped(argv []string) Command {
 		s.Why = strings.ReplaceAll(name+" "+s.Why, script.Unknown, "...")
 	}
 	return Command{Stages: []stage.Stage{s}}
-}
-
-// unknown returns the traits of a program that is not in the table.
-func unknown(argv []string) stage.Traits {
-	if path := outputFile(argv[1:]); path != "" {
-		return stage.Because("is told to write " + path)
-	}
-	// It takes so many records of all, and a sample with fewer passes whole.
-	if verb := subcommand(argv); scan.Has("sample head tail", verb) {
-		return stage.Because(verb + " " + stage.NeedsAll)
-	}
-	return stage.Traits{Kind: stage.Unknown, Why: "is not a program that gomap can read"}
-}
-
-// subcommand returns the first argument that is no option, which is also the module of `python -m`.
-func subcommand(argv []string) string {
-	for _, arg := range argv[1:] {
-		if !strings.HasPrefix(arg, "-") {
-			return arg
-		}
-	}
-	return ""
-}
-
-// outputFile returns the file that the arguments tell a program to write, if any.
-func outputFile(args []string) string {
-	for i, arg := range args {
-		option, path, attached := strings.Cut(arg, "=")
-		if !attached {
-			path = scan.Tokens(args).At(i + 1)
-		}
-		name := strings.ToLower(strings.NewReplacer("-", "", "_", "").Replace(option))
-		isOption := strings.HasPrefix(option, "-") && option != "-O" || option == "of" && attached
-		if isOption && scan.Has("o of out output outfile outputfile outpath outputpath outdir outputdir", name) &&
-			scan.IsFixedFile(strings.ReplaceAll(path, script.Unknown, "...")) && path[0] != '-' {
-			return path
-		}
-	}
-	return ""
 }

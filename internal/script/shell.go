@@ -31,6 +31,9 @@ func DialectOf(path string) Dialect {
 	return 0
 }
 
+// FunctionVariable returns the name of the variable in which bash exports a function.
+func FunctionVariable(name string) string { return "BASH_FUNC_" + name + "%%" }
+
 // A Call locates `SHELL -c SCRIPT` in a command line.
 type Call struct {
 	Dialect Dialect

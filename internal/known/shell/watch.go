@@ -91,6 +91,9 @@ func (in *inspector) watchCommand(s stage.Stage, p place) {
 // change returns the edit that gives call another command line, with a start and an end in common.
 func (in *inspector) change(call *syntax.CallExpr, argv []string, p place) edit {
 	words, old := call.Args, script.Words(call.Args)
+	if slices.Equal(old, argv) { // only its variables change
+		return insertion(in.spans[p.stmt].to, "")
+	}
 	for len(old) > 1 && old[0] == argv[0] {
 		words, old, argv = words[1:], old[1:], argv[1:]
 	}

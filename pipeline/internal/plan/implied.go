@@ -61,7 +61,7 @@ func isScript(command []string) bool {
 // callingFunction returns r with a shell before its command, if that is an exported
 // bash function. As in bash, a function hides a program.
 func (r Request) callingFunction() Request {
-	if !r.Shell && os.Getenv("BASH_FUNC_"+r.Command[0]+"%%") != "" {
+	if !r.Shell && os.Getenv(script.FunctionVariable(r.Command[0])) != "" {
 		r.Command = slices.Concat([]string{"bash", "-c", template.Quote(r.Command[:1]) + ` "$@"`}, r.Command)
 	}
 	return r
