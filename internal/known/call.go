@@ -49,13 +49,11 @@ func (p *program) traits(c call) stage.Traits {
 		return stage.Because("ends its lines otherwise than the records end")
 	case c.end != '\n' && !t.IsPlain():
 		return stage.Because(stage.NeedsAll)
-	case t.Kind == stage.PerRecord && slices.ContainsFunc(c.args, isComputed):
+	case t.Kind == stage.PerRecord && slices.ContainsFunc(c.args, script.IsComputed):
 		t.Kind, t.Why = stage.Unknown, "has an argument that only the running script knows"
 	}
 	return t
 }
-
-func isComputed(arg string) bool { return strings.Contains(arg, script.Unknown) }
 
 // other returns the first option that is not in list, or "".
 func (c call) other(list string) string {

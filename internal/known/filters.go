@@ -7,6 +7,7 @@ import (
 
 	"github.com/gomap/gomap/internal/known/scan"
 	"github.com/gomap/gomap/internal/known/stage"
+	"github.com/gomap/gomap/internal/script"
 )
 
 // The judges of programs that have no language of their own.
@@ -37,7 +38,7 @@ func grep(c call) stage.Traits {
 		}
 		// With no pattern, or one that leaves nothing to print, grep does not read.
 		size, _ := c.size(text.value)
-		t.StopsEarly = t.StopsEarly || inFile && size <= 1 || text.value == "" || isComputed(text.value)
+		t.StopsEarly = t.StopsEarly || inFile && size <= 1 || text.value == "" || script.IsComputed(text.value)
 	}
 	switch counts := c.has("-c --count"); {
 	case counts && c.has("-H --with-filename"):

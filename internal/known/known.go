@@ -140,7 +140,7 @@ func (r reader) unwrapped(argv []string) Command {
 		s.Traits = stage.Because("seems to run a script that cannot be split, or not without being watched")
 	}
 	if s.Why != "" {
-		s.Why = strings.ReplaceAll(name+" "+s.Why, script.Unknown, "...")
+		s.Why = script.Elided(name + " " + s.Why)
 	}
 	return Command{Stages: []stage.Stage{s}}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/gomap/gomap/internal/known/scan"
 	"github.com/gomap/gomap/internal/known/sed"
 	"github.com/gomap/gomap/internal/known/stage"
+	"github.com/gomap/gomap/internal/script"
 )
 
 // The judges that find a program's text, and hand it to the reader of its language.
@@ -131,7 +132,7 @@ func (c call) loop(harmless string, judge func(code string) stage.Traits) stage.
 		c.files = c.files[1:]
 	}
 	switch {
-	case !ok || isComputed(code):
+	case !ok || script.IsComputed(code):
 		return stage.Because(unreadable)
 	case c.readsFile():
 		return stage.Because(readsFile)

@@ -102,12 +102,15 @@ func (r reader) guess(path string) string {
 // mayBeUnsplittable reports whether argv, in a script, seems to run another that must be watched
 // or run once. A guess is not enough to change its text.
 func (r reader) mayBeUnsplittable(argv []string) bool {
+	if !r.inScript || r.installed {
+		return false
+	}
 	at := 0
 	if dialect := script.DialectOf(argv[0]); dialect != 0 {
 		at, _ = script.FirstOperand(argv[1:], dialect)
 		at++
 	}
-	if !r.inScript || r.installed || at >= len(argv) {
+	if at >= len(argv) {
 		return false
 	}
 	argv = slices.Clone(argv)

@@ -40,7 +40,7 @@ func outputFile(args []string) string {
 		name := strings.ToLower(strings.NewReplacer("-", "", "_", "").Replace(option))
 		isOption := strings.HasPrefix(option, "-") && option != "-O" || option == "of" && attached
 		if isOption && scan.Has("o of out output outfile outputfile outpath outputpath outdir outputdir", name) &&
-			scan.IsFixedFile(strings.ReplaceAll(path, script.Unknown, "...")) && path[0] != '-' {
+			scan.IsFixedFile(script.Elided(path)) && path[0] != '-' {
 			return path
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"hash/fnv"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
@@ -52,19 +51,17 @@ func withoutOwnPath(text string) string {
 	if err != nil {
 		return text
 	}
-	var offsets []uint
+	var edits []Edit
 	for node := range syntax.Preorder(file) {
 		if p, ok := node.(*syntax.ParamExp); ok && p.Param != nil && p.Param.Value == ownPath && !p.Length && !p.Excl {
-			offsets = append(offsets, p.Param.Pos().Offset())
+			const first = "[0]"
+			from := p.Param.Pos().Offset()
+			to := from + uint(len(ownPath))
+			if text[from-1] == '{' && strings.HasPrefix(text[to:], first) {
+				to += uint(len(first))
+			}
+			edits = append(edits, Edit{Span{from, to}, "0"})
 		}
 	}
-	slices.Sort(offsets)
-	for _, at := range slices.Backward(offsets) {
-		rest := strings.TrimPrefix(text[at:], ownPath)
-		if text[at-1] == '{' {
-			rest = strings.TrimPrefix(rest, "[0]")
-		}
-		text = text[:at] + "0" + rest
-	}
-	return text
+	return Apply(text, All(text), edits)
 }

@@ -1,9 +1,7 @@
 package script
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -71,12 +69,7 @@ type guarder struct {
 	errexit    bool                    // the script may run `set -e`
 	shipsFuncs bool                    // it may hand its functions to a shell that lacks ours
 	packing    map[*syntax.Stmt]Remark // commands and pipelines, and the remarks that they pack
-	insertions []insertion
-}
-
-type insertion struct {
-	offset uint
-	text   string
+	insertions []Edit
 }
 
 func (g *guarder) survey(file *syntax.File) {
@@ -189,22 +182,13 @@ func End(stmt *syntax.Stmt) syntax.Pos {
 }
 
 func (g *guarder) insert(pos syntax.Pos, text string) {
-	g.insertions = append(g.insertions, insertion{pos.Offset(), text})
+	g.insertions = append(g.insertions, Insertion(pos.Offset(), text))
 }
 
 func (g *guarder) apply(text string) string {
-	slices.SortStableFunc(g.insertions, func(a, b insertion) int { return cmp.Compare(a.offset, b.offset) })
-	var b strings.Builder
-	b.WriteString(remarkFunc + writerFunc + judgeFunc)
+	funcs := remarkFunc + writerFunc + judgeFunc
 	if g.errexit {
-		b.WriteString(errexitFuncs)
+		funcs += errexitFuncs
 	}
-	var done uint
-	for _, in := range g.insertions {
-		b.WriteString(text[done:in.offset])
-		b.WriteString(in.text)
-		done = in.offset
-	}
-	b.WriteString(text[done:])
-	return b.String()
+	return funcs + Apply(text, All(text), g.insertions)
 }

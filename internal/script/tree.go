@@ -10,6 +10,12 @@ import (
 // can supply. No real argument holds it.
 const Unknown = "\x00"
 
+// IsComputed reports whether an argument from [Words] has any such text.
+func IsComputed(arg string) bool { return strings.Contains(arg, Unknown) }
+
+// Elided returns text from [Words] as a message shows it.
+func Elided(text string) string { return strings.ReplaceAll(text, Unknown, "...") }
+
 // Words returns the arguments that words become, as far as the text tells:
 // quotes are removed and each expansion is replaced by [Unknown].
 func Words(words []*syntax.Word) []string {

@@ -68,16 +68,13 @@ func (in *inspector) call(call *syntax.CallExpr, p place) use {
 	case p.fed && scan.Has("read mapfile readarray", name):
 		in.whole("the script reads some of its input apart from the rest")
 	case !p.fed, inLoop && mentions(call, p.record): // it works on something other than the rest of the input
-		in.raise(stage.Unknown, "the script also runs "+shown(name))
+		in.raise(stage.Unknown, "the script also runs "+script.Elided(name))
 		return prints
 	default:
 		in.filter(argv, p)
 	}
 	return reads
 }
-
-// shown returns a word for a message.
-func shown(word string) string { return strings.ReplaceAll(word, script.Unknown, "...") }
 
 // trap inspects the action of a trap, as if it ran where it is set.
 func (in *inspector) trap(action string, p place) use {

@@ -16,7 +16,7 @@ import (
 type inspector struct {
 	Shell
 	text      string
-	spans     map[syntax.Node]span
+	spans     map[syntax.Node]script.Span
 	sources   bool // it takes in another file
 	traps     bool // the script sets one, which may change its status
 	muted     bool // it redirects its own stderr

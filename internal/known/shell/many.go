@@ -2,7 +2,6 @@ package shell
 
 import (
 	"slices"
-	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -37,22 +36,20 @@ func AddOptions(text string, needs func(argv []string) (at int, option string)) 
 	if err != nil {
 		return text
 	}
-	var edits []edit
+	var edits []script.Edit
 	for node := range syntax.Preorder(file) {
 		stmt, ok := node.(*syntax.Stmt)
 		if !ok || len(commandLine(stmt)) == 0 {
 			continue
 		}
 		words := stmt.Cmd.(*syntax.CallExpr).Args
-		isAll := len(file.Stmts) == 1 && file.Stmts[0] == stmt && !slices.ContainsFunc(commandLine(stmt), isComputed) // they are appended
+		isAll := len(file.Stmts) == 1 && file.Stmts[0] == stmt && !slices.ContainsFunc(commandLine(stmt), script.IsComputed) // they are appended
 		if at, option := needs(commandLine(stmt)); option != "" && (isAll || slices.ContainsFunc(words, isRecords)) {
-			edits = append(edits, insertion(words[at].End().Offset(), " "+option))
+			edits = append(edits, script.Insertion(words[at].End().Offset(), " "+option))
 		}
 	}
-	return apply(text, span{0, uint(len(text))}, edits)
+	return script.Apply(text, script.All(text), edits)
 }
-
-func isComputed(arg string) bool { return strings.Contains(arg, script.Unknown) }
 
 func isRecords(word *syntax.Word) bool {
 	return scan.Has("{} $@ $*", spelling(word)) && !runsCommands(word)

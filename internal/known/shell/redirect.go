@@ -85,7 +85,7 @@ func spelling(word *syntax.Word) string {
 			text = strings.Replace(text, script.Unknown, "$"+param.Param.Value, 1)
 		}
 	}
-	return shown(text)
+	return script.Elided(text)
 }
 
 // isPrivate reports whether word differs between batches that run at once.

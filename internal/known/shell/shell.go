@@ -52,7 +52,7 @@ func (sh Shell) Read(text string) Script {
 	if in.sources && u != reads { // so that file reads the input
 		in.whole(stage.Unwatchable)
 	}
-	all = in.describe(all, span{0, uint(len(text))})
+	all = in.describe(all, script.All(text))
 	return Script{Stages: []stage.Stage{all}, Pipefail: sh.Pipefail}
 }
 
@@ -72,14 +72,14 @@ func (in inspector) pipeline(file *syntax.File) (s Script, ok bool) {
 		}
 		s.Stages, watches = append(s.Stages, in.describe(judged, in.spans[part])), append(watches, in.watches...)
 	}
-	prelude := span{0, in.spans[parts[0]].from}
-	s.Prelude = stage.Stage{Text: in.text[:prelude.to], Watch: in.watched(prelude, watches)}
+	prelude := script.Span{To: in.spans[parts[0]].From}
+	s.Prelude = stage.Stage{Text: in.text[:prelude.To], Watch: in.watched(prelude, watches)}
 	return s, true
 }
 
 // describe completes s, which was judged last, and has its text in the span.
-func (in *inspector) describe(s stage.Stage, at span) stage.Stage {
-	s.Text, s.Watch = in.text[at.from:at.to], in.watched(at, in.watches)
+func (in *inspector) describe(s stage.Stage, at script.Span) stage.Stage {
+	s.Text, s.Watch = in.text[at.From:at.To], in.watched(at, in.watches)
 	if in.traits.Kind == stage.Whole && s.Kind != stage.Whole { // it cannot be watched
 		s.Traits = stage.Because(in.traits.Why)
 	}

@@ -19,13 +19,13 @@ import (
 type watch struct {
 	stage.Watch // without a Text
 	stmt        *syntax.Stmt
-	edits       []edit
+	edits       []script.Edit
 	captured    bool // it is in a substitution, and so may only find a setting
 }
 
 // locate returns the spans of the statements and arguments in file.
-func locate(file *syntax.File) map[syntax.Node]span {
-	spans, timed := map[syntax.Node]span{}, map[*syntax.Stmt]syntax.Pos{}
+func locate(file *syntax.File) map[syntax.Node]script.Span {
+	spans, timed := map[syntax.Node]script.Span{}, map[*syntax.Stmt]syntax.Pos{}
 	for node := range syntax.Preorder(file) {
 		switch node := node.(type) {
 		case *syntax.TimeClause: // to a POSIX shell, it is a wrapper of the first command
@@ -33,10 +33,10 @@ func locate(file *syntax.File) map[syntax.Node]span {
 				timed[script.Pipeline(node.Stmt)[0]] = node.Pos()
 			}
 		case *syntax.Stmt:
-			spans[node] = span{cmp.Or(timed[node], script.Start(node)).Offset(), script.End(node).Offset()}
+			spans[node] = script.Span{From: cmp.Or(timed[node], script.Start(node)).Offset(), To: script.End(node).Offset()}
 		case *syntax.CallExpr:
 			for _, arg := range node.Args {
-				spans[arg] = span{arg.Pos().Offset(), arg.End().Offset()}
+				spans[arg] = script.Span{From: arg.Pos().Offset(), To: arg.End().Offset()}
 			}
 		}
 	}
@@ -46,7 +46,7 @@ func locate(file *syntax.File) map[syntax.Node]span {
 // surround adds w, with text before and after its statement.
 func (in *inspector) surround(w watch, before, after string) {
 	at := in.spans[w.stmt]
-	w.edits = append(w.edits, insertion(at.from, before), insertion(at.to, after))
+	w.edits = append(w.edits, script.Insertion(at.From, before), script.Insertion(at.To, after))
 	in.watches = append(in.watches, w)
 }
 
@@ -54,7 +54,7 @@ func (in *inspector) surround(w watch, before, after string) {
 func (in *inspector) watchLoop(loop *syntax.WhileClause, p place) {
 	before, turn, after := script.WatchLoop()
 	w := watch{Watch: stage.Watch{Needed: true}, stmt: p.stmt, captured: p.captured}
-	w.edits = []edit{insertion(in.spans[loop.Cond[0]].from, turn)}
+	w.edits = []script.Edit{script.Insertion(in.spans[loop.Cond[0]].From, turn)}
 	in.surround(w, before, after)
 }
 
@@ -65,10 +65,10 @@ func (in *inspector) watchCommand(s stage.Stage, p place) {
 	argv := script.Words(call.Args)
 	switch {
 	case s.Kind == stage.Unknown && p.excused:
-		in.whole("the script ignores a failure of " + shown(script.Program(argv)) + ", after which that may stop or go on")
+		in.whole("the script ignores a failure of " + script.Elided(script.Program(argv)) + ", after which that may stop or go on")
 	case w.Remarks&script.BadLast == 0:
 	case len(p.stmt.Redirs) == 1 && discardsStderr(p.stmt.Redirs[0]):
-		w.Needed, w.edits = true, []edit{insertion(in.spans[p.stmt].to, script.HearStderr)}
+		w.Needed, w.edits = true, []script.Edit{script.Insertion(in.spans[p.stmt].To, script.HearStderr)}
 	case p.muted || in.muted:
 		in.whole("only the stderr of jq tells whether it has stopped, and the script redirects that")
 	}
@@ -89,10 +89,10 @@ func (in *inspector) watchCommand(s stage.Stage, p place) {
 }
 
 // change returns the edit that gives call another command line, with a start and an end in common.
-func (in *inspector) change(call *syntax.CallExpr, argv []string, p place) edit {
+func (in *inspector) change(call *syntax.CallExpr, argv []string, p place) script.Edit {
 	words, old := call.Args, script.Words(call.Args)
 	if slices.Equal(old, argv) { // only its variables change
-		return insertion(in.spans[p.stmt].to, "")
+		return script.Insertion(in.spans[p.stmt].To, "")
 	}
 	for len(old) > 1 && old[0] == argv[0] {
 		words, old, argv = words[1:], old[1:], argv[1:]
@@ -101,35 +101,35 @@ func (in *inspector) change(call *syntax.CallExpr, argv []string, p place) edit 
 	for len(old) > 0 && old[len(old)-1] == argv[len(argv)-1] {
 		old, argv = old[:len(old)-1], argv[:len(argv)-1]
 	}
-	e := insertion(first.from, "")
+	e := script.Insertion(first.From, "")
 	for _, arg := range argv {
-		e.text += "'" + strings.ReplaceAll(arg, "'", `'\''`) + "' "
+		e.Text += "'" + strings.ReplaceAll(arg, "'", `'\''`) + "' "
 	}
 	if len(old) > 0 {
-		e.to = in.spans[words[len(old)-1]].to
+		e.To = in.spans[words[len(old)-1]].To
 	}
 	// Quoting is another matter in backquotes.
-	if !known || e.to < e.from || p.captured || strings.Contains(e.text, script.Unknown) {
+	if !known || e.To < e.From || p.captured || script.IsComputed(e.Text) {
 		in.whole(stage.Unwatchable)
 	}
 	return e
 }
 
 // watched returns the text in the span with the watches that stand there.
-func (in *inspector) watched(at span, watches []watch) (all stage.Watch) {
-	var edits []edit
+func (in *inspector) watched(at script.Span, watches []watch) (all stage.Watch) {
+	var edits []script.Edit
 	elsewhere := false // one stands in a trap, or in another file
 	for i, w := range watches {
 		all.Add(w.Watch)
 		repeated := slices.ContainsFunc(watches[:i], func(other watch) bool { return other.stmt == w.stmt }) // in a function
 		own, placed := in.spans[w.stmt]
-		if elsewhere = elsewhere || !placed; placed && !repeated && at.from <= own.from && own.from < at.to {
+		if elsewhere = elsewhere || !placed; placed && !repeated && at.From <= own.From && own.From < at.To {
 			edits = append(edits, w.edits...)
 		}
 	}
 	if all.Needed && elsewhere {
 		in.whole(stage.Unwatchable)
 	}
-	all.Text = apply(in.text, at, edits)
+	all.Text = script.Apply(in.text, at, edits)
 	return all
 }
