@@ -55,21 +55,9 @@ func finished(path, job string) (*stamp, error) {
 	return nil, fmt.Errorf("cannot resume %s: %s (to make it again, remove it)", failure.Name(path), why)
 }
 
-// vouchesFor reports whether a finished output is as it was left. It reads only one whose
-// time has changed, as by a copy, and notes the new time so that it is read only once.
+// vouchesFor reports whether a finished output is as it was left.
 func (s stamp) vouchesFor(path string, info fs.FileInfo) bool {
-	switch modified := timeOf(info); {
-	case s.Output.Bytes != info.Size():
-		return false
-	case s.Modified == 0, s.Modified == modified:
-		return true
-	case !startsWith(path, s.Output):
-		return false
-	default:
-		s.Modified = modified
-		_ = s.put(path) // or else it is read again
-		return true
-	}
+	return s.Output.Bytes == info.Size() && (s.Modified == 0 || startsWith(path, s.Output))
 }
 
 // timeOf returns the Modified of a file. Some archives set all times to 0.
