@@ -8,8 +8,7 @@ import (
 	"github.com/gomap/gomap/internal/script"
 )
 
-// exported judges a call of an exported bash function. That is left to the check, but
-// the function is watched if it can be.
+// exported judges a call of an exported bash function, as a script that gomap does not run apart.
 func (r reader) exported(argv []string, body string, pipefail shell.Pipefail) stage.Stage {
 	name := argv[0]
 	called := stage.Stage{Traits: stage.Traits{Kind: stage.Unknown, Why: name + " is an exported function"}}
@@ -20,7 +19,10 @@ func (r reader) exported(argv []string, body string, pipefail shell.Pipefail) st
 		pipefail = shell.PipefailOn
 	}
 	s, _ := r.script(name+" "+body+"\n"+name, shell.Shell{Pipefail: pipefail})
-	if all := (Command{Stages: s.Stages, prelude: s.Prelude}).joined(); all.Watch.Needed && all.Kind != stage.Whole {
+	switch all := (Command{Stages: s.Stages, prelude: s.Prelude}).joined(); {
+	case all.Kind == stage.Whole:
+		called.Traits = all.Traits
+	case all.Watch.Needed:
 		body = strings.TrimSuffix(strings.TrimPrefix(all.Watch.Text, name+" "), "\n"+name)
 		called.Watch = all.Watch
 		called.Watch.Argv, called.Watch.Scripts = argv, append(all.Watch.Scripts, script.FunctionVariable(name)+"="+body)
