@@ -262,6 +262,7 @@ func TestNamingFiles(t *testing.T) {
 		`nice grep a {} | grep b`:           `nice grep -H a {} | grep b`,
 		`x=1; egrep a "$@" || true`:         `x=1; egrep -H a "$@" || true`,
 		`for f; do grep a "$f"; done; : {}`: `for f; do grep a "$f"; done; : {}`,
+		`g() { grep a "$@"; }; g "$1"`:      `g() { grep a "$@"; }; g "$1"`,
 	} {
 		if got := NamingFiles([]string{"sh", "-c", text})[2]; got != want {
 			t.Errorf("%s became %s", text, got)

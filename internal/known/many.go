@@ -15,12 +15,26 @@ import (
 // BuildsOneFile says why argv must get all its arguments at once, if it puts them into
 // one file.
 func BuildsOneFile(argv []string) (why string) {
-	inner, name := script.Unwrap(argv), script.Program(argv)
-	if call, ok := script.Find(inner); ok && call.Script < len(inner) {
-		return ScriptBuildsOneFile(inner[call.Script])
+	commands := [][]string{argv}
+	for _, text := range scriptsOf(argv) {
+		if path := shell.Overwrites(text); path != "" {
+			return "the script overwrites " + path
+		}
+		commands = append(commands, shell.Commands(text)...)
 	}
+	for _, argv := range commands {
+		if why := buildsOneFile(argv); why != "" && !slices.ContainsFunc(argv, scan.NumbersBatch) {
+			return why
+		}
+	}
+	return ""
+}
+
+// buildsOneFile is BuildsOneFile for the program itself.
+func buildsOneFile(argv []string) (why string) {
+	inner, name := script.Unwrap(argv), script.Program(argv)
 	switch {
-	case name == "" || shell.IgnoresInput(name) || name == "ps":
+	case name == "" || shell.IgnoresInput(name) || name == "ps" || script.DialectOf(name) != 0:
 		return ""
 	case scan.Has("tar gtar bsdtar pax zip jar ar 7z 7za 7zr 7zz rar mksquashfs pdfunite pdftk montage", name):
 		return name + " builds one file"
@@ -59,40 +73,45 @@ func overwritten(name string, args []string) (paths []string) {
 	return paths
 }
 
-// ScriptBuildsOneFile is BuildsOneFile for shell text.
-func ScriptBuildsOneFile(text string) (why string) {
-	path, commands := shell.Overwrites(text)
-	if path != "" {
-		return "the script overwrites " + path
-	}
-	for _, argv := range commands {
-		if why := BuildsOneFile(argv); why != "" && !slices.ContainsFunc(argv, scan.NumbersBatch) {
-			return why
-		}
-	}
-	return ""
-}
-
 // NamingFiles returns argv, changed if need be so that a grep names the file of each
 // match even in a batch of one file.
 func NamingFiles(argv []string) []string {
 	argv = slices.Clone(argv)
 	if call, ok := script.Find(argv); ok && call.Script < len(argv) {
-		argv[call.Script] = ScriptNamingFiles(argv[call.Script])
+		argv[call.Script] = shell.AddOptions(argv[call.Script], naming)
 	} else if at, option := naming(argv); option != "" {
 		argv = slices.Insert(argv, at+1, option)
 	}
 	return argv
 }
 
-// ScriptNamingFiles is NamingFiles for shell text.
-func ScriptNamingFiles(text string) string { return shell.AddOptions(text, naming) }
+// LosesNames says why argv, from NamingFiles, must get as many files at once as fit, if it has
+// a grep that was out of reach.
+func LosesNames(argv []string) (why string) {
+	for _, text := range scriptsOf(argv) {
+		for _, argv := range shell.GivenLists(text) {
+			for i := range argv {
+				if _, option := naming(argv[i:]); option != "" {
+					return "the script's " + script.Program(argv[i:]) + " lacks " + option + ", and would not name a file that it got alone"
+				}
+			}
+		}
+	}
+	return ""
+}
 
-// naming returns the option that a grep needs, which a later -h undoes, and the index of its name.
+// naming returns the option that a grep needs, if any, and the index of its name.
 func naming(argv []string) (at int, option string) {
 	inner, name := script.Unwrap(argv), script.Program(argv)
-	if p := lookup(name); p == nil || !script.Greps(inner) || scan.Has("ag ack", name) || len(p.parse(inner[1:]).texts) == 0 {
+	p := lookup(name)
+	if p == nil || !script.Greps(inner) || scan.Has("ag ack", name) {
+		return 0, ""
+	}
+	if a := p.parse(inner[1:]); len(a.texts) == 0 || a.has(settlesNames) {
 		return 0, ""
 	}
 	return len(argv) - len(inner), "-H"
 }
+
+// settlesNames are the options with which the output of a grep is the same for one file as for many.
+const settlesNames = "-H -h -l -q --with-filename --no-filename --files-with-matches --files-without-match --quiet"

@@ -9,24 +9,50 @@ import (
 	"github.com/gomap/gomap/internal/script"
 )
 
-// Overwrites returns a file that the script empties each time it runs, if any, and the
-// script's commands.
-func Overwrites(text string) (path string, commands [][]string) {
-	file, err := script.Parse(text)
-	if err != nil {
-		return "", nil
-	}
-	for node := range syntax.Preorder(file) {
-		switch node := node.(type) {
-		case *syntax.CallExpr:
-			commands = append(commands, script.Words(node.Args))
-		case *syntax.Redirect:
-			if node.Op == syntax.RdrOut && scan.IsFixedFile(target(node)) {
-				path = target(node)
+// each returns the nodes of one type in a script, or none if it does not parse.
+func each[N syntax.Node](text string) (nodes []N) {
+	if file, err := script.Parse(text); err == nil {
+		for node := range syntax.Preorder(file) {
+			if node, ok := node.(N); ok {
+				nodes = append(nodes, node)
 			}
 		}
 	}
-	return path, commands
+	return nodes
+}
+
+// Commands returns the command lines of a script.
+func Commands(text string) (commands [][]string) {
+	for _, call := range each[*syntax.CallExpr](text) {
+		commands = append(commands, script.Words(call.Args))
+	}
+	return commands
+}
+
+// Overwrites returns a file that the script empties each time it runs, if any.
+func Overwrites(text string) (path string) {
+	for _, r := range each[*syntax.Redirect](text) {
+		if (r.Op == syntax.RdrOut || r.Op == syntax.RdrAll || r.Op == syntax.RdrClob) && scan.IsFixedFile(target(r)) {
+			return target(r)
+		}
+	}
+	return ""
+}
+
+// GivenLists returns the command lines of a script that may get all of its arguments.
+func GivenLists(text string) (commands [][]string) {
+	lists := scan.Names{"@", "*"}
+	for _, assign := range each[*syntax.Assign](text) {
+		if assign.Name != nil && (assign.Append || mentions(assign, lists)) {
+			lists = append(lists, assign.Name.Value)
+		}
+	}
+	for _, call := range each[*syntax.CallExpr](text) {
+		if argv := script.Words(call.Args); mentions(call, lists) || script.Program(argv) == "xargs" {
+			commands = append(commands, argv)
+		}
+	}
+	return commands
 }
 
 // AddOptions returns text with an option for each command that gets all the records as its
@@ -37,17 +63,17 @@ func AddOptions(text string, needs func(argv []string) (at int, option string)) 
 		return text
 	}
 	var edits []script.Edit
-	for node := range syntax.Preorder(file) {
-		stmt, ok := node.(*syntax.Stmt)
-		if !ok || len(commandLine(stmt)) == 0 {
-			continue
+	syntax.Walk(file, func(node syntax.Node) bool {
+		if stmt, ok := node.(*syntax.Stmt); ok && len(commandLine(stmt)) > 0 {
+			words := stmt.Cmd.(*syntax.CallExpr).Args
+			isAll := len(file.Stmts) == 1 && file.Stmts[0] == stmt && !slices.ContainsFunc(commandLine(stmt), script.IsComputed) // they are appended
+			if at, option := needs(commandLine(stmt)); option != "" && (isAll || slices.ContainsFunc(words, isRecords)) {
+				edits = append(edits, script.Insertion(words[at].End().Offset(), " "+option))
+			}
 		}
-		words := stmt.Cmd.(*syntax.CallExpr).Args
-		isAll := len(file.Stmts) == 1 && file.Stmts[0] == stmt && !slices.ContainsFunc(commandLine(stmt), script.IsComputed) // they are appended
-		if at, option := needs(commandLine(stmt)); option != "" && (isAll || slices.ContainsFunc(words, isRecords)) {
-			edits = append(edits, script.Insertion(words[at].End().Offset(), " "+option))
-		}
-	}
+		_, hasOwnArguments := node.(*syntax.FuncDecl)
+		return !hasOwnArguments
+	})
 	return script.Apply(text, script.All(text), edits)
 }
 

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"cmp"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -8,6 +10,7 @@ import (
 
 	"github.com/gomap/gomap/internal/fdio"
 	"github.com/gomap/gomap/internal/known"
+	"github.com/gomap/gomap/internal/option"
 	"github.com/gomap/gomap/internal/script"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/workerproc/program"
@@ -19,21 +22,28 @@ func (p *Plan) planCalls() {
 	if p.Spec.Command = r.Command; !r.Shell {
 		p.Statuses = script.Plainly(script.RemarkOf(r.Command) & script.NoMatch)
 	}
-	switch {
-	case r.Way != Many || r.OneRecord:
-	case r.Shell:
-		p.Spec.Command = []string{known.ScriptNamingFiles(strings.Join(r.Command, " "))}
-	default:
-		p.Spec.Command = known.NamingFiles(r.Command)
-	}
 	p.planArguments()
 }
 
-func buildsOneFile(r Request) (why string) {
+// planMany sees to it that a command does the same however its arguments are shared out.
+func (p *Plan) planMany() error {
+	r, argv := p.request, p.request.Command
 	if r.Shell {
-		return known.ScriptBuildsOneFile(strings.Join(r.Command, " "))
+		argv = []string{"sh", "-c", strings.Join(argv, " ")}
 	}
-	return known.BuildsOneFile(r.Command)
+	err := p.runWhole(known.BuildsOneFile(argv))
+	if p.Whole != "" {
+		p.overflow = fmt.Sprintf("%s, but the records do not fit in one command line (%v runs it several times)", p.Whole, option.Batch)
+	}
+	if !r.OneRecord {
+		argv = known.NamingFiles(argv)
+		if p.Spec.Command = argv; r.Shell {
+			p.Spec.Command = argv[2:]
+		}
+		err = cmp.Or(err, p.runWhole(known.LosesNames(argv)))
+	}
+	p.planArguments()
+	return err
 }
 
 // namedPipe returns an argument that the shell has made of <(...), if any.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/gomap/gomap/internal/known/scan"
 	"github.com/gomap/gomap/internal/known/stage"
-	"github.com/gomap/gomap/internal/option"
 	"github.com/gomap/gomap/internal/record"
 	"github.com/gomap/gomap/internal/script"
 	"github.com/gomap/gomap/internal/template"
@@ -104,8 +103,9 @@ type Plan struct {
 	// at all, or Uncounted. They are kept once.
 	OutputHeader int
 
-	request Request
-	part    Part
+	request  Request
+	part     Part
+	overflow string // see protocol.Arguments
 }
 
 // For plans a run of one part of the command, and checks that it can be found.
@@ -137,8 +137,7 @@ func For(r Request, part Part) (p Plan, err error) {
 	case p.Way == Persistent:
 		err = p.planReplies()
 	case p.Way == Many:
-		err = p.runWhole(buildsOneFile(r))
-		p.planArguments()
+		err = p.planMany()
 	}
 	if pipe := namedPipe(r.Command); pipe != "" && p.Whole == "" && (p.Way != Persistent || r.Workers > 1) {
 		err = fmt.Errorf("%s is a pipe, so only the first process would get what is in it; save that to a file", pipe)
@@ -208,9 +207,6 @@ func (p *Plan) planArguments() {
 	}
 	p.Spec.Arguments = &protocol.Arguments{
 		Format: p.Format.Options(), Columns: p.Columns, Shell: r.Shell, Sources: r.Sources, Colsep: []byte(r.Colsep),
-		Placeholder: r.Placeholder, Tag: r.Tag, DryRun: r.DryRun, Stderr: r.Stderr, Report: r.FollowJobs,
-	}
-	if p.Whole != "" {
-		p.Spec.Arguments.Overflow = fmt.Sprintf("%s, but the records do not fit in one command line (%v runs it several times)", p.Whole, option.Batch)
+		Placeholder: r.Placeholder, Tag: r.Tag, DryRun: r.DryRun, Stderr: r.Stderr, Report: r.FollowJobs, Overflow: p.overflow,
 	}
 }
