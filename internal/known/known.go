@@ -50,6 +50,7 @@ type reader struct {
 // script reads text, and also returns that of the files which it sources.
 func (r reader) script(text string, sh shell.Shell) (_ shell.Script, sourced string) {
 	r.typed, r.inScript = r.typed+"\n"+text, true
+	sh.Traces = sh.Traces || shell.SetsTrace(strings.Split(os.Getenv("SHELLOPTS"), ":"))
 	sh.Source = func(path string, moved bool) string {
 		library, ok := r.after(moved).file(path)
 		if !ok {

@@ -48,7 +48,7 @@ func (r reader) shell(argv []string) (c Command, ok bool) {
 		call = &shellCall{before: append(slices.DeleteFunc(slices.Clone(call.before), endsOptions), "-c"), after: argv[i:], isFile: true}
 	}
 	sh := shell.Shell{Args: call.after[min(1, len(call.after)):], Guards: dialect == script.Bash && script.Guarded(text)}
-	if shell.SetsPipefail(call.before) {
+	if sh.Traces = shell.SetsTrace(call.before); shell.SetsPipefail(call.before) {
 		sh.Pipefail = shell.PipefailOn
 	}
 	s, sourced := r.script(text, sh)

@@ -24,7 +24,10 @@ const (
 		"realpath readlink expr printenv which type stat du"
 )
 
-const runsOnce = "the script has a command that must run once, not once for each batch"
+const (
+	runsOnce      = "the script has a command that must run once, not once for each batch"
+	mixesMessages = "the script prints its messages among its results"
+)
 
 // IgnoresInput reports whether the named program is known not to read its stdin.
 func IgnoresInput(name string) bool {
@@ -100,6 +103,8 @@ func (in *inspector) filter(argv []string, p place) {
 		in.whole(stage.AfterNULs)
 	case (p.captured || p.record != nil) && s.Listed:
 		in.whole("the script has " + name + " take all its input at once")
+	case p.joined && p.record == nil && (s.Kind != stage.Unknown || s.Watch.Needed): // else the check sees them
+		in.whole(mixesMessages)
 	default:
 		in.raise(s.Kind, s.Why)
 	}

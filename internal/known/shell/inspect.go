@@ -20,6 +20,7 @@ type inspector struct {
 	sources   bool // it takes in another file
 	traps     bool // the script sets one, which may change its status
 	muted     bool // it redirects its own stderr
+	crowds    bool // it takes a descriptor by a number that the notes may have
 	moves     bool // the script changes its directory
 	seeds     bool // it sets RANDOM, whose values then follow from one another
 	functions map[string]*syntax.Stmt
@@ -41,6 +42,7 @@ type place struct {
 	heard    bool         // a failure here is the script's
 	excused  bool         // it is ignored in so many words
 	muted    bool         // its stderr is redirected
+	joined   bool         // to its stdout
 	captured bool         // its output goes to a command substitution
 	apart    bool         // it runs in a subshell, so it cannot change the loop's own
 	record   scan.Names   // inside a `while read` loop: the variables set for each record
@@ -105,17 +107,18 @@ func (in *inspector) stmt(stmt *syntax.Stmt, p place) use {
 		in.substitutions(r, p)
 		p.fed, p.muted = p.fed && !replacesStdin(r), p.muted || replacesStderr(r)
 	}
-	isExec := slices.Equal(commandLine(stmt), []string{"exec"})
-	if in.muted = in.muted || isExec && p.muted; isExec && slices.ContainsFunc(stmt.Redirs, joinsStdout) {
-		in.whole("the script prints its messages among its results")
-	}
+	isExec, joins := slices.Equal(commandLine(stmt), []string{"exec"}), joinsStdout(stmt.Redirs)
+	in.muted, p.joined = in.muted || isExec && p.muted, p.joined || joins
 	u := in.compound(stmt.Cmd, p)
+	if isExec && joins || p.joined && in.Traces && p.record == nil && u == reads {
+		in.whole(mixesMessages)
+	}
 	if turns && u == reads && p.record == nil {
 		in.whole("the script succeeds only if its input makes a command fail")
 	}
 	for _, r := range stmt.Redirs {
 		in.output(r, u == reads || isExec, p)
-		if u == prints && replacesStdout(r) {
+		if u == prints && replacesStdout(r) && (!copiesDescriptor(r) || target(r) == "2" && !p.joined) {
 			u = quiet
 		}
 	}
@@ -181,7 +184,7 @@ func (in *inspector) binary(cmd *syntax.BinaryCmd, p place) use {
 	}
 
 	first.final, first.heard = !in.Pipefail.failsOnNoMatch() && script.Guarded(in.text), p.heard && in.Pipefail.failsWithAnyPart()
-	first.muted = p.muted || cmd.Op == syntax.PipeAll
+	first.muted, first.joined = p.muted || cmd.Op == syntax.PipeAll, p.joined || cmd.Op == syntax.PipeAll
 	first.apart, p.apart = true, true
 	u := in.stmt(cmd.X, first)
 	if u == reads && in.traits.Unended {

@@ -30,8 +30,21 @@ func replacesStderr(r *syntax.Redirect) bool {
 	return r.N != nil && r.N.Value == "2" || r.Op == syntax.RdrAll || r.Op == syntax.AppAll || r.Op == syntax.DplOut && r.N == nil && !copiesDescriptor(r)
 }
 
-func joinsStdout(r *syntax.Redirect) bool {
-	return replacesStderr(r) && scan.Has("1 /dev/stdout", target(r))
+// joinsStdout reports whether the redirections of a statement may send its stderr where its results go.
+func joinsStdout(redirs []*syntax.Redirect) bool {
+	diverted := false
+	for _, r := range redirs {
+		if replacesStderr(r) && (copiesDescriptor(r) && target(r) != "-" || target(r) == "/dev/stdout") {
+			return !diverted
+		}
+		diverted = diverted || replacesStdout(r) && !copiesDescriptor(r)
+	}
+	return false
+}
+
+// takesHighDescriptor reports whether r changes one that POSIX does not leave to scripts.
+func takesHighDescriptor(r *syntax.Redirect) bool {
+	return r.N != nil && len(r.N.Value) > 1 && r.N.Value[0] != '{'
 }
 
 func discardsStderr(r *syntax.Redirect) bool {

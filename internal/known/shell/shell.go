@@ -16,6 +16,7 @@ import (
 type Shell struct {
 	Args     []string // $1, $2 and so on
 	Pipefail Pipefail // as the script starts
+	Traces   bool     // it prints its commands to stderr
 	Guards   bool     // gomap can run its pipeline under pipefail, and tell the parts' statuses apart
 
 	// Judge reads one command. moved says that the script changes its directory.

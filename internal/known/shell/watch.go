@@ -127,7 +127,7 @@ func (in *inspector) watched(at script.Span, watches []watch) (all stage.Watch) 
 			edits = append(edits, w.edits...)
 		}
 	}
-	if all.Needed && elsewhere {
+	if all.Needed && (elsewhere || in.crowds) {
 		in.whole(stage.Unwatchable)
 	}
 	all.Text = script.Apply(in.text, at, edits)
