@@ -142,7 +142,7 @@ func (p *Pool) allocSpool(size int) (Piece, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.spool.size < size {
-		file, err := UnlinkedFile()
+		file, err := UnlinkedFile(os.TempDir())
 		if err != nil {
 			return Piece{}, err
 		}
@@ -233,8 +233,8 @@ func unmap(memory []byte) {
 }
 
 // createAndUnlink makes a temporary file that has a name for a moment only.
-func createAndUnlink() (*os.File, error) {
-	file, err := os.CreateTemp("", "gomap")
+func createAndUnlink(folder string) (*os.File, error) {
+	file, err := os.CreateTemp(folder, "gomap")
 	if err != nil {
 		return nil, err
 	}

@@ -15,9 +15,9 @@ func preparePages(memory []byte) {
 
 // UnlinkedFile returns a temporary file that never had a name, on file systems
 // that can make one.
-func UnlinkedFile() (*os.File, error) {
-	if file, err := os.OpenFile(os.TempDir(), os.O_RDWR|unix.O_TMPFILE, 0o600); err == nil {
+func UnlinkedFile(folder string) (*os.File, error) {
+	if file, err := os.OpenFile(folder, os.O_RDWR|unix.O_TMPFILE, 0o600); err == nil {
 		return file, nil
 	}
-	return createAndUnlink()
+	return createAndUnlink(folder)
 }

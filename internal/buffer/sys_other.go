@@ -7,4 +7,4 @@ import "os"
 func preparePages([]byte) {}
 
 // UnlinkedFile returns a temporary file that no longer has a name.
-func UnlinkedFile() (*os.File, error) { return createAndUnlink() }
+func UnlinkedFile(folder string) (*os.File, error) { return createAndUnlink(folder) }

@@ -31,7 +31,7 @@ func (c cat) run(begin protocol.Begin) error {
 		}
 		return c.try(argv, c.env)
 	}
-	file, err := buffer.UnlinkedFile()
+	file, err := buffer.UnlinkedFile(os.TempDir())
 	if err != nil {
 		return errors.Join(c.end(cannotSave(err)), c.in.Discard())
 	}

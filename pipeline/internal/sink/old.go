@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/internal/compression"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 )
@@ -181,16 +182,13 @@ func copyOf(path string) (*os.File, error) {
 		return nil, err
 	}
 	defer file.Close()
-	spare, err := os.CreateTemp(filepath.Dir(path), ".gomap-old-")
+	spare, err := buffer.UnlinkedFile(filepath.Dir(path))
 	if err != nil {
-		if spare, err = os.CreateTemp("", "gomap-old-"); err != nil {
+		if spare, err = buffer.UnlinkedFile(os.TempDir()); err != nil {
 			return nil, err
 		}
 	}
-	if err = os.Remove(spare.Name()); err == nil {
-		_, err = io.Copy(spare, file)
-	}
-	if err == nil {
+	if _, err = io.Copy(spare, file); err == nil {
 		_, err = spare.Seek(0, io.SeekStart)
 	}
 	if err != nil {
