@@ -22,7 +22,7 @@ import (
 )
 
 // Version is the version of the protocol. Both ends must have the same.
-const Version = 2
+const Version = 3
 
 // Ready answers a [Spec].
 type Ready struct {

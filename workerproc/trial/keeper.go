@@ -1,8 +1,8 @@
 package trial
 
 import (
+	"bufio"
 	"context"
-	"encoding/json"
 	"io"
 	"io/fs"
 	"os"
@@ -32,8 +32,8 @@ func Requested() bool { return len(os.Args) > 3 && os.Args[1] == keeperArgument 
 
 // Keep carries out the Request on stdin, prints the Result, and returns an exit status.
 func Keep() int {
-	var request Request
-	if json.NewDecoder(os.Stdin).Decode(&request) != nil || syscall.Getpgrp() != os.Getpid() {
+	request, err := readRequest(bufio.NewReader(os.Stdin))
+	if err != nil || syscall.Getpgrp() != os.Getpid() {
 		return protocol.StatusError
 	}
 	if request.Memory == 0 {
@@ -50,7 +50,7 @@ func Keep() int {
 	if err != nil {
 		result = notRun(err)
 	}
-	if json.NewEncoder(os.Stdout).Encode(result) != nil {
+	if _, err := os.Stdout.Write(result.encode()); err != nil {
 		return protocol.StatusError
 	}
 	return 0

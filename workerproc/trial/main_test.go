@@ -4,7 +4,6 @@ package trial
 
 import (
 	"context"
-	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -66,9 +65,7 @@ func must[T any](value T, err error) T {
 func try(ctx context.Context, t *testing.T, request Request, argv ...string) (r Result) {
 	t.Helper()
 	tmp := t.TempDir()
-	if err := json.Unmarshal(Run(ctx, argv, append(os.Environ(), "TMPDIR="+tmp), must(json.Marshal(request))), &r); err != nil {
-		t.Fatal(err)
-	}
+	r = must(DecodeResult(Run(ctx, argv, append(os.Environ(), "TMPDIR="+tmp), request.Encode())))
 	if left := must(os.ReadDir(tmp)); len(left) > 0 {
 		t.Errorf("%v was left behind", left)
 	}

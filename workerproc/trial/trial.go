@@ -8,7 +8,6 @@ package trial
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -23,10 +22,7 @@ import (
 // keeperArgument, followed by a folder to make and the command, makes the binary a keeper.
 const keeperArgument = "--gomap-trial"
 
-// Overhead is the most that a Result takes in JSON, beyond twice its Stdout.
-const Overhead = 4 << 20
-
-// A Request is what the batch of a trial holds, in JSON.
+// A Request is what the batch of a trial holds.
 type Request struct {
 	Input []byte
 	Limits
@@ -51,13 +47,13 @@ const (
 	NotRun       // the sandbox is missing, or the command could not start
 )
 
-// A Result is what the result of a trial holds, in JSON.
+// A Result is what the result of a trial holds.
 type Result struct {
 	End    End
 	Why    string // it was not run
 	Status int
 	Notes  string // of a watched script
-	Stdout []byte
+	Stdout []byte `json:"-"`
 	CPU    time.Duration
 	sandbox.Attempts
 }
@@ -75,7 +71,7 @@ func tempDir(env []string) string {
 }
 
 // Run has a keeper try the command, and returns the Result. Both request and
-// result are in JSON. Cancelling ctx ends the trial as its time limit would.
+// result are encoded. Cancelling ctx ends the trial as its time limit would.
 func Run(ctx context.Context, argv, env []string, request []byte) (result []byte) {
 	tmp := filepath.Join(tempDir(env), "gomap-trial-"+rand.Text())
 	keeper := &exec.Cmd{
@@ -95,8 +91,8 @@ func Run(ctx context.Context, argv, env []string, request []byte) (result []byte
 		result, err = keeper.Output()
 	}
 	if err != nil {
-		remove(tmp)                                              // a keeper that crashed has not
-		result, _ = json.Marshal(notRun(sandbox.ErrUnavailable)) // it holds nothing that could fail
+		remove(tmp) // a keeper that crashed has not
+		result = notRun(sandbox.ErrUnavailable).encode()
 	}
 	return result
 }

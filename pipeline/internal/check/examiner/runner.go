@@ -2,7 +2,6 @@ package examiner
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"time"
 
@@ -22,10 +21,9 @@ type runner struct {
 }
 
 func (r runner) Try(ctx context.Context, request trial.Request) (result trial.Result, _ error) {
-	input, _ := json.Marshal(request) // it is plain data
-	output, _, err := r.Beside(ctx, true, input, 2*request.Output+trial.Overhead)
+	output, _, err := r.Beside(ctx, true, request.Encode(), request.Output+trial.Overhead)
 	if err == nil {
-		err = json.Unmarshal(output, &result)
+		result, err = trial.DecodeResult(output)
 	}
 	if err != nil {
 		result = trial.Result{End: trial.NotRun, Why: "no worker could try it: " + err.Error()}
