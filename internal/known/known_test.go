@@ -230,7 +230,7 @@ func TestRoles(t *testing.T) {
 		"awk -F, {}": Text, "env A=b grep -i -e x -e {}": Text, "tr -d {}": Text, "perl -lane {}": Text, "jq -c {}": Text,
 		"python3 -c {}": Text, "xargs -n1 echo {}": Text, "mlr --csv put $a={}": Text,
 		"echo {}": Operand, "gzip -9 {}": Operand, "grep x {}": Operand, "sed -e p {}": Operand, "md5sum {}": Operand,
-		"./tool {}": Other, "awk -v a={} 1": Other, "grep -f {}": Other, "ssh host {}": Other, "{}": Other, "python3 x.py {}": Other,
+		"./tool {}": Other, "awk -v a={} 1": Value, "grep -f {}": Value, "awk -F {} 1": Separator, "ssh host {}": Other, "{}": Other, "python3 x.py {}": Other,
 	} {
 		argv := strings.Fields(line)
 		if got := RoleOf(argv, slices.IndexFunc(argv, func(arg string) bool { return strings.Contains(arg, "{}") })); got != want {
@@ -245,6 +245,11 @@ func TestBuildsOneFile(t *testing.T) {
 		"gzip": false, "grep -o x": false, "./tool -o .": false, `sh -c 'cat "$@" >> all' sh`: false, "ls -o x": false,
 		"sort -uo all": true, "sort -oall": true, "iconv -t latin1 -o all": true, "python3 -m zipfile -c z.zip": true, "samtools merge -f m.bam": true,
 		`sh -c 'cat "$@" | tee all' sh`: true, `sh -c 'cat "$@" | dd of=all' sh`: true, `awk '{print > "all"}'`: true, `sed -n '/a/w all'`: true,
+		`sh -c 'cat {} > "$OUT"'`: true, `sh -c 'sort -o "$OUT" {}'`: true, `sh -c 'cat {} > out_$(date +%F)'`: true,
+		`sh -c 'to=$1; shift; cat "$@" | sort > "$to"' sh out`: true, `sh -c ': > "$OUT"; for f; do cat "$f" >> "$OUT"; done' sh`: true,
+		`sh -c 'for f; do cat "$f"; done > "$1"' sh`: true, `sh -c 'for f; do to=$f.out; cat "$f" > "$to"; done' sh`: false,
+		`sh -c 'one() { sort -o "$1.out" "$1"; }; for f in {}; do one "$f"; done'`: false, `sh -c 'cat {} > part.$$'`: false,
+		`sh -c 't=$(mktemp); cat "$@" > "$t"' sh`: false, `sh -c './tool -o "$HOME" "$@"' sh`: false,
 		"sort -o /dev/stdout": false, `sh -c 'cat "$@" | tee -a all /dev/stderr' sh`: false, "grep merge": false, "sed s/new /x/": false,
 		`awk '{print >> "all"}'`: false, `awk '{print > "out/" FILENAME}'`: false, `awk '$1 > "a" {print > "/dev/stderr"}'`: false,
 	} {

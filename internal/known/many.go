@@ -17,10 +17,10 @@ import (
 func BuildsOneFile(argv []string) (why string) {
 	commands := [][]string{argv}
 	for _, text := range scriptsOf(argv) {
-		if path := shell.Overwrites(text); path != "" {
+		path, own := shell.Writes(text)
+		if commands = append(commands, own...); path != "" {
 			return "the script overwrites " + path
 		}
-		commands = append(commands, shell.Commands(text)...)
 	}
 	for _, argv := range commands {
 		if why := buildsOneFile(argv); why != "" && !slices.ContainsFunc(argv, scan.NumbersBatch) {
@@ -86,14 +86,19 @@ func NamingFiles(argv []string) []string {
 }
 
 // LosesNames says why argv, from NamingFiles, must get as many files at once as fit, if it has
-// a grep that was out of reach.
+// a command that would not name a file which it got alone.
 func LosesNames(argv []string) (why string) {
+	commands := [][]string{argv}
 	for _, text := range scriptsOf(argv) {
-		for _, argv := range shell.GivenLists(text) {
-			for i := range argv {
-				if _, option := naming(argv[i:]); option != "" {
-					return "the script's " + script.Program(argv[i:]) + " lacks " + option + ", and would not name a file that it got alone"
-				}
+		commands = append(commands, shell.GivenLists(text)...)
+	}
+	for _, argv := range commands {
+		if name := script.Program(argv); scan.Has("head tail", name) && !lookup(name).parse(script.Unwrap(argv)[1:]).has("-q --quiet") {
+			return name + " names its files only if it has several"
+		}
+		for i := range argv {
+			if _, option := naming(argv[i:]); option != "" && (i == 0 || script.Program(argv) == "xargs") {
+				return "the script's " + script.Program(argv[i:]) + " lacks " + option + ", and names its files only if it has several"
 			}
 		}
 	}

@@ -101,8 +101,10 @@ func spelling(word *syntax.Word) string {
 	return script.Elided(text)
 }
 
-// isPrivate reports whether word differs between batches that run at once.
-func (in *inspector) isPrivate(word *syntax.Word) bool {
+func (in *inspector) isPrivate(word *syntax.Word) bool { return isPrivate(word, in.private) }
+
+// isPrivate reports whether word differs between batches that run at once, given that the variables do.
+func isPrivate(word *syntax.Word, variables scan.Names) bool {
 	if scan.NumbersBatch(script.Words([]*syntax.Word{word})[0]) {
 		return true
 	}
@@ -111,7 +113,7 @@ func (in *inspector) isPrivate(word *syntax.Word) bool {
 			return true
 		}
 	}
-	return mentions(word, slices.Concat(in.private, scan.Names{"$", "GOMAP_SLOT", "GOMAP_BATCH", "BASHPID", "RANDOM"}))
+	return mentions(word, slices.Concat(variables, scan.Names{"$", "GOMAP_SLOT", "GOMAP_BATCH", "BASHPID", "RANDOM"}))
 }
 
 // mentions reports whether node expands any of the variables.
