@@ -22,7 +22,7 @@ func openInput(c *Config, part plan.Part, stdin io.Reader) (*source.Input, error
 		Apart:     c.perFile(),
 		MaxRecord: int(cmp.Or(c.MaxRecord, DefaultMaxRecord)),
 	}
-	ownBatches := c.Way != Filter || c.Key != "" || c.Parts > 1 || c.Batch > 0 || c.Block > 0
+	ownBatches := c.Way != Filter || c.Key != "" || c.Batch > 0 || c.Block > 0
 	if part.Positional() && (!ownBatches || part.Format != "") {
 		o.Needs = &source.Needs{Header: part.Lead, Lines: part.Stride, Format: part.Format}
 	}

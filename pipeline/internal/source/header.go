@@ -77,9 +77,9 @@ func (l *layout) lines() *record.Format {
 }
 
 // located returns l with the header that the top rows of a table show, and whether
-// more of them could not change that. A command that reads the table itself always
-// gets a header. One that gets arguments would lose a job to it, so there it takes
-// evidence, and the error says when there is none.
+// more of them could not change that. A command that reads the table itself gets a header,
+// unless that would drop or repeat what is plainly a record. One that gets arguments would
+// lose a job to it, so there it takes evidence, and the error says when there is none.
 func (l layout) located(head []byte, atEOF bool) (_ layout, sure bool, err error) {
 	whole, _ := l.format.NewScanner().Scan(head, atEOF) // the cutter reports it, with its position
 	var rows table
@@ -92,6 +92,8 @@ func (l layout) located(head []byte, atEOF bool) (_ layout, sure bool, err error
 	}
 	at, is := rows.header()
 	switch l.headerLines = at + 1; {
+	case is == values && l.movesHeader && at == 0 && len(rows) > 1 && !rows.countsUp():
+		l.headerLines = 0
 	case is == names, l.Use != Arguments:
 		return l, is.suggestsNames() || rows.declaresComma() && len(rows) > 1 || len(rows) >= topRows || rows.startsFull(), nil
 	case is == values && rows.declaresComma():

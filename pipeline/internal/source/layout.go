@@ -16,6 +16,8 @@ type layout struct {
 	headerLines  int
 	headerPrefix string
 	table        bool // its format implies a row of names, which the first rows may move or deny
+	anyLine      bool // the command takes each line by itself
+	movesHeader  bool // a filter's output loses that row from later files, or has it in each part
 }
 
 // headerPrefixes start the header lines of the formats that have any number.
@@ -39,7 +41,7 @@ func newLayout(o *Options, files []*file) (l layout, err error) {
 	if options.Name == "csv" && len(o.Colsep) == 1 {
 		options.Comma = o.Colsep[0]
 	}
-	l = layout{Options: o, headerPrefix: o.HeaderPrefix}
+	l = layout{Options: o, headerPrefix: o.HeaderPrefix, movesHeader: o.Needs == nil && (len(files) > 1 && !o.Apart || o.Parts > 1)}
 	if header != nil {
 		l.headerLines = *header
 	} else if o.HeaderPrefix == "" {
@@ -97,20 +99,37 @@ func (l layout) sniffed(head []byte) (_ layout, sure bool) {
 	if options.Guessed && l.Header == nil && l.HeaderPrefix == "" {
 		l.headerPrefix = headerPrefixes[options.Name]
 	}
+	if l.Parts > 1 && !l.anyLine && l.Use != Arguments && named == (record.Options{}) && l.opensWithNames(head) {
+		l.headerLines = 1 // or the command would take a record of each later part for them
+	}
 	l.format, _ = record.New(options) // each of its parts is good
 	return l, sure
 }
 
-// isNamedTable reports whether the command names a column of the first line, or of one
-// that looks like a header below titles, which nothing else has explained.
-func (l *layout) isNamedTable(head []byte) bool {
-	if l.Names == nil || l.Header != nil || l.HeaderPrefix+l.Colsep != "" || len(l.Lists) > 1 || bytes.HasPrefix(head, []byte("{")) {
-		return false
+// guessTable returns the top rows of an input whose header nothing has explained, if it may be a table.
+func (l *layout) guessTable(head []byte) (rows table) {
+	if l.Header != nil || l.HeaderPrefix != "" || bytes.HasPrefix(head, []byte("{")) {
+		return nil
 	}
-	var rows table
 	comma, lines := record.SniffComma(head), bytes.SplitN(head, []byte("\n"), topRows+1)
 	for _, line := range lines[:min(len(lines), topRows)] {
 		rows = append(rows, record.Options{Comma: comma}.SplitFields(string(line)))
+	}
+	return rows
+}
+
+// opensWithNames reports whether the first line is plainly the header of a table.
+func (l *layout) opensWithNames(head []byte) bool {
+	rows := l.guessTable(head)
+	return l.headerPrefix == "" && rows.startsFull() && len(rows) > 1 && len(rows[1]) == len(rows[0]) && rows.judge() == names
+}
+
+// isNamedTable reports whether the command names a column of the first line, or of one
+// that looks like a header below titles.
+func (l *layout) isNamedTable(head []byte) bool {
+	rows := l.guessTable(head)
+	if rows == nil || l.Names == nil || l.Colsep != "" || len(l.Lists) > 1 {
+		return false
 	}
 	isNamed := func(row []string) bool { return len(row) > 1 && l.Names(row) > 0 }
 	at, is := rows.header()

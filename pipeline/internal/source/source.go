@@ -126,7 +126,7 @@ func Open(o Options, stdin io.Reader) (in *Input, err error) {
 
 // CutAtAnyLine says, before Read, that the command takes each line by itself. Then
 // no format needs guessing, unless only a part of the records is taken.
-func (in *Input) CutAtAnyLine() { in.sniffs = in.layout.Parts > 1 }
+func (in *Input) CutAtAnyLine() { in.sniffs, in.layout.anyLine = in.layout.Parts > 1, true }
 
 // Survey returns what is known before Read.
 func (in *Input) Survey() Survey {

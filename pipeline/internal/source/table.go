@@ -3,6 +3,7 @@ package source
 import (
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 )
@@ -26,11 +27,27 @@ func (v verdict) suggestsNames() bool { return v == names || v == likelyNames }
 func (t table) naming(count func(columns []string) int) (at int, found bool) {
 	most := 0
 	for i := 0; count != nil && i < len(t); i++ {
-		if n := count(t[i]); n > most {
+		if n := count(t[i]); n > most && t.mayOpenAt(i) {
 			at, most = i, n
 		}
 	}
 	return at, most > 0
+}
+
+// mayOpenAt reports whether the rows above one may be titles, or facts such as "Exported,2024-01-01".
+// Otherwise a name in it is a value that happens to be one.
+func (t table) mayOpenAt(at int) bool {
+	isFact := func(cell string) bool { return kindOf(cell) == number || kindOf(cell) == year }
+	for i, row := range t[:at] {
+		if filled(row) < filled(t[at]) || strings.HasPrefix(row[0], "#") || len(row) == 1 && strings.ContainsAny(row[0], " =") {
+			continue
+		}
+		mayBeHeader := !slices.ContainsFunc(row, isFact) && (i == 0 || slices.ContainsFunc(row, hasColumnWord))
+		if is := t[at:].judge(); is == values || is != names && mayBeHeader {
+			return false
+		}
+	}
+	return true
 }
 
 // header returns the row that would be the header, and what that holds. Blank rows
@@ -72,6 +89,16 @@ func OpensWithNames(rows [][]string) bool {
 	is := table(rows).judge()
 	isTable := len(rows[0]) > 1 && len(rows[1]) == len(rows[0])
 	return is == names || isTable && (is == likelyNames || is == unclear && slices.ContainsFunc(rows[0], endsInColumnWord))
+}
+
+// countsUp reports whether the first row is 0, 1 and so on, as pandas names columns that have no names.
+func (t table) countsUp() bool {
+	for i, cell := range t[0] {
+		if cell != strconv.Itoa(i) {
+			return false
+		}
+	}
+	return true
 }
 
 // startsFull reports whether the first row is neither blank nor a title.
