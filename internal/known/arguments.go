@@ -14,9 +14,11 @@ type Role int
 
 // The roles.
 const (
-	Other   Role = iota
-	Text         // program text or a pattern of a known filter
-	Operand      // the program is no filter with it there: it is a file to read, or the program never reads
+	Other     Role = iota
+	Text           // program text or a pattern of a known filter
+	Separator      // a pattern by which a known filter finds fields
+	Value          // of another option of a known filter
+	Operand        // the program is no filter with it there: it is a file to read, or the program never reads
 )
 
 // RoleOf returns the role of argv[i], for the program behind any wrappers.
@@ -45,5 +47,11 @@ func RoleOf(argv []string, i int) Role {
 	case slices.ContainsFunc(a.files, at) && !scan.Has("perl ruby tee split sponge", name):
 		return Operand
 	}
-	return Other
+	switch n := slices.IndexFunc(a.options, at); {
+	case n < 0:
+		return Other
+	case scan.Has(p.separator, a.options[n].option):
+		return Separator
+	}
+	return Value
 }

@@ -11,13 +11,14 @@ import (
 // A grammar says how a program's arguments are read. Its lists are separated by spaces,
 // and any option that they lack takes no value, or one only after "=".
 type grammar struct {
-	valued   string // they take a value
-	attached string // they take what follows in the same argument
-	paired   string // they take two values
-	text     string // of valued: the value is program text or a pattern
-	textFile string // of valued: it names a file that holds some
-	texts    int    // operands that are text, if no option gives any
-	inOrder  bool   // options end at the first operand
+	valued    string // they take a value
+	attached  string // they take what follows in the same argument
+	paired    string // they take two values
+	text      string // of valued: the value is program text or a pattern
+	textFile  string // of valued: it names a file that holds some
+	separator string // their value is a pattern for what stands between fields
+	texts     int    // operands that are text, if no option gives any
+	inOrder   bool   // options end at the first operand
 }
 
 // An argument is an operand, or an option with its value.

@@ -110,8 +110,9 @@ var table = [...]program{
 		names: "awk mawk nawk goawk original-awk", examines: true, ownFiles: true, judge: awkProgram,
 		overwrites: `(?m)\bprintf?\b(?:[^;}\n]*[^>;}\n])?>\s*"([^"]+)"\s*(?:[;}]|$)`,
 		grammar: grammar{
-			valued: "-F -v -f -e -i -W --field-separator --assign --file --source",
-			text:   "-e --source", textFile: "-f --file", texts: 1, inOrder: true,
+			valued:    "-F -v -f -e -i -W --field-separator --assign --file --source",
+			separator: "-F --field-separator",
+			text:      "-e --source", textFile: "-f --file", texts: 1, inOrder: true,
 		},
 		harmless: "-b -P -c -M -F -v -f -e --posix --traditional --characters-as-bytes --re-interval --bignum --sandbox " +
 			"--field-separator --assign --file --source",
@@ -126,11 +127,11 @@ var table = [...]program{
 	{names: "mlr", ownFiles: true, harmless: anyOption, judge: millerChain},
 	{
 		names: "perl", settings: "PERL5OPT", harmless: anyOption, ownFiles: true, judge: perlProgram,
-		grammar: grammar{valued: "-e -E -I", attached: "-F -M -m -C -i", text: "-e -E", inOrder: true},
+		grammar: grammar{valued: "-e -E -I", attached: "-F -M -m -C -i", separator: "-F", text: "-e -E", inOrder: true},
 	},
 	{
 		names: "ruby", settings: "RUBYOPT", harmless: anyOption, ownFiles: true, judge: rubyProgram,
-		grammar: grammar{valued: "-e -r -I -E", attached: "-F -i", text: "-e", inOrder: true},
+		grammar: grammar{valued: "-e -r -I -E", attached: "-F -i", separator: "-F", text: "-e", inOrder: true},
 	},
 }
 

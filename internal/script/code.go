@@ -35,6 +35,7 @@ var interpreters = []interpreter{
 	{names: "vim nvim ex", code: "-c --cmd", operands: anyNumber},
 	{names: "sqlite duckdb", code: "-c -cmd", valued: "-separator -init", operands: 1, rest: true},
 	{names: "ssh", valued: "-B -b -c -D -E -e -F -I -i -J -L -l -m -O -o -P -p -Q -R -S -W -w", operands: 1, rest: true},
+	{names: "parallel", valued: "-a -j -P -n -N -S -I --arg-file --jobs --colsep --joblog --results", rest: true},
 	{names: "watch", valued: "-n --interval", rest: true},
 }
 
@@ -76,7 +77,7 @@ func IsCode(argv []string, n int) bool {
 				return hasAttachedValue(arg, in.code)
 			}
 		case operands == in.operands:
-			return in.rest
+			return in.rest && !slices.ContainsFunc(argv[:n], func(arg string) bool { return strings.HasPrefix(arg, ":::") })
 		default:
 			operands++
 		}

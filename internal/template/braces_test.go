@@ -81,6 +81,16 @@ func TestFilledOrRefused(t *testing.T) {
 		{plain, `python3|-c|print("{title}" in open(sys.argv[1]).read())`, "r", `python3|-c|print("{title}" in open(sys.argv[1]).read())|r`},
 		{plain, `grep|"{title}"`, "r", `grep|"{title}"|r`},
 
+		{table, `jq|-c|{id}|{name}`, row, `jq|-c|{id}|ann`},
+		{table, `jq|map({id})|{name}`, row, `jq|map({id})|ann`},
+		{table, `jq|.n = {id}|f`, row, `jq|.n = 1|f`},
+		{table, `python3|-c|id = 5; print(f"{id}")|{name}`, row, `python3|-c|id = 5; print(f"{id}")|ann`},
+		{table, `python3|-c|print(f"{id}")`, row, `python3|-c|print(f"1")`},
+		{plain, "cp|{}|{+.}.x", "r", "refused: {+.} is from GNU parallel"},
+		{json, "echo|{.user.name}", object, "refused: {.user.name} is not how a placeholder names a value (write {user.name}"},
+		{json, "echo|{user[0]}", object, "refused: {user[0]} is not how"},
+		{json, "kubectl|jsonpath={.items[0]}|{id}", object, "kubectl|jsonpath={.items[0]}|1"},
+
 		{json, "echo|{id}|{user.name}|{a.b}|{late.0}|{}", object, "echo|1|a b||5|" + object},
 		{json, "echo|{user.age}", object, "fails: {user.age} cannot be filled"},
 		{json, "echo|{id}", `{"id":1,`, "fails: {id} cannot be filled, as the record is not JSON"},
@@ -105,7 +115,7 @@ func TestFilterHasOnlyNumbers(t *testing.T) {
 
 func TestOnlyPlainRecordsBecomeCode(t *testing.T) {
 	for _, command := range []string{
-		"flock|-w|5|lk|-c|echo {}", "su|ann|-c|echo {}", "env|-S|echo {}", "nice|ssh|-p|22|host|gzip", "watch|ls|{}",
+		"flock|-w|5|lk|-c|echo {}", "su|ann|-c|echo {}", "env|-S|echo {}", "nice|ssh|-p|22|host|gzip", "watch|ls|{}", "parallel|-j|2|echo|{}",
 		"awk|-F,|/{}/", "sed|s/a/{}/", "jq|.{}", "python3.12|-uc|f('{}')", "perl|-ne|print {}", "node|--eval=f({})",
 		"psql|db|-c|select {}", "sqlite3|db|select {}", "docker|run|image|ruby|-e|p {}", "fish|-c|echo {}",
 		`sh|-c|$SHELL -c "echo {}"`, `sh|-c|ssh host rm {}`, "sh|-c|python3 <<E\nf({})\nE",
@@ -121,7 +131,7 @@ func TestOnlyPlainRecordsBecomeCode(t *testing.T) {
 	}
 	for _, command := range []string{
 		"flock|lk|grep|-c|{}", "python3|train.py|-c|{}", "python3|-c|pass|{}", "ssh|{}|uptime", "grep|{}|f", "awk|-v|x={}|1",
-		"sed|p|{}", "echo|ssh|host|{}", "env|sort|-S|{}", `bash|-c|n=$(stat -c%s {}); echo $((n))`, `bash|-c|x={}; eval x; echo $((${#x}))`,
+		"sed|p|{}", "awk|-F|{}|1", "parallel|echo|:::|{}", "echo|ssh|host|{}", "env|sort|-S|{}", `bash|-c|n=$(stat -c%s {}); echo $((n))`, `bash|-c|x={}; eval x; echo $((${#x}))`,
 	} {
 		if got := outcome(Options{}, command, "a;b"); !strings.Contains(got, "a;b") {
 			t.Errorf("%s on a;b: %s", command, got)

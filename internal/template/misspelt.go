@@ -53,6 +53,13 @@ func (o *Options) isMisspelt(p *placeholder, filled []*placeholder) bool {
 	return slices.ContainsFunc(filled, func(q *placeholder) bool { return q.IsColumn && q.N == p.N && slices.Equal(q.Argv, p.Argv) })
 }
 
+// formatsVariable reports whether p is how its program text puts a variable into a string.
+func (p *placeholder) formatsVariable() bool {
+	quote := stringAround(p.before+p.Text+p.after, len(p.before))
+	formats := quote >= 0 && (endsWithFormatPrefix(p.before[:quote]) || strings.HasSuffix(p.before, "#"))
+	return formats && hasWord(strings.ReplaceAll(p.before+" "+p.after, p.Text, ""), p.name)
+}
+
 // stringAround returns where the string starts that has code[at] in it, or -1.
 func stringAround(code string, at int) int {
 	for rest := scan.To(code, `"'`); len(code)-len(rest) < at; rest = scan.To(rest, `"'`) {

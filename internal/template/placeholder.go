@@ -3,8 +3,10 @@ package template
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/gomap/gomap/internal/known/scan"
 	"github.com/gomap/gomap/internal/template/site"
 )
 
@@ -91,7 +93,15 @@ func (o *Options) parseBody(body string) *placeholder {
 			return p
 		}
 	}
-	return nil
+	switch path := strings.NewReplacer("[", ".", "]", "").Replace(strings.TrimPrefix(body, ".")); {
+	case scan.Has("+/ +. +.. +... ## 0# 0%", body):
+		p.mistake = fmt.Errorf("%s is from GNU parallel's --plus, which gomap lacks (write {s/old/new/}, or a shell script)", p)
+	case o.JSON && isName(path) && slices.Contains(o.Columns, strings.Split(path, ".")[0]):
+		p.mistake = fmt.Errorf("%s is not how a placeholder names a value (write {%s}; %s)", p, path, keepBraces())
+	default:
+		return nil
+	}
+	return p
 }
 
 func pathEdit(op string) (edit func(string) string, ok bool) {

@@ -141,6 +141,8 @@ var (
 	endsWithGroup = lazyRegexp(`[\])]$`)
 	// And so may any other character.
 	endsWithAtom = lazyRegexp(`[^\s"'/=^|(]$`)
+	// In jq a bare value would be of no use here, and an object is.
+	endsWithJQInput = lazyRegexp(`(^|\||\bmap\()\s*\[?\s*$`)
 	// curl's %{code}, git's @{u} and ^{tree}, a template's {{name}}, a pattern's \p{Lu}.
 	endsWithSigil = lazyRegexp(`([%^{]|(^|[^\w}]|HEAD)@|\\\w*)$`)
 )
@@ -167,7 +169,8 @@ func (o *Options) isOwn(p *placeholder) bool {
 	case p.Kind == Numbered:
 		return endsWithClass(p.before) || inText && endsWithGroup(p.before)
 	case p.Kind == Named && slices.Contains(o.Columns, p.name):
-		return o.JSON && strings.HasSuffix(p.program, "jq") && strings.Count(p.before, `"`)%2 == 0 // it builds an object
+		buildsObject := strings.HasSuffix(p.program, "jq") && strings.Count(p.before, `"`)%2 == 0 && (o.JSON || endsWithJQInput(p.before))
+		return buildsObject || inText && p.formatsVariable()
 	case p.Kind == Named:
 		isDescriptor := p.Bare && strings.IndexAny(p.after, "<>") == 0
 		return p.Role == site.FilterCode && !strings.HasSuffix(p.program, "sed") && strings.Count(p.before, `"`)%2 == 0 ||

@@ -32,8 +32,13 @@ func RoleOf(argv []string, n int) (role Role, program string) {
 		if strings.HasSuffix(program, "awk") {
 			call = slices.Concat([]string{"awk"}, call[1:])
 		}
-		isText := len(script.Unwrap(call)) == len(call) && known.RoleOf(call, n-i) == known.Text
-		switch isCode := script.IsCode(call, n-i); {
+		listed := known.Other
+		if len(script.Unwrap(call)) == len(call) {
+			listed = known.RoleOf(call, n-i)
+		}
+		switch isText, isCode := listed == known.Text, script.IsCode(call, n-i); {
+		case listed == known.Separator:
+			return Pattern, program
 		case isText && (isCode || call[0] == "awk" || scan.Has("sed gsed jq gojq jaq yq mlr", program)):
 			return FilterCode, program
 		case isText && !script.Interprets(program):

@@ -104,12 +104,25 @@ func meaningOf(u template.Use) meaning {
 		return nothing
 	case u.Role == site.Code, slices.Contains([]string{"xargs", "parallel", "find", "gomap"}, script.Program(u.Argv)):
 		return either // they have a use for braces
+	case u.Kind == template.Numbered && !u.Bare && mayBeCount(u):
+		return either
 	case u.Kind == template.Edited, u.Kind == template.Numbered, u.Bare, isOperand && !isPrinted:
 		return theRecord
 	case u.Kind == template.Named:
 		return nothing // many a filter takes a format with names in braces; see namedField
 	}
 	return either
+}
+
+// mayBeCount reports whether a field's number may be the repeat count of a pattern, as in
+// awk -v 'p=n{2}', or belong to a format that counts from 0.
+func mayBeCount(u template.Use) bool {
+	if u.Argv == nil {
+		return false
+	}
+	arg := u.Argv[u.N]
+	isAlone := strings.HasPrefix(arg, u.Text) || strings.Contains(arg, "="+u.Text)
+	return strings.Contains(arg, "{0}") || !isAlone && known.RoleOf(u.Argv, u.N) == known.Value
 }
 
 // namedField refuses a filter with a {name} that turns out to be a field of its input,
