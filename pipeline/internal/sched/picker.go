@@ -27,8 +27,16 @@ func (p *picker) oneAtATime() bool {
 	return p.onHold && p.crew.Active > 0 || outage && p.crew.BusySince(since)
 }
 
-// inUse returns the slots that may take a batch.
-func (p *picker) inUse() []*state.Worker { return p.crew.Slots[:p.sizer.InUse] }
+// inUse returns the slots that may take a batch. Those that can have no worker do not count.
+func (p *picker) inUse() []*state.Worker {
+	slots, n := p.crew.Slots, p.sizer.InUse
+	for i := 0; i < n && n < len(slots); i++ {
+		if !slots[i].Usable() {
+			n++
+		}
+	}
+	return slots[:n]
+}
 
 // inTurn returns those that may take a fresh one.
 func (p *picker) inTurn() []*state.Worker {

@@ -44,6 +44,7 @@ type Scenario struct {
 	Outage                     time.Duration // it fails on all records until then
 	Kills                      List          // a worker dies on reaching each of these, once
 	MostWorkers                int           // that the machine can start
+	Refused                    int           // of the first slots, which lose the race for those
 
 	Gather    time.Duration // how long a worker lets a busy command read and print before it tells of that
 	Reader    time.Duration // for each result
@@ -107,7 +108,7 @@ func Parse(line string) (Scenario, error) {
 	})
 	define(f.IntVar, map[string]*int{
 		"workers": &s.Workers, "remotes": &s.Remotes, "cpus": &s.CPUs, "cores": &s.Cores, "records": &s.Records, "record-size": &s.RecordSize,
-		"result-size": &s.ResultSize, "read-ahead": &s.ReadAhead, "buffer": &s.Buffer, "most-workers": &s.MostWorkers,
+		"result-size": &s.ResultSize, "read-ahead": &s.ReadAhead, "buffer": &s.Buffer, "most-workers": &s.MostWorkers, "refused": &s.Refused,
 		"retries": &s.Retries, "max-failures": &s.MaxFailures,
 	})
 	define(f.Int64Var, map[string]*int64{

@@ -54,7 +54,7 @@ type input struct {
 func startWorker(world *world, slot int) *worker {
 	w := &worker{world: world, slot: slot}
 	others := len(slices.DeleteFunc(slices.Clone(world.workers), func(w *worker) bool { return w == nil || w.gone }))
-	if w.say("starts"); w.MostWorkers > 0 && others >= w.MostWorkers {
+	if w.say("starts"); w.MostWorkers > 0 && others >= w.MostWorkers || slot < w.Refused {
 		w.exit(event.NoResources)
 	}
 	w.wait(w.Spawn+w.RoundTrip, func() {
