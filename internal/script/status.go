@@ -123,8 +123,18 @@ func (s Statuses) Judge(exit int, notes string, drained bool) (status int, _ End
 	return exit, Succeeded
 }
 
+// NextInput is added in place of a status before an input that the command gets apart from the
+// earlier ones. How those ended then stays.
+const NextInput = -1
+
 // Add returns s after one more batch. Batches must be added in input order.
 func (s Statuses) Add(status int) Statuses {
+	if status == NextInput {
+		if r, exit := s.Exit(); r&BadLast != 0 {
+			s.lasting = exit
+		}
+		return s
+	}
 	r := Remark(status%(1<<afterShift) - packed)
 	if r&^(AllRemarks|idle) != 0 || slices.Contains(s.excused, status) {
 		r = s.read(status)

@@ -8,12 +8,12 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/gomap/gomap/internal/template"
-
 	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/internal/checkpoint"
 	"github.com/gomap/gomap/internal/option"
 	"github.com/gomap/gomap/internal/record"
+	"github.com/gomap/gomap/internal/script"
+	"github.com/gomap/gomap/internal/template"
 	"github.com/gomap/gomap/pipeline/internal/plan"
 	"github.com/gomap/gomap/pipeline/internal/quota"
 	"github.com/gomap/gomap/pipeline/internal/resume"
@@ -74,6 +74,13 @@ func (p *Past) add(s stamp) {
 	}
 }
 
+// addEnd adds how a finished output ended, which later ones must not hide.
+func (p *Past) addEnd(s stamp) {
+	if s.Last != 0 {
+		p.Statuses = append(p.Statuses, s.Last, script.NextInput)
+	}
+}
+
 // New checks the names that the files of input lead to, and writes no output. With
 // Resume, it omits from input the files whose outputs are finished.
 func New(o Options, input *source.Input) (*Set, error) {
@@ -115,12 +122,13 @@ func (s *Set) recall(f source.File, name string) (done bool, err error) {
 	switch {
 	case err != nil:
 		return false, err
-	case old.isOf(identify(f)) && (old.Failures == 0 || !s.Redo):
+	case old.isOf(identify(f.Info)) && (old.Failures == 0 || !s.Redo):
 		s.Past.add(*old)
+		s.Past.addEnd(*old)
 		s.skip(name)
 		return true, nil
 	}
-	if part := begun(name, stamp{Job: s.Job, Input: identify(f)}); part.Bytes > 0 && (part.Failures == 0 || !s.Redo) {
+	if part := begun(name, stamp{Job: s.Job, Input: identify(f.Info)}); part.Bytes > 0 && (part.Failures == 0 || !s.Redo) {
 		s.Past.add(part)
 		s.begun[name] = part
 	}

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -84,13 +85,26 @@ func (d *divider) readOne(read func() error) error {
 	case readErr != nil && d.PerFile && d.KeepGoing && !d.refused && !errors.Is(err, failure.ErrOver):
 		d.setAside(err)
 		return nil
-	case d.shard == nil:
+	case err == nil && d.shard == nil:
+		return d.checkNoMore()
 	case err == nil:
-		return d.end()
+		return cmp.Or(d.end(), d.checkNoMore())
+	case d.shard == nil:
 	case !errors.Is(err, failure.ErrOver):
 		d.out.shards.update(func() { d.shard.broken = true })
 	}
 	return err
+}
+
+// checkNoMore fails if an earlier run has left a numbered output behind the last. It is not
+// removed, since a pipe may only have been cut short.
+func (d *divider) checkNoMore() error {
+	if !d.Resume || !d.Pattern.Numbered || d.Pattern.OfRecord && !d.PerFile {
+		return nil
+	}
+	next := d.names.peek(d.file.Path, d.number+1)
+	s, err := readStamp(next)
+	return failure.If(err == nil && s.Job == d.Job, "%s is left from a longer input (remove it, and any after it)", failure.Name(next))
 }
 
 // setAside gives up the file. What the run has had of its shard is discarded in its turn.
@@ -183,12 +197,15 @@ func (d *divider) begin(subject string) error {
 		return err
 	}
 	s := &shard{name: name, at: d.offset, from: stamp{Job: d.Job}, header: d.head.Header}
+	if d.Way == plan.Each {
+		s.fields = d.names.fieldsOf(subject)
+	}
 	d.size, d.sum, d.old = quota.Size{}, 0, nil
 	_, _ = d.sum.Write(d.head.Header) // it never fails
 	if part, ok := d.begun[name]; ok && !d.run.Whole() {
 		s.from = part
 	} else if !d.sized() {
-		s.from.Input = identify(d.file)
+		s.from.Input = identify(d.file.Info)
 	} else if d.Resume {
 		d.old, err = finished(name, d.Job)
 	}
@@ -255,7 +272,7 @@ func (d *divider) end() error {
 		input = fmt.Sprintf("%d %08x", d.size.Bytes, uint32(d.sum))
 	}
 	defer func() { d.shard = nil }()
-	if d.old.isOf(input) && d.old.Failures == 0 {
+	if d.old.isOf(input) && d.old.Failures == 0 && !d.old.outlived(s.fields) {
 		d.skip(s.name)
 		d.held.Clear()
 		d.offset += d.size.Bytes

@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/gomap/gomap/internal/compression"
+	"github.com/gomap/gomap/internal/known/scan"
 	"github.com/gomap/gomap/internal/option"
 	"github.com/gomap/gomap/internal/template"
 	"github.com/gomap/gomap/pipeline/internal/failure"
@@ -127,13 +128,24 @@ func (n *namer) fill(record string, number int64) (string, error) {
 		err = failure.If(len(words) != 2, "it makes a name of each field; say which, as in {1}")
 	}
 	if err == nil {
-		fields, _, _ := n.fields.Expand(job, math.MaxInt) // a record that is unfit fails its job
-		err = n.admit(words[1], fields[min(len(fields), 1):])
+		err = n.admit(words[1], n.fieldsOf(record))
 	}
 	if err != nil {
 		return "", fmt.Errorf("%v cannot name a file for %s: %w", option.Output, template.Quote(strings.Split(record, "\x00")), err)
 	}
 	return words[1], nil
+}
+
+// fieldsOf returns the arguments that a record gives.
+func (n *namer) fieldsOf(record string) []string {
+	argv, _, _ := n.fields.Expand(template.Job{Records: []string{record}}, math.MaxInt) // one that is unfit fails its job
+	return argv[min(len(argv), 1):]
+}
+
+// peek returns a name without checking it or taking it, or "" if there is none.
+func (n *namer) peek(record string, number int64) string {
+	words, _, _ := n.name.Expand(template.Job{Records: []string{record}, Number: number}, math.MaxInt) // fill reports that
+	return scan.Tokens(words).At(1)
 }
 
 // admit checks the output of a job that is given fields, any of which may be a file.

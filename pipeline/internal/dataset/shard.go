@@ -18,10 +18,11 @@ import (
 // A shard is the records of one output.
 type shard struct {
 	name   string
-	id     string // tells its results in the store from those of any other
-	at     int64  // the bytes of the run's input before it
-	from   stamp  // what an earlier run did of it
-	header []byte // of its input
+	id     string   // tells its results in the store from those of any other
+	at     int64    // the bytes of the run's input before it
+	from   stamp    // what an earlier run did of it
+	header []byte   // of its input
+	fields []string // of a job's record
 
 	extent // guarded by the queue
 }
@@ -78,6 +79,7 @@ func (q *queue) around(offset int64) (s shard, ok bool) {
 type draft struct {
 	*sink.Output
 	name, id string
+	fields   []string
 	stamp    stamp // as of the last result, but for the marks
 	saved    int64 // the Bytes of the stamp that the file has
 	ran      bool
@@ -95,12 +97,15 @@ func openDraft(s shard, o sink.Options) (*draft, error) {
 	if s.from.Bytes == 0 {
 		unstamp(o.Output)
 	}
+	if old, err := os.Stat(s.name); err == nil {
+		_ = os.Chmod(o.Output, old.Mode().Perm()|0o600) // some file systems have no permissions, and a stamp needs the owner's
+	}
 	earlier := func() (io.ReadCloser, error) { return compression.OpenFront(o.Output, s.from.Output.Bytes) }
 	if err := out.Continue(checkpoint.State{Output: s.from.Output, Plain: s.from.Plain}, earlier); err != nil {
 		out.Abandon()
 		return nil, err
 	}
-	return &draft{Output: out, name: s.name, id: s.id, stamp: s.from, saved: s.from.Bytes}, nil
+	return &draft{Output: out, name: s.name, id: s.id, fields: s.fields, stamp: s.from, saved: s.from.Bytes}, nil
 }
 
 // deliver writes a result, and accounts for it once it is whole.
@@ -112,6 +117,9 @@ func (f *draft) deliver(d sink.Delivery) error {
 		f.stamp.Failures += d.Size.Records
 	} else if f.stamp.Bytes == 0 || d.Status < f.stamp.Status {
 		f.stamp.Status = d.Status
+	}
+	if d.Failure == nil {
+		f.stamp.Last = d.Status
 	}
 	f.stamp.Bytes, f.ran = f.stamp.Bytes+d.Size.Bytes, true
 	return nil
@@ -156,7 +164,7 @@ func (f *draft) commit(durable bool) error {
 	}
 	info, err := os.Stat(partial(f.name))
 	if err == nil {
-		f.stamp.Modified = timeOf(info)
+		f.stamp.Modified, f.stamp.Files = timeOf(info), filesOf(f.fields)
 		err = f.stamp.put(partial(f.name))
 	}
 	if err == nil {

@@ -3,14 +3,15 @@ package dataset
 import (
 	"cmp"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/gomap/gomap/internal/checkpoint"
 	"github.com/gomap/gomap/pipeline/internal/failure"
-	"github.com/gomap/gomap/pipeline/internal/source"
 )
 
 // A stamp says what an output, finished or not, was made from.
@@ -27,11 +28,33 @@ type stamp struct {
 	Plain    int64 // bytes of output, before compression
 	Failures int64
 	Status   int // the lowest that a batch succeeded with
+	Last     int `json:",omitempty"` // that of the last batch
+
+	// Files are checksums of what identifies each file that a job's record names, as the job left them.
+	Files []uint32 `json:",omitempty"`
 }
 
 // identify returns the Input of a whole file.
-func identify(f source.File) string {
-	return fmt.Sprintf("%s %d %d", f.Info.Name(), f.Info.Size(), f.Info.ModTime().UnixNano())
+func identify(info fs.FileInfo) string {
+	return fmt.Sprintf("%s %d %d", info.Name(), info.Size(), info.ModTime().UnixNano())
+}
+
+// mostFiles keeps a stamp within its attribute.
+const mostFiles = 64
+
+// filesOf returns the Files of a job that is given fields.
+func filesOf(fields []string) (sums []uint32) {
+	for _, field := range fields {
+		if info, err := os.Stat(field); err == nil && info.Mode().IsRegular() && len(sums) < mostFiles {
+			sums = append(sums, crc32.ChecksumIEEE([]byte(identify(info))))
+		}
+	}
+	return sums
+}
+
+// outlived reports whether a file that the job was given has changed since. One that has gone has not.
+func (s *stamp) outlived(fields []string) bool {
+	return len(s.Files) > 0 && slices.ContainsFunc(filesOf(fields), func(sum uint32) bool { return !slices.Contains(s.Files, sum) })
 }
 
 // finished returns the stamp of the output at path, or nil if there is no such file.

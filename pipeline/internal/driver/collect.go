@@ -71,7 +71,7 @@ func (c *collector) apply(e *effect.Effect) {
 		if e.N == effect.Fatal {
 			c.fatal = t.failure
 		} else if t.failure == nil && !t.Skipped() && d.settings.Way != config.Persistent {
-			d.command.note(b.Status, e.Batch)
+			d.command.note(b, e.Batch)
 		}
 		fallthrough
 	default:

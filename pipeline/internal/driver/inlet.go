@@ -41,9 +41,12 @@ type Command struct {
 }
 
 // note passes on the status of b, unless that says nothing of the records before it.
-func (c *Command) note(status int, b effect.Batch) {
+func (c *Command) note(p *store.Payload, b effect.Batch) {
+	if p.Leads {
+		c.Note(script.NextInput)
+	}
 	if blank := b.Bytes == b.Records && b.Before.Bytes > 0; !blank || !c.SkipsBlanks {
-		c.Note(status)
+		c.Note(p.Status)
 	}
 }
 
