@@ -75,10 +75,12 @@ func resumeOptions(c *Config) resume.Options {
 	withoutRejects.Rejects = ""
 	stopping := withoutRejects
 	stopping.KeepGoing = false
+	words := argfile.Of(c.Command, c.Shell)
 	return resume.Options{
-		Redo:     c.RedoFailed,
-		Jobs:     []string{jobDigest(c), jobDigest(&withoutRejects), jobDigest(&stopping)},
-		Programs: argfile.Programs(argfile.Of(c.Command, c.Shell)),
+		Redo:      c.RedoFailed,
+		Jobs:      []string{jobDigest(c), jobDigest(&withoutRejects), jobDigest(&stopping)},
+		Programs:  append(argfile.Programs(words), argfile.Rules(words)...),
+		Functions: argfile.Functions(words),
 	}
 }
 

@@ -16,6 +16,7 @@ type Role int
 const (
 	Other     Role = iota
 	Text           // program text or a pattern of a known filter
+	TextFile       // it names a file that holds some
 	Separator      // a pattern by which a known filter finds fields
 	Value          // of another option of a known filter
 	Operand        // the program is no filter with it there: it is a file to read, or the program never reads
@@ -44,6 +45,8 @@ func RoleOf(argv []string, i int) Role {
 	switch n := slices.IndexFunc(a.texts, at); {
 	case n >= 0 && !scan.Has(p.textFile, a.texts[n].option):
 		return Text
+	case n >= 0:
+		return TextFile
 	case slices.ContainsFunc(a.files, at) && !scan.Has("perl ruby tee split sponge", name):
 		return Operand
 	}

@@ -230,7 +230,7 @@ func TestRoles(t *testing.T) {
 		"awk -F, {}": Text, "env A=b grep -i -e x -e {}": Text, "tr -d {}": Text, "perl -lane {}": Text, "jq -c {}": Text,
 		"python3 -c {}": Text, "xargs -n1 echo {}": Text, "mlr --csv put $a={}": Text,
 		"echo {}": Operand, "gzip -9 {}": Operand, "grep x {}": Operand, "sed -e p {}": Operand, "md5sum {}": Operand,
-		"./tool {}": Other, "awk -v a={} 1": Value, "grep -f {}": Value, "awk -F {} 1": Separator, "ssh host {}": Other, "{}": Other, "python3 x.py {}": Other,
+		"./tool {}": Other, "awk -v a={} 1": Value, "grep -f {}": TextFile, "awk -F {} 1": Separator, "ssh host {}": Other, "{}": Other, "python3 x.py {}": Other,
 	} {
 		argv := strings.Fields(line)
 		if got := RoleOf(argv, slices.IndexFunc(argv, func(arg string) bool { return strings.Contains(arg, "{}") })); got != want {

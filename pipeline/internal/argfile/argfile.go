@@ -28,6 +28,8 @@ func IsScript(path string) bool {
 type Word struct {
 	Path string // for a program, as it is found in PATH
 	Text bool   // its program is known to take it for something else, such as a pattern
+
+	rules bool // its program is known to read patterns or program text from it
 }
 
 // Of returns the words of a command, or of each command in a shell script that it
@@ -45,12 +47,13 @@ func Of(argv []string, shell bool) (words []Word) {
 			continue
 		}
 		text := printsOrTests || known.RoleOf(argv, i) == known.Text
-		words = append(words, Word{Path: arg, Text: text})
+		rules := known.RoleOf(argv, i) == known.TextFile
+		words = append(words, Word{Path: arg, Text: text, rules: rules})
 		if at := strings.IndexAny(arg, "=@"); at >= 0 { // as in --model=FILE, if=FILE and @FILE
-			words = append(words, Word{Path: arg[at+1:], Text: text})
+			words = append(words, Word{Path: arg[at+1:], Text: text, rules: rules})
 		} else if len(arg) > 2 && arg[0] == '-' { // as in -fFILE
 			file := known.AttachedFile(argv, i)
-			words = append(words, Word{Path: cmp.Or(file, arg[2:]), Text: text || file == ""})
+			words = append(words, Word{Path: cmp.Or(file, arg[2:]), Text: text || file == "", rules: rules})
 		}
 	}
 	if call, ok := script.Find(argv); ok && call.Script < len(argv) {
@@ -93,4 +96,25 @@ func Programs(words []Word) (paths []string) {
 		}
 	}
 	return paths
+}
+
+// Rules returns the other files among words that say what the command does, as that of grep -f.
+func Rules(words []Word) (paths []string) {
+	programs := Programs(words)
+	for _, w := range words {
+		if info, err := os.Stat(w.Path); w.rules && err == nil && info.Mode().IsRegular() && !slices.Contains(programs, w.Path) {
+			paths = append(paths, w.Path)
+		}
+	}
+	return paths
+}
+
+// Functions returns the text of the exported functions that words call, however indirectly.
+func Functions(words []Word) (text string) {
+	for i := 0; i < len(words); i++ {
+		if body := os.Getenv(script.FunctionVariable(filepath.Base(words[i].Path))); body != "" && !strings.Contains(text, body) {
+			text, words = text+body, slices.Concat(words, ofScript("f"+body))
+		}
+	}
+	return text
 }

@@ -28,6 +28,8 @@ type Options struct {
 	Jobs []string
 	// Programs are the command's own files. A change to them is remarked on.
 	Programs []string
+	// Functions is the text of the exported functions that it calls, likewise.
+	Functions string
 	// Redo runs the records that failed again.
 	Redo bool
 	// Stop gets an error that happens between calls, from another goroutine.
@@ -72,9 +74,9 @@ func Open(o Options) (*Journal, error) {
 		}
 		return nil, err
 	}
-	if program := checksumAll(o.Programs); program != state.Program {
+	if program := o.checksum(); program != state.Program {
 		if state.Version == checkpoint.Version && o.Sink.Notice != nil {
-			o.Sink.Notice(fmt.Sprintf("%s has changed since this job last ran; the results that it has already are kept", namesOf(o.Programs)))
+			o.Sink.Notice(fmt.Sprintf("%s has changed since this job last ran; the results that it has already are kept", o.names()))
 		}
 		state.Program = program
 	}
@@ -143,9 +145,11 @@ func (f files) install() error {
 }
 
 // checksumAll returns a checksum of those of the files that can be read.
-func checksumAll(paths []string) uint32 {
+// checksum returns that of the command's own code.
+func (o Options) checksum() uint32 {
 	var sum checkpoint.Checksum
-	for _, path := range paths {
+	_, _ = sum.Write([]byte(o.Functions)) // it never fails
+	for _, path := range o.Programs {
 		if file, err := os.Open(path); err == nil {
 			_, _ = io.Copy(&sum, file)
 			_ = file.Close()
@@ -154,9 +158,12 @@ func checksumAll(paths []string) uint32 {
 	return uint32(sum)
 }
 
-func namesOf(paths []string) string {
+func (o Options) names() string {
 	var names []string
-	for _, path := range paths {
+	if o.Functions != "" {
+		names = append(names, "an exported function")
+	}
+	for _, path := range o.Programs {
 		names = append(names, failure.Name(path))
 	}
 	return strings.Join(names, " or ")
