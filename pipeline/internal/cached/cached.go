@@ -21,9 +21,10 @@ import (
 // A Cache is one run's use of a folder of results. What it stores for a record is
 // the status that the command succeeded with, in one byte, and then its output.
 type Cache struct {
-	name  string
-	store *cache.Store
-	pool  *buffer.Pool
+	name    string
+	store   *cache.Store
+	pool    *buffer.Pool
+	largest int // the size of a result that is stored
 
 	// From Describe:
 	command Command
@@ -39,6 +40,9 @@ type Cache struct {
 	byOffset map[int64]*pending
 }
 
+// copies is how many times a result may be in memory on its way to the disk, garbage included.
+const copies = 8
+
 // pending is a record that is on its way to the command, and perhaps has repeats.
 type pending struct {
 	key    cache.Key
@@ -49,6 +53,7 @@ type pending struct {
 // Open opens the cache in dir, and creates it if need be.
 func Open(dir string, pool *buffer.Pool) (*Cache, error) {
 	c := &Cache{name: "the cache " + failure.Name(dir), pool: pool, byKey: map[cache.Key]*pending{}, byOffset: map[int64]*pending{}}
+	c.largest = int(min(cache.MaxResult, pool.Budget()/copies))
 	var err error
 	if c.store, err = cache.Open(dir); err != nil {
 		return nil, failure.Cannot("open", c.name, err)
@@ -138,7 +143,7 @@ func (c *Cache) results(d sink.Delivery) ([][]byte, error) {
 	for _, s := range d.Output {
 		size += s.Len()
 	}
-	if d.Failure != nil || c.command.Arguments != nil && size >= cache.MaxResult {
+	if d.Failure != nil || c.command.Arguments != nil && size >= c.largest {
 		return nil, nil
 	}
 	output, err := join(d.Output)
@@ -154,7 +159,7 @@ func (c *Cache) settle(offset int64, rec, stored []byte) (err error) {
 	p := c.byOffset[offset]
 	c.mu.Unlock()
 	switch delimiter := c.command.Format.Delimiter(); {
-	case stored == nil, len(stored) > cache.MaxResult:
+	case stored == nil, len(stored) > c.largest:
 	case c.command.Arguments != nil && c.keyer.of(rec, p.number) != p.key: // a file changed meanwhile
 		stored = nil
 	case c.command.Arguments == nil && bytes.HasSuffix(rec, delimiter) && !bytes.HasSuffix(stored[1:], delimiter): // it would run into the next
