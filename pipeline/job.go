@@ -5,6 +5,8 @@ import (
 	"context"
 	"io"
 	"os"
+	"reflect"
+	"sync"
 
 	"github.com/gomap/gomap/pipeline/internal/chain"
 	"github.com/gomap/gomap/pipeline/internal/driver/patience"
@@ -40,6 +42,11 @@ func Start(ctx context.Context, cfg Config, in io.Reader, out io.Writer) (*Job, 
 	c := &cfg
 	if err := c.settle(); err != nil {
 		return nil, err
+	}
+
+	if _, isFile := out.(*os.File); !isFile && reflect.ValueOf(out).Comparable() && out == c.Stderr && out != nil {
+		out = &lockedWriter{w: out}
+		c.Stderr = out
 	}
 
 	// Plan: the head of the command is split, and each part of its tail runs once.
@@ -88,6 +95,18 @@ func Start(ctx context.Context, cfg Config, in io.Reader, out io.Writer) (*Job, 
 		j.err = cmp.Or(head.Sink.Old.Restore(out), err)
 	}()
 	return j, nil
+}
+
+// A lockedWriter takes both the results and stderr, one Write at a time.
+type lockedWriter struct {
+	mu sync.Mutex
+	w  io.Writer
+}
+
+func (l *lockedWriter) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.w.Write(p)
 }
 
 // Wait returns the job's error, once no process is left.

@@ -8,6 +8,7 @@ import (
 	"iter"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,6 +48,8 @@ func obeyOrder(order string) (string, error) {
 		panic("as ordered")
 	case "exit":
 		os.Exit(atoi(rest))
+	case "goexit":
+		runtime.Goexit()
 	case "die":
 		_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
 		fallthrough

@@ -42,7 +42,7 @@ func TestFunctionFailureComesAfterEarlierResults(t *testing.T) {
 
 func TestDeadWorkerIsNeverAFinishedOne(t *testing.T) {
 	t.Parallel()
-	for _, order := range []string{"exit 0", "exit 3", "die"} {
+	for _, order := range []string{"exit 0", "exit 3", "goexit", "die"} {
 		t.Run(order, func(t *testing.T) {
 			got, err := mapOrders(t, pipeline.Options{Workers: 2, Batch: 10}, numbersWith(100, order, 25)...)
 			wantSame(t, got, numbers(20))

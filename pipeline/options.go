@@ -77,7 +77,7 @@ type Options struct {
 	MaxFailurePercent float64
 
 	// Stderr gets the workers' stderr and the hooks' output, in whole lines and
-	// one Write at a time. The default is os.Stderr.
+	// one Write at a time, also if it is the writer of the results. The default is os.Stderr.
 	Stderr io.Writer
 	// Notice gets gomap's remarks, such as why a command runs as one batch.
 	Notice func(text string)

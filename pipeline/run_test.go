@@ -29,6 +29,17 @@ func wantText(t *testing.T, got, want string) {
 	wantSame(t, strings.SplitAfter(got, "\n"), strings.SplitAfter(want, "\n"))
 }
 
+func TestResultsAndStderrMayShareAWriter(t *testing.T) {
+	t.Parallel()
+	const records = 100_000
+	var both strings.Builder
+	cfg := command(pipeline.Options{Workers: 2, Stderr: &both}, "sed", "w /dev/stderr")
+	must(t, pipeline.Run(bounded(t), cfg, strings.NewReader(strings.Repeat("x\n", records)), &both))
+	if got := strings.Count(both.String(), "x"); got != 2*records {
+		t.Errorf("got %d lines, want %d", got, 2*records)
+	}
+}
+
 func TestRunKeepsOrderInEachWay(t *testing.T) {
 	t.Parallel()
 	three := pipeline.Options{Workers: 3}

@@ -60,7 +60,7 @@ func (f *function) run(begin protocol.Begin) (err error) {
 		return err
 	}
 	setenv(begin.Env)
-	results, done, failed, err := f.handle(f.results[:0], f.batch)
+	results, done, failed, err := f.call()
 	f.results = results
 	status := protocol.Status{Outcome: protocol.Outcome{Done: int64(done)}}
 	if err != nil {
@@ -70,4 +70,17 @@ func (f *function) run(begin protocol.Begin) (err error) {
 		return err
 	}
 	return f.end(status)
+}
+
+// call calls the handler, and ends the worker if that ends its goroutine, as t.Fatal does.
+func (f *function) call() (results []byte, done, failed int, err error) {
+	returned := false
+	defer func() {
+		if !returned { // a Handler turns a panic into an error
+			panic("gomap: function " + f.spec.Command[0] + " called runtime.Goexit")
+		}
+	}()
+	results, done, failed, err = f.handle(f.results[:0], f.batch)
+	returned = true
+	return results, done, failed, err
 }
