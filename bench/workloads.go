@@ -77,7 +77,7 @@ func slowFilters() []workload {
 	const (
 		jqBuffers     = " -read-ahead 1 -buffer 30"
 		pythonBuffers = " -read-ahead 1 -buffer 4"
-		pythonCheck   = " -verdict 450ms" // until the second worker is ready, by --log
+		pythonCheck   = " -verdict 200ms -promise 50ms" // the ends of the last trial and of the first
 	)
 	return []workload{
 		{

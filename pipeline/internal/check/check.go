@@ -29,6 +29,8 @@ type Runner interface {
 	// Output returns the start of what the first process has printed, and whether
 	// there will be no more of it.
 	Output() (start []byte, ended bool)
+	// Streamed returns as much of that as came while its input was open.
+	Streamed() []byte
 	// Seen returns the records of the Sample, and any that have been sampled since.
 	Seen() [][]byte
 	// Small returns the whole input so far and the number of its records, unless it is large.
@@ -39,6 +41,8 @@ type Runner interface {
 	HeldUp() (startup time.Duration, ok bool)
 	// Rehearsed tells the run that so many records from the first are not worth another start.
 	Rehearsed(records int64)
+	// Promising tells the run that the input is likely to be split, and that a start has no effect.
+	Promising()
 }
 
 // Unknown is a number of header lines that is yet to be found.

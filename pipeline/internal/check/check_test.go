@@ -29,6 +29,7 @@ type model struct {
 	sized       bool
 	keepsGoing  bool
 	heldUp      bool // records wait beside it
+	streams     bool // the first process prints as it reads
 	buffers     bool // the first process shows nothing until the run is over
 
 	later [][]byte // the records that have been seen after a pause
@@ -38,6 +39,7 @@ type model struct {
 	began     time.Time
 	over      chan struct{}
 	realRuns  int
+	trials    int
 	rehearsed int64
 }
 
@@ -56,6 +58,7 @@ func (m *model) Try(ctx context.Context, req trial.Request) (trial.Result, error
 	if m.noSandbox {
 		return trial.Result{End: trial.NotRun, Why: "no sandbox"}, nil
 	}
+	m.trials++
 	lines := slices.Collect(strings.Lines(string(req.Input)))
 	took := m.start + m.each*time.Duration(len(lines))
 	if m.dozes {
@@ -96,6 +99,13 @@ func (m *model) Output() (_ []byte, ended bool) {
 	return m.run([]byte(m.input), 1<<30).Stdout, ended
 }
 
+func (m *model) Streamed() []byte {
+	if !m.streams {
+		return nil
+	}
+	return m.run([]byte(m.input), 1<<30).Stdout
+}
+
 func (m *model) Seen() (records [][]byte) {
 	if time.Since(m.began) >= m.pause {
 		return m.later
@@ -116,11 +126,14 @@ func (m *model) Small() ([]byte, int64) { return []byte(m.input), int64(strings.
 
 func (m *model) Rehearsed(records int64) { m.rehearsed = records }
 
+func (*model) Promising() {}
+
 // An outcome is a check as the run sees it.
 type outcome struct {
 	answer, final Verdict
 	waited        time.Duration
 	rehearsed     int64
+	trials        int
 	err           error
 }
 
@@ -143,7 +156,7 @@ func (m model) check(t *testing.T, header string, records []string) (o outcome, 
 			o.answer, o.waited = v, time.Since(m.began)
 			time.AfterFunc(1200*time.Millisecond, func() { close(m.over) })
 		})
-		o.rehearsed = m.rehearsed
+		o.rehearsed, o.trials = m.rehearsed, m.trials
 	})
 	return o, m.realRuns
 }
@@ -271,6 +284,29 @@ func TestStateRunsWhole(t *testing.T) {
 					t.Errorf("%s on %q and %d records: got %+v", name, header, n, o)
 				}
 			}
+		}
+	}
+}
+
+// What the first process prints as it reads spares two trials, and hides no state.
+func TestStreamingCommands(t *testing.T) {
+	if o, _ := (model{filter: cat, streams: true}).check(t, "", numbers(3000)); !o.final.Checked || o.final.Whole || o.trials != 2 {
+		t.Errorf("cat: got %+v", o)
+	}
+	for name, f := range map[string]filter{
+		"since the first": func(l []string) (out []string) {
+			for _, line := range l {
+				out = append(out, strings.TrimSpace(l[0])+" "+line)
+			}
+			return out
+		},
+		"the least so far": func(l []string) []string {
+			return each(func(i int, line string) string { return min(line, l[max(i-1, 0)]) })(l)
+		},
+		"a rare repeat": func(l []string) []string { return grep("123")(slices.Compact(l)) },
+	} {
+		if o, _ := (model{filter: f, streams: true}).check(t, "", numbers(3000)); o.answer.sameWay(Verdict{}) || o.err != nil {
+			t.Errorf("%s: got %+v", name, o)
 		}
 	}
 }

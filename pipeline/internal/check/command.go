@@ -96,7 +96,9 @@ func (u unconfined) Run(ctx context.Context, r trial.Request) (trial.Result, err
 
 func (unconfined) Output() ([]byte, bool)        { return nil, true }
 func (unconfined) Seen() [][]byte                { return nil }
+func (unconfined) Streamed() []byte              { return nil }
 func (unconfined) Cost() time.Duration           { return 0 }
 func (unconfined) HeldUp() (time.Duration, bool) { return 0, false }
 func (unconfined) Small() ([]byte, int64)        { return nil, 0 }
 func (unconfined) Rehearsed(int64)               {}
+func (unconfined) Promising()                    {}

@@ -115,7 +115,7 @@ func (e *exam) compareMany(ctx context.Context, w *way, p pair) (finding, error)
 	f.repeats = f.printed
 	part := p.middle(max(w.Stride, 1))
 	var bodies [3][]byte
-	for i, records := range [][][]byte{p.turned(), part, append(p.thrice(), part...)} {
+	for i, records := range [][][]byte{p.turned(), part, slices.Concat(p.a, p.b, p.doubled(), part)} {
 		r, err := e.try(ctx, w.Prefix, records)
 		if err != nil {
 			return f, err

@@ -87,9 +87,8 @@ func (p pair) twice() [][]byte { return slices.Concat(p.a, p.b, p.a, p.b) }
 // turned returns BABA, which does not start with the input's first record.
 func (p pair) turned() [][]byte { return pair{p.b, p.a}.twice() }
 
-// thrice returns AB, and then each of its records twice in a row.
-func (p pair) thrice() [][]byte {
-	records := slices.Concat(p.a, p.b)
+// doubled returns each record of AB twice in a row.
+func (p pair) doubled() (records [][]byte) {
 	for _, r := range slices.Concat(p.a, p.b) {
 		records = append(records, r, r)
 	}

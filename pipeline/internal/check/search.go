@@ -153,7 +153,9 @@ func (s *search) test(ctx context.Context, w *way) error {
 	}
 	if s.isProven(w) {
 		s.best = new(*w)
-		s.trust(w.Verdict)
+		if s.trust(w.Verdict); !first.Hindered {
+			s.Promising()
+		}
 	}
 	if s.screened.Store(true); s.Sized && s.best != nil {
 		return nil
@@ -228,9 +230,16 @@ func (s *search) testMany(ctx context.Context, w *way, n int) error {
 	seen, stride, cost := s.Seen(), max(w.Stride, 1), cmp.Or(s.pace(), manyTime/(many/8))
 	records := slices.Concat(w.records, s.others, seen[min(s.genuine, len(seen)):])
 	for _, size := range []int{s.affordable(0, many, manyTime, cost), min(len(records), int(fewTime/cost))} {
-		n = max(n, size/stride)
-		p := newPair(records, n, stride)
-		found, err := s.compareMany(ctx, &way{Verdict: w.Verdict}, p)
+		var found finding
+		var err error
+		p := newPair(records, max(n, size/stride), stride)
+		if size/stride > n { // or else a part of it has been run
+			n = size / stride
+			found, err = s.agreesWithRun(ctx, w, p)
+		}
+		if err == nil && found.kind == untried {
+			found, err = s.compareMany(ctx, &way{Verdict: w.Verdict}, p)
+		}
 		if err != nil {
 			return err
 		}

@@ -129,6 +129,9 @@ func (x *Exam) Context() (context.Context, context.CancelFunc) {
 // will be no more of that.
 func (x *Exam) Output() (start []byte, ended bool) { return x.first.Seen() }
 
+// Streamed returns as much of that as came while its input was open.
+func (x *Exam) Streamed() []byte { return x.first.Streamed() }
+
 // Cost returns at least how long the first process takes for a record, or 0 until it has read.
 func (x *Exam) Cost() time.Duration {
 	x.d.mu.Lock()
@@ -147,6 +150,9 @@ func (x *Exam) HeldUp() (startup time.Duration, ok bool) {
 
 // Rehearsed tells the run that so many records from the first are not worth another start.
 func (x *Exam) Rehearsed(records int64) { x.d.report(event.Event{Kind: event.Rehearsed, N: records}) }
+
+// Promising tells the run that commands may start, though they get no records yet.
+func (x *Exam) Promising() { x.d.report(event.Event{Kind: event.Promising}) }
 
 // Beside runs one batch beside the run, for real or as a trial, and returns its result.
 // A worker that is lost, or a command that is killed, is tried again as often as the run has retries.

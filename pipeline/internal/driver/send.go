@@ -47,6 +47,7 @@ func (s *sender) apply(e *effect.Effect) error {
 		s.loans.Restart(0)
 		s.d.exam.tap(&s.in)
 	case effect.Close:
+		s.in.tap.CloseInput()
 		s.giveHeader(s.d.command.Split.Prefix)
 	}
 	s.post(message{kind: e.Kind, begin: protocol.Begin{Number: e.N, Watch: e.Flag}})

@@ -262,6 +262,8 @@ func (f *filter) handle(w *state.Worker, e *event.Event) {
 		f.resume()
 	case e.Kind == event.Rehearsed:
 		f.opening.rehearsed = e.N
+	case e.Kind == event.Promising:
+		f.opening.promising = f.opening.firstRead == 0
 	case e.Kind == event.Reclaimed:
 		f.balancer.share(w, e.N)
 	case e.Kind == event.Printed && w.Busy():
@@ -278,6 +280,11 @@ func (f *filter) handle(w *state.Worker, e *event.Event) {
 func (f *filter) resume() {
 	if f.Whole {
 		f.opening.batch, f.want = nil, quota.Records(quota.Unlimited)
+		for _, w := range f.crew.Used() {
+			if w.Command.Primed { // at the end of its input it might complain of having had none
+				f.crew.Abandon(w)
+			}
+		}
 	} else if f.opening.batch != nil {
 		f.prepareOthers()
 	}

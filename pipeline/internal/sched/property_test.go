@@ -66,6 +66,7 @@ func randomJob(seed uint64) sim.Scenario {
 	}
 	if s.Way == config.Filter && s.Batch == 0 && d.oneIn(2) {
 		s.Verdict, s.Split = pick(d, ms, 200*ms), !d.oneIn(3)
+		s.Promise = s.Verdict / 2 * time.Duration(seed%2)
 	}
 	if s.Split {
 		s.Known = d.some(6, s.Records)

@@ -21,6 +21,8 @@ type Tap struct {
 	mu     sync.Mutex
 	output bytes.Buffer
 	ended  bool
+	closed bool // its input is
+	early  int  // the bytes of output before that
 }
 
 // Given takes the size of input that is sent to the command.
@@ -58,7 +60,26 @@ func (t *Tap) Writer() io.Writer {
 func (t *Tap) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if !t.closed {
+		t.early += len(p)
+	}
 	return t.output.Write(p)
+}
+
+// CloseInput comes before the command can meet the end of its input.
+func (t *Tap) CloseInput() {
+	if t != nil {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.closed = true
+	}
+}
+
+// Streamed returns the start of the output that came before that.
+func (t *Tap) Streamed() []byte {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.output.Bytes()[:t.early]
 }
 
 // End takes the end of the output.

@@ -55,6 +55,7 @@ const (
 	Delivered // the sink has taken what Deliver gave it
 	Decided   // the answer to Ask. Flag: the input may be split, at multiples of N records
 	Rehearsed // before that answer: the first N records are not worth another start
+	Promising // before that answer: it is likely to be yes, and a command that gets no input has no effect
 	Suspended // Flag: the commands are stopped; otherwise they go on
 	Held      // Flag: start no batch unless none is running; otherwise as usual
 	Stopped   // end the run now

@@ -28,6 +28,7 @@ type Scenario struct {
 	Known, Breaks       List          // records whose results are; records that a Break follows
 	Repeats             List          // records like an earlier one; the even ones must run after all
 	Verdict             time.Duration // how long it takes to decide whether to split
+	Promise             time.Duration // and, unless 0, to find that likely
 	Split               bool
 	Stride              int64
 
@@ -116,7 +117,7 @@ func Parse(line string) (Scenario, error) {
 	})
 	define(f.Float64Var, map[string]*float64{"skew": &s.Skew, "rate": &s.Rate})
 	define(f.DurationVar, map[string]*time.Duration{
-		"spawn": &s.Spawn, "startup": &s.Startup, "cost": &s.Cost, "gap": &s.Gap, "verdict": &s.Verdict, "outage": &s.Outage,
+		"spawn": &s.Spawn, "startup": &s.Startup, "cost": &s.Cost, "gap": &s.Gap, "verdict": &s.Verdict, "promise": &s.Promise, "outage": &s.Outage,
 		"round-trip": &s.RoundTrip, "gather": &s.Gather, "reader": &s.Reader, "event-cost": &s.EventCost,
 		"timeout": &s.Timeout, "init-timeout": &s.InitTimeout, "retry-delay": &s.RetryDelay,
 	})

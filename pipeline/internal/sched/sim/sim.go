@@ -116,6 +116,9 @@ func (w *world) apply(e effect.Effect) {
 		w.report(event.Event{Kind: event.InputEnded})
 	case effect.Ask:
 		w.note("ask whether the input may be split")
+		if w.Promise > 0 {
+			w.after(w.Promise, func() { w.report(event.Event{Kind: event.Promising}) })
+		}
 		w.after(w.Verdict, func() {
 			w.note("the answer is " + fmt.Sprint(w.Split))
 			w.report(event.Event{Kind: event.Decided, Flag: w.Split, N: w.Stride})
