@@ -86,6 +86,8 @@ func TestFilledOrRefused(t *testing.T) {
 		{table, `jq|.n = {id}|f`, row, `jq|.n = 1|f`},
 		{table, `python3|-c|id = 5; print(f"{id}")|{name}`, row, `python3|-c|id = 5; print(f"{id}")|ann`},
 		{table, `python3|-c|print(f"{id}")`, row, `python3|-c|print(f"1")`},
+		{table, `python3|-c|print(f"id: {id}", "#{id}", {"id": 0})`, row, `python3|-c|print(f"id: 1", "#1", {"id": 0})`},
+		{table, `jq|-n|[{id}, {id: "#{id}"}]`, row, `jq|-n|[1, {id: "#1"}]`},
 		{plain, "cp|{}|{+.}.x", "r", "refused: {+.} is from GNU parallel"},
 		{json, "echo|{.user.name}", object, "refused: {.user.name} is not how a placeholder names a value (write {user.name}"},
 		{json, "echo|{user[0]}", object, "refused: {user[0]} is not how"},

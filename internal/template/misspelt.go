@@ -56,8 +56,18 @@ func (o *Options) isMisspelt(p *placeholder, filled []*placeholder) bool {
 // formatsVariable reports whether p is how its program text puts a variable into a string.
 func (p *placeholder) formatsVariable() bool {
 	quote := stringAround(p.before+p.Text+p.after, len(p.before))
-	formats := quote >= 0 && (endsWithFormatPrefix(p.before[:quote]) || strings.HasSuffix(p.before, "#"))
-	return formats && hasWord(strings.ReplaceAll(p.before+" "+p.after, p.Text, ""), p.name)
+	formats := quote >= 0 && (endsWithFormatPrefix(p.before[:quote]) || p.program == "ruby" && strings.HasSuffix(p.before, "#"))
+	return formats && hasWord(withoutStrings(p.before+p.Text+p.after), p.name)
+}
+
+func withoutStrings(code string) (bare string) {
+	for code != "" {
+		rest := scan.To(code, `"'`)
+		if bare, code = bare+code[:len(code)-len(rest)]+" ", rest; code != "" {
+			_, code, _ = scan.Quoted(code)
+		}
+	}
+	return bare
 }
 
 // stringAround returns where the string starts that has code[at] in it, or -1.

@@ -142,7 +142,7 @@ var (
 	// And so may any other character.
 	endsWithAtom = lazyRegexp(`[^\s"'/=^|(]$`)
 	// In jq a bare value would be of no use here, and an object is.
-	endsWithJQInput = lazyRegexp(`(^|\||\bmap\()\s*\[?\s*$`)
+	endsWithJQInput = lazyRegexp(`(^|\||\bmap\()\s*$`)
 	// curl's %{code}, git's @{u} and ^{tree}, a template's {{name}}, a pattern's \p{Lu}.
 	endsWithSigil = lazyRegexp(`([%^{]|(^|[^\w}]|HEAD)@|\\\w*)$`)
 )
