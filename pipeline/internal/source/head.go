@@ -88,7 +88,10 @@ func (r *reader) learn(head []byte, atEOF bool) (l layout, sure bool, err error)
 		l, sure = l.sniffed(head)
 	}
 	if !l.table {
-		return l, sure, nil
+		if r.head == nil && r.Parts > 1 && !r.anyLine && r.Use != Arguments && r.format.Options() == (record.Options{}) {
+			l, err = l.sharedByParts(head)
+		}
+		return l, sure, err
 	}
 	l, located, err := l.located(head, atEOF)
 	if r.head != nil { // the first file has shown that there is a header

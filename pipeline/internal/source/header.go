@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/gomap/gomap/internal/option"
@@ -92,7 +93,7 @@ func (l layout) located(head []byte, atEOF bool) (_ layout, sure bool, err error
 	}
 	at, is := rows.header()
 	switch l.headerLines = at + 1; {
-	case is == values && l.movesHeader && at == 0 && len(rows) > 1 && !rows.countsUp():
+	case l.movesHeader && at == 0 && len(rows) > 0 && rows.opensWithRecord():
 		l.headerLines = 0
 	case is == names, l.Use != Arguments:
 		return l, is.suggestsNames() || rows.declaresComma() && len(rows) > 1 || len(rows) >= topRows || rows.startsFull(), nil
@@ -101,7 +102,24 @@ func (l layout) located(head []byte, atEOF bool) (_ layout, sure bool, err error
 	case is == values:
 		l.headerLines = 0
 	default:
-		err = fmt.Errorf("cannot tell whether the first row is a header (%v %d skips it; %v %d makes it a record)", option.Header, at+1, option.Header, at)
+		err = unclearHeader(at)
 	}
 	return l, len(rows) >= topRows, err
+}
+
+func unclearHeader(row int) error {
+	return fmt.Errorf("cannot tell whether the first row is a header (%v %d skips it; %v %d makes it a record)", option.Header, row+1, option.Header, row)
+}
+
+// sharedByParts returns l with the header of an input whose name implies none, if that opens with
+// one. A command would otherwise take a record of each later part for it.
+func (l layout) sharedByParts(head []byte) (_ layout, err error) {
+	switch rows := l.guessTable(head); {
+	case l.headerPrefix != "" || !rows.startsFull() || !OpensWithNames(rows) || len(rows[1]) != len(rows[0]):
+	case rows.judge() == names, !slices.ContainsFunc(rows[0], func(cell string) bool { return !hasColumnWord(cell) }):
+		l.headerLines = 1
+	default:
+		err = unclearHeader(0)
+	}
+	return l, err
 }

@@ -41,7 +41,8 @@ func newLayout(o *Options, files []*file) (l layout, err error) {
 	if options.Name == "csv" && len(o.Colsep) == 1 {
 		options.Comma = o.Colsep[0]
 	}
-	l = layout{Options: o, headerPrefix: o.HeaderPrefix, movesHeader: o.Needs == nil && (len(files) > 1 && !o.Apart || o.Parts > 1)}
+	l = layout{Options: o, headerPrefix: o.HeaderPrefix}
+	l.movesHeader = (o.Needs == nil || o.Needs.Header == 0) && (len(files) > 1 && !o.Apart || o.Parts > 1)
 	if header != nil {
 		l.headerLines = *header
 	} else if o.HeaderPrefix == "" {
@@ -99,9 +100,6 @@ func (l layout) sniffed(head []byte) (_ layout, sure bool) {
 	if options.Guessed && l.Header == nil && l.HeaderPrefix == "" {
 		l.headerPrefix = headerPrefixes[options.Name]
 	}
-	if l.Parts > 1 && !l.anyLine && l.Use != Arguments && named == (record.Options{}) && l.opensWithNames(head) {
-		l.headerLines = 1 // or the command would take a record of each later part for them
-	}
 	l.format, _ = record.New(options) // each of its parts is good
 	return l, sure
 }
@@ -116,12 +114,6 @@ func (l *layout) guessTable(head []byte) (rows table) {
 		rows = append(rows, record.Options{Comma: comma}.SplitFields(string(line)))
 	}
 	return rows
-}
-
-// opensWithNames reports whether the first line is plainly the header of a table.
-func (l *layout) opensWithNames(head []byte) bool {
-	rows := l.guessTable(head)
-	return l.headerPrefix == "" && rows.startsFull() && len(rows) > 1 && len(rows[1]) == len(rows[0]) && rows.judge() == names
 }
 
 // isNamedTable reports whether the command names a column of the first line, or of one

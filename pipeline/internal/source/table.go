@@ -27,11 +27,17 @@ func (v verdict) suggestsNames() bool { return v == names || v == likelyNames }
 func (t table) naming(count func(columns []string) int) (at int, found bool) {
 	most := 0
 	for i := 0; count != nil && i < len(t); i++ {
-		if n := count(t[i]); n > most && t.mayOpenAt(i) {
+		if n := count(t[i]); (n > most || n == most && n > 0 && t.isTitleOf(at, i)) && t.mayOpenAt(i) {
 			at, most = i, n
 		}
 	}
 	return at, most > 0
+}
+
+// isTitleOf reports whether a row only mentions a name that a later one has as a column's.
+func (t table) isTitleOf(row, later int) bool {
+	is, isLone := t[later:].judge(), filled(t[row]) == 1 && t[row][0] != "" && filled(t[later]) > 1
+	return is == names && t[row:].judge() != names || is != values && isLone
 }
 
 // mayOpenAt reports whether the rows above one may be titles, or facts such as "Exported,2024-01-01".
@@ -91,14 +97,19 @@ func OpensWithNames(rows [][]string) bool {
 	return is == names || isTable && (is == likelyNames || is == unclear && slices.ContainsFunc(rows[0], endsInColumnWord))
 }
 
-// countsUp reports whether the first row is 0, 1 and so on, as pandas names columns that have no names.
-func (t table) countsUp() bool {
-	for i, cell := range t[0] {
-		if cell != strconv.Itoa(i) {
+// opensWithRecord reports whether the first row is plainly one: it has values, its numbers are
+// written as those below, and they are not 0, 1 and so on, as pandas names columns.
+func (t table) opensWithRecord() bool {
+	countsUp := true
+	for i, top := range t[0] {
+		isAlike := func(row []string) bool {
+			return i < len(row) && (kindOf(row[i]) == empty) == (kindOf(top) == empty) && (kindOf(top) != number || shapeOf(row[i]) == shapeOf(top))
+		}
+		if countsUp = countsUp && top == strconv.Itoa(i); len(t) > 1 && !slices.ContainsFunc(t[1:], isAlike) {
 			return false
 		}
 	}
-	return true
+	return !countsUp && t.judge() == values
 }
 
 // startsFull reports whether the first row is neither blank nor a title.
