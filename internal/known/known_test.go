@@ -241,7 +241,7 @@ func TestRoles(t *testing.T) {
 
 func TestBuildsOneFile(t *testing.T) {
 	for line, want := range map[string]bool{
-		"tar cf all.tar": true, "nice zip all": true, "cc -o prog": true, "sort -o all": true, `sh -c 'cat "$@" > all' sh`: true,
+		"tar cf all.tar": true, "nice zip - ": true, "tar rf all.tar": false, `sh -c 't=$(mktemp); cat "$@" > "$t"; mv "$t" all' sh`: true, "cc -o prog": true, "sort -o all": true, `sh -c 'cat "$@" > all' sh`: true,
 		"gzip": false, "grep -o x": false, "./tool -o .": false, `sh -c 'cat "$@" >> all' sh`: false, "ls -o x": false,
 		"sort -uo all": true, "sort -oall": true, "iconv -t latin1 -o all": true, "python3 -m zipfile -c z.zip": true, "samtools merge -f m.bam": true,
 		`sh -c 'cat "$@" | tee all' sh`: true, `sh -c 'cat "$@" | dd of=all' sh`: true, `awk '{print > "all"}'`: true, `sed -n '/a/w all'`: true,
@@ -255,6 +255,20 @@ func TestBuildsOneFile(t *testing.T) {
 	} {
 		if got := BuildsOneFile(split(t, line)); (got != "") != want {
 			t.Errorf("BuildsOneFile(%s) = %q", line, got)
+		}
+	}
+}
+
+func TestJoinsFiles(t *testing.T) {
+	for line, want := range map[string]bool{
+		"mlr --csv cat": true, "awk 'NR == 1 || FNR > 1'": true, "awk -v o=all '{print > o}'": true, "paste": true, "wc -l {}": true, "sort": true,
+		"jq -s add": true, "head -n1": true, "tar rf all.tar": true, "nice zip all": true, `sh -c 'sed 1d "$@"' sh`: true,
+		"cat": false, "jq .a {}": false, "awk '{print $1}'": false, "sed -i 1d": false, "perl -pi -e 's/a/$n++/e'": false, "head -qn1": false,
+		"grep -Hn a": false, "md5sum": false, "gzip": false, "perl tool.pl": false, "./tool": false, "mlr -I --csv sort -f a": false,
+		`sh -c 'cut -f1 "$@"' sh`: false, `sh -c 'for f; do sort "$f"; done' sh`: false,
+	} {
+		if got := JoinsFiles(split(t, line)); (got != "") != want {
+			t.Errorf("JoinsFiles(%s) = %q", line, got)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package known
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/gomap/gomap/internal/known/scan"
 	"github.com/gomap/gomap/internal/known/shell"
@@ -36,6 +37,8 @@ func buildsOneFile(argv []string) (why string) {
 	switch {
 	case name == "" || shell.IgnoresInput(name) || name == "ps" || script.DialectOf(name) != 0:
 		return ""
+	case addsToArchive(inner):
+		return ""
 	case scan.Has("tar gtar bsdtar pax zip jar ar 7z 7za 7zr 7zz rar mksquashfs pdfunite pdftk montage", name):
 		return name + " builds one file"
 	case lookup(name) == nil && scan.Has("merge concat zipfile tarfile", subcommand(inner)):
@@ -47,6 +50,18 @@ func buildsOneFile(argv []string) (why string) {
 		}
 	}
 	return ""
+}
+
+// addsToArchive reports whether argv keeps what its archive has, so that it can run again and again.
+func addsToArchive(argv []string) bool {
+	mode := scan.Tokens(argv).At(1)
+	switch name := script.Program(argv); {
+	case name == "zip":
+		return !slices.Contains(argv, "-") && !slices.Contains(argv, "-FS")
+	case !scan.Has("tar gtar bsdtar", name):
+		return false
+	}
+	return scan.Has("--append --update", mode) || !strings.HasPrefix(mode, "--") && strings.ContainsAny(mode, "ru") && !strings.Contains(mode, "c")
 }
 
 // overwritten returns the files that its arguments tell a program to write from their start.
@@ -85,22 +100,43 @@ func NamingFiles(argv []string) []string {
 	return argv
 }
 
-// LosesNames says why argv, from NamingFiles, must get as many files at once as fit, if it has
-// a command that would not name a file which it got alone.
-func LosesNames(argv []string) (why string) {
+// JoinsFiles says why argv, from NamingFiles, must run as under xargs: with as many files as fit,
+// one command at a time. That is so if what it does with a file depends on the others.
+func JoinsFiles(argv []string) (why string) {
 	commands := [][]string{argv}
 	for _, text := range scriptsOf(argv) {
 		commands = append(commands, shell.GivenLists(text)...)
 	}
 	for _, argv := range commands {
-		if name := script.Program(argv); scan.Has("head tail", name) && !lookup(name).parse(script.Unwrap(argv)[1:]).has("-q --quiet") {
-			return name + " names its files only if it has several"
+		if why := joinsFiles(script.Unwrap(argv)); why != "" {
+			return why
 		}
 		for i := range argv {
 			if _, option := naming(argv[i:]); option != "" && (i == 0 || script.Program(argv) == "xargs") {
 				return "the script's " + script.Program(argv[i:]) + " lacks " + option + ", and names its files only if it has several"
 			}
 		}
+	}
+	return ""
+}
+
+// joinsFiles is JoinsFiles for the program itself, which takes its files for one input if it
+// is in the table as a filter.
+func joinsFiles(argv []string) (why string) {
+	name := script.Program(argv)
+	p := lookup(name)
+	if addsToArchive(argv) {
+		return name + " builds one file"
+	}
+	if p == nil || p.judge == nil || script.Greps(argv) || p.parse(argv[1:]).has(p.apart) {
+		return ""
+	}
+	args := argv[1:]
+	for len(args) > 0 && scan.Has("{} "+script.Unknown, args[len(args)-1]) { // the records
+		args = args[:len(args)-1]
+	}
+	if name == "paste" || !p.traits(call{reader: reader{end: '\n'}, name: name, args: args}).IsPlain() {
+		return "what " + name + " prints for a file may depend on the others"
 	}
 	return ""
 }

@@ -106,11 +106,19 @@ func Writes(text string) (path string, commands [][]string) {
 				for i, word := range call.Args {
 					argv[i] = l.settled(word, pipeline)
 				}
-				commands = append(commands, argv)
+				if commands = append(commands, argv); l.installs(call, argv) {
+					path = argv[len(argv)-1]
+				}
 			}
 		}
 	}
 	return path, commands
+}
+
+// installs reports whether call, which has become argv, gives a temporary file one lasting name.
+func (l lineage) installs(call *syntax.CallExpr, argv []string) bool {
+	n := len(argv)
+	return n > 2 && scan.Has("mv cp install", argv[0]) && isPrivate(call.Args[n-2], l.private) && scan.IsFixedFile(argv[n-1]) && !strings.HasSuffix(argv[n-1], "/")
 }
 
 // GivenLists returns the command lines of a script that may get all of its arguments.

@@ -40,7 +40,7 @@ func (p *Plan) planMany() error {
 		if p.Spec.Command = argv; r.Shell {
 			p.Spec.Command = argv[2:]
 		}
-		err = cmp.Or(err, p.runWhole(known.LosesNames(argv)))
+		err = cmp.Or(err, p.runWhole(known.JoinsFiles(argv)))
 	}
 	p.planArguments()
 	return err
