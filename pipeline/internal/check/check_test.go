@@ -311,6 +311,44 @@ func TestStreamingCommands(t *testing.T) {
 	}
 }
 
+// These give the same output at most cuts of a log whose lines are mostly alike.
+func TestStateThatFewCutsShow(t *testing.T) {
+	level := func(line string) string { return strings.Fields(line)[1] }
+	for name, f := range map[string]filter{
+		"the line before a warning": func(l []string) []string {
+			return each(func(i int, line string) string {
+				if level(line) == "INFO" {
+					return ""
+				}
+				return strings.Join(l[max(i-1, 0):i+1], "")
+			})(slices.Clone(l))
+		},
+		"numbered levels": func(l []string) []string {
+			var levels []string
+			return each(func(_ int, line string) string {
+				if !slices.Contains(levels, level(line)) {
+					levels = append(levels, level(line))
+				}
+				return fmt.Sprintln(slices.Index(levels, level(line)), strings.Fields(line)[2])
+			})(l)
+		},
+		"a new second": func(l []string) []string {
+			return each(func(i int, line string) string { return fmt.Sprint(i > 0 && line[:6] != l[i-1][:6], " ", line) })(slices.Clone(l))
+		},
+	} {
+		for seed := range uint64(10) {
+			var log []string
+			for r, now := rand.New(rand.NewPCG(seed, 0)), 100000; len(log) < 3000; now += r.IntN(2) {
+				levels := append(slices.Repeat([]string{"INFO"}, 45), "WARN", "WARN", "WARN", "WARN", "ERROR")
+				log = append(log, fmt.Sprintln(now, levels[r.IntN(len(levels))], len(log)))
+			}
+			if o, _ := (model{filter: f, streams: seed%2 == 0}).check(t, "", log); !o.answer.Whole || o.err != nil {
+				t.Errorf("%s, seed %d: got %+v", name, seed, o)
+			}
+		}
+	}
+}
+
 func TestWays(t *testing.T) {
 	const plain, unchecked = `prefix "", drop 0, stride 0, checked true`, `prefix "", drop 0, stride 0, checked false`
 	for name, tt := range map[string]struct {
@@ -320,6 +358,7 @@ func TestWays(t *testing.T) {
 	}{
 		"cat":               {model{filter: cat}, "", plain, 0},
 		"grep":              {model{filter: grep("77")}, "", plain, 0},
+		"no lines":          {model{filter: each(func(_ int, line string) string { return line[:4] })}, "", plain, 0},
 		"a log":             {model{filter: cat, attempts: logs}, "", plain, 0},
 		"a file a record":   {model{filter: cat, attempts: func(l []string) []string { return l[1:2] }}, "", plain, 0},
 		"a title":           {model{filter: titled(title, cat)}, "", `prefix "", drop 1, stride 0, checked true`, 0},

@@ -115,7 +115,7 @@ func (e *exam) compareMany(ctx context.Context, w *way, p pair) (finding, error)
 	f.repeats = f.printed
 	part := p.middle(max(w.Stride, 1))
 	var bodies [3][]byte
-	for i, records := range [][][]byte{p.turned(), part, slices.Concat(p.a, p.b, p.doubled(), part)} {
+	for i, records := range [][][]byte{p.turned(), part, slices.Concat(p.a, p.b, p.doubled(w.Stride), part)} {
 		r, err := e.try(ctx, w.Prefix, records)
 		if err != nil {
 			return f, err
@@ -125,7 +125,7 @@ func (e *exam) compareMany(ctx context.Context, w *way, p pair) (finding, error)
 	want := bodies[0]
 	got, ended := bytes.CutSuffix(bodies[2], bodies[1])
 	// It starts with the output for AB, which is in the middle of that for BABA.
-	if once := len(want) / 2; !ended || len(got) < once || !bytes.Contains(want, got[:once]) || 2*e.lines(got) != 3*e.lines(want) {
+	if once := len(want) / 2; !ended || len(got) < once || !bytes.Contains(want, got[:once]) || !e.isDoubled(got[once:], got[:once]) {
 		f.kind = differs
 	}
 	return f, nil

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"slices"
-	"unicode"
 
 	"github.com/gomap/gomap/internal/record"
 	"github.com/gomap/gomap/pipeline/internal/source"
@@ -58,7 +57,7 @@ func (s *search) testFirst(ctx context.Context, w *way, p pair) error {
 // likelySource returns the index of the record that has most of the first line of output.
 func (s Sample) likelySource(records [][]byte, output []byte) (at int) {
 	line, _ := s.cutLines(output, 1)
-	words := bytes.FieldsFunc(line, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	words := bytes.FieldsFunc(line, isBetweenWords)
 	most := 0
 	for i, r := range records {
 		shared := 0

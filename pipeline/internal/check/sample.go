@@ -3,6 +3,7 @@ package check
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -87,10 +88,10 @@ func (p pair) twice() [][]byte { return slices.Concat(p.a, p.b, p.a, p.b) }
 // turned returns BABA, which does not start with the input's first record.
 func (p pair) turned() [][]byte { return pair{p.b, p.a}.twice() }
 
-// doubled returns each record of AB twice in a row.
-func (p pair) doubled() (records [][]byte) {
-	for _, r := range slices.Concat(p.a, p.b) {
-		records = append(records, r, r)
+// doubled returns each stride of AB twice in a row.
+func (p pair) doubled(stride int) (records [][]byte) {
+	for group := range slices.Chunk(slices.Concat(p.a, p.b), max(stride, 1)) {
+		records = append(append(records, group...), group...)
 	}
 	return records
 }
@@ -116,6 +117,23 @@ func (s Sample) cutLines(text []byte, n int) (head, body []byte) {
 		_, body, _ = bytes.Cut(body, s.Delimiter)
 	}
 	return text[:len(text)-len(body)], body
+}
+
+// isDoubled reports whether doubled has each line of once two times, in any order, and no other.
+func (s Sample) isDoubled(doubled, once []byte) bool {
+	if len(doubled) != 2*len(once) || !bytes.HasSuffix(once, s.Delimiter) { // or it prints no lines to go by
+		return len(doubled) == 2*len(once)
+	}
+	owed := map[string]int{}
+	for line := range strings.SplitSeq(string(once), string(s.Delimiter)) {
+		owed[line] += 2
+	}
+	for line := range strings.SplitSeq(string(doubled), string(s.Delimiter)) {
+		if owed[line]--; owed[line] < 0 {
+			return false
+		}
+	}
+	return true
 }
 
 func (s Sample) lines(text []byte) int { return bytes.Count(text, s.Delimiter) }

@@ -234,7 +234,7 @@ func (s *search) testMany(ctx context.Context, w *way, n int) error {
 		var err error
 		p := newPair(records, max(n, size/stride), stride)
 		if size/stride > n { // or else a part of it has been run
-			n = size / stride
+			n, p = size/stride, p.ledByOddest()
 			found, err = s.agreesWithRun(ctx, w, p)
 		}
 		if err == nil && found.kind == untried {

@@ -15,13 +15,13 @@ func (e *exam) agreesWithRun(ctx context.Context, w *way, p pair) (finding, erro
 	if !w.firstTested || len(e.Streamed()) == 0 {
 		return finding{}, nil
 	}
-	r, err := e.try(ctx, w.Prefix, slices.Concat(p.turned(), p.doubled()))
+	r, err := e.try(ctx, w.Prefix, slices.Concat(p.turned(), p.doubled(w.Stride)))
 	head, body := e.cutLines(r.Stdout, w.Drop)
 	ofBA, ofDoubled := body[:len(body)/4], body[len(body)/2:]
 	r.Stdout = r.Stdout[:len(r.Stdout)-len(ofDoubled)]
 	f := e.screen(w, r)
 	ownHead, own := e.cutLines(e.Streamed(), w.Drop)
-	if f.kind != agrees || e.lines(ofDoubled) != 2*e.lines(ofBA) || !bytes.Equal(head, ownHead) || !goesOnFrom(ofBA, own) {
+	if f.kind != agrees || !e.isDoubled(ofDoubled, ofBA) || !bytes.Equal(head, ownHead) || !goesOnFrom(ofBA, own) {
 		return finding{}, err
 	}
 	f.repeats = true
