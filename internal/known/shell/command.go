@@ -97,7 +97,7 @@ func (in *inspector) filter(argv []string, p place) {
 		in.whole(s.Why)
 	case !s.IsPlain():
 		in.whole("the script has " + name + " go by where a line stands")
-	case s.Remark == script.NoMatch && (!p.final || !script.Greps(argv) || argv[0] == "exec"):
+	case s.Remark == script.NoMatch && (!p.final || in.minds && !p.excused || !script.Greps(argv) || argv[0] == "exec"):
 		in.whole("the script depends on whether " + name + " matched anywhere in its input")
 	case s.OnlyText && p.piped && (in.traits.NULs == stage.MakesNULs || in.traits.Kind == stage.Unknown):
 		in.whole(stage.AfterNULs)

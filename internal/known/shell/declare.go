@@ -20,7 +20,9 @@ func (in *inspector) declare(file *syntax.File) {
 				in.functions[node.Name.Value] = node.Body
 			}
 		case *syntax.CallExpr:
-			name := script.Program(script.Words(node.Args))
+			argv := script.Words(node.Args)
+			name := script.Program(argv)
+			in.minds = in.minds || name == "trap" && (slices.Contains(argv, "ERR") || strings.Contains(strings.Join(argv, " "), "$?"))
 			in.moves, in.traps = in.moves || scan.Has("cd pushd", name), in.traps || name == "trap"
 		case *syntax.Assign:
 			in.seeds = in.seeds || node.Name != nil && node.Name.Value == "RANDOM"

@@ -19,6 +19,7 @@ type inspector struct {
 	spans     map[syntax.Node]script.Span
 	sources   bool // it takes in another file
 	traps     bool // the script sets one, which may change its status
+	minds     bool // that one looks at the status
 	muted     bool // it redirects its own stderr
 	crowds    bool // it takes a descriptor by a number that the notes may have
 	moves     bool // the script changes its directory
