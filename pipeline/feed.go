@@ -56,6 +56,7 @@ func newFeed(c *Config, part plan.Part, in io.Reader, out io.Writer) (*feed.Feed
 func scheduleCommand(s *config.Config, c *Config, p plan.Plan) {
 	keeps := c.Resume || c.Cache != ""
 	s.Way, s.Undecided, s.Keyed, s.Unanswered = config.Way(p.Way), p.Way == Filter, c.Key != "", p.Loose
+	s.UpFront = s.UpFront || s.Keyed // no key can go anywhere until it is known which slots get a worker
 	s.Block, s.Watch, s.Rejects, s.ReadsAll, s.Light = c.Block, c.Measure, c.Rejects != "", p.ReadsAll, p.Light
 	s.Numbered, s.Unordered = p.Spec.Numbered || c.Cat, c.Unordered || c.LineBuffer
 	s.WholeResults, s.SinkReadsInput, s.Breaks = keeps, keeps, c.pattern() != nil

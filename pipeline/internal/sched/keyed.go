@@ -14,6 +14,7 @@ import (
 type keyed struct {
 	*stream
 	shares []quota.Size // by slot
+	slots  []int        // those that have got a worker
 }
 
 func (k *keyed) deal() bool {
@@ -32,7 +33,14 @@ func (k *keyed) deal() bool {
 	if k.take(b, k.limited(q, k.crew.Slots[0])); k.Over() {
 		return false
 	}
-	last := k.Store.Route(b.ID, k.shares)
+	if k.slots == nil {
+		for _, w := range k.crew.Slots {
+			if w.Usable() {
+				k.slots = append(k.slots, w.Slot)
+			}
+		}
+	}
+	last := k.Store.Route(b.ID, k.slots, k.shares)
 	for i := range k.shares {
 		slot := (last + 1 + i) % len(k.shares)
 		if size := k.shares[slot]; size.Records > 0 {

@@ -99,7 +99,7 @@ func (s *supervisor) lost(w *state.Worker, e *event.Event) {
 func (s *supervisor) shrink(w *state.Worker, f *effect.Failure) {
 	w.Closed = true
 	others := slices.DeleteFunc(slices.Clone(s.crew.Used()), func(w *state.Worker) bool { return !w.Usable() || !w.Started })
-	if len(others) == 0 || s.Keyed {
+	if len(others) == 0 || s.Keyed && s.dealing {
 		s.Abort(f)
 		return
 	}

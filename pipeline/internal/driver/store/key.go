@@ -22,7 +22,7 @@ type Routed struct {
 }
 
 // Route implements state.Store.
-func (s *Store) Route(id effect.ID, sizes []quota.Size) (last int) {
+func (s *Store) Route(id effect.ID, among []int, sizes []quota.Size) (last int) {
 	b := s.Batch(id)
 	r := &Routed{make([]uint16, 0, b.Input.Records), make([]buffer.Piece, len(sizes)), make([][]span.Span, len(sizes))}
 	clear(sizes)
@@ -33,7 +33,7 @@ func (s *Store) Route(id effect.ID, sizes []quota.Size) (last int) {
 		} else if s.Keyless >= 0 {
 			s.Keyless++
 		}
-		last = int(crc32.ChecksumIEEE(key) % uint32(len(sizes)))
+		last = among[crc32.ChecksumIEEE(key)%uint32(len(among))]
 		r.slots, sizes[last] = append(r.slots, uint16(last)), sizes[last].Plus(quota.Size{Records: 1, Bytes: int64(len(rec))})
 	}
 	room := make([][]byte, len(sizes))

@@ -91,7 +91,7 @@ func (s *store) Reach(_ effect.ID, bytes int64) (int64, error) {
 
 func (s *store) slotOf(record int) int { return record % keys % s.Slots() }
 
-func (s *store) Route(id effect.ID, shares []quota.Size) (last int) {
+func (s *store) Route(id effect.ID, _ []int, shares []quota.Size) (last int) {
 	b := s.batch(id)
 	clear(shares)
 	for _, record := range b.records {

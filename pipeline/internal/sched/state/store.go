@@ -15,9 +15,9 @@ type Store interface {
 	Divide(b, rest effect.ID, records int64) (front, back quota.Size, err error)
 	// Reach returns how many of the first records of b it takes to have so many bytes.
 	Reach(b effect.ID, bytes int64) (records int64, err error)
-	// Route divides the records of b by their keys. It fills in the share of each
+	// Route divides the records of b among slots, by their keys. It fills in the share of each
 	// slot, and returns the slot of the last record.
-	Route(b effect.ID, shares []quota.Size) (last int)
+	Route(b effect.ID, slots []int, shares []quota.Size) (last int)
 	// Repeat gives b the oldest Repeated records, once all before them have been
 	// delivered. It reports whether their result is known by now, and its bytes.
 	Repeat(b effect.ID) (result int64, known bool)
