@@ -75,12 +75,10 @@ func resumeOptions(c *Config) resume.Options {
 	withoutRejects.Rejects = ""
 	stopping := withoutRejects
 	stopping.KeepGoing = false
-	words := argfile.Of(c.Command, c.Shell)
 	return resume.Options{
-		Redo:      c.RedoFailed,
-		Jobs:      []string{jobDigest(c), jobDigest(&withoutRejects), jobDigest(&stopping)},
-		Programs:  append(argfile.Programs(words), argfile.Rules(words)...),
-		Functions: argfile.Functions(words),
+		Redo: c.RedoFailed,
+		Jobs: []string{jobDigest(c), jobDigest(&withoutRejects), jobDigest(&stopping)},
+		Code: argfile.CodeOf(argfile.Of(c.Command, c.Shell)),
 	}
 }
 
@@ -92,6 +90,7 @@ func planDataSet(f *feed.Feed, c *Config, part plan.Part, rejects sink.Options) 
 	anyInputs.Inputs = nil // each output knows its own
 	o := dataset.Options{
 		Pattern: c.pattern(), Template: nameTemplate(c, f.Plan), PerFile: c.perFile(), Way: c.Way, Quiet: c.Way == Persistent && c.OutputHeader == nil,
+		Words: c.filledFiles(), Code: argfile.CodeOf(argfile.Of(c.Command, c.Shell)),
 		Sink: rejects, Job: jobDigest(&anyInputs), Run: jobDigest(&job), Resume: c.Resume, Redo: c.RedoFailed, KeepGoing: c.KeepGoing,
 	}
 	if c.Way == Each {

@@ -97,24 +97,3 @@ func Programs(words []Word) (paths []string) {
 	}
 	return paths
 }
-
-// Rules returns the other files among words that say what the command does, as that of grep -f.
-func Rules(words []Word) (paths []string) {
-	programs := Programs(words)
-	for _, w := range words {
-		if info, err := os.Stat(w.Path); w.rules && err == nil && info.Mode().IsRegular() && !slices.Contains(programs, w.Path) {
-			paths = append(paths, w.Path)
-		}
-	}
-	return paths
-}
-
-// Functions returns the text of the exported functions that words call, however indirectly.
-func Functions(words []Word) (text string) {
-	for i := 0; i < len(words); i++ {
-		if body := os.Getenv(script.FunctionVariable(filepath.Base(words[i].Path))); body != "" && !strings.Contains(text, body) {
-			text, words = text+body, slices.Concat(words, ofScript("f"+body))
-		}
-	}
-	return text
-}

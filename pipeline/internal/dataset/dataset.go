@@ -6,6 +6,7 @@ package dataset
 import (
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/gomap/gomap/internal/buffer"
@@ -14,6 +15,7 @@ import (
 	"github.com/gomap/gomap/internal/record"
 	"github.com/gomap/gomap/internal/script"
 	"github.com/gomap/gomap/internal/template"
+	"github.com/gomap/gomap/pipeline/internal/argfile"
 	"github.com/gomap/gomap/pipeline/internal/plan"
 	"github.com/gomap/gomap/pipeline/internal/quota"
 	"github.com/gomap/gomap/pipeline/internal/resume"
@@ -28,6 +30,8 @@ type Options struct {
 	// Template parses a command whose records are those of an input that starts with
 	// head or, with PerFile, are paths.
 	Template func(head source.Head, argv []string) (*template.Template, error)
+	Words    []string     // of a job's command, that have a placeholder and may name a file
+	Code     argfile.Code // a change to it is remarked on
 
 	PerFile bool        // a shard ends with its file
 	Size    quota.Quota // unless zero, it also ends when it has so much
@@ -56,6 +60,9 @@ type Set struct {
 	total  int64            // outputs, or 0 if only reading tells
 	done   atomic.Int64
 	unread atomic.Int64 // files that were set aside
+
+	program  uint32    // the checksum of the Code
+	remarked sync.Once // that it has changed
 }
 
 // Past sums up stamps.
@@ -84,7 +91,7 @@ func (p *Past) addEnd(s stamp) {
 // New checks the names that the files of input lead to, and writes no output. With
 // Resume, it omits from input the files whose outputs are finished.
 func New(o Options, input *source.Input) (*Set, error) {
-	s := &Set{Options: o, input: input, begun: map[string]stamp{}}
+	s := &Set{Options: o, input: input, begun: map[string]stamp{}, program: o.Code.Checksum()}
 	if o.Resume {
 		s.store = resume.OpenStore(o.Pattern.folder+".gomap-waiting-"+o.Run[:16], o.Run)
 	}
@@ -125,12 +132,13 @@ func (s *Set) recall(f source.File, name string) (done bool, err error) {
 	case old.isOf(identify(f.Info)) && (old.Failures == 0 || !s.Redo):
 		s.Past.add(*old)
 		s.Past.addEnd(*old)
-		s.skip(name)
+		s.skip(name, old)
 		return true, nil
 	}
 	if part := begun(name, stamp{Job: s.Job, Input: identify(f.Info)}); part.Bytes > 0 && (part.Failures == 0 || !s.Redo) {
 		s.Past.add(part)
 		s.begun[name] = part
+		s.keep(&part)
 	}
 	return false, nil
 }
@@ -142,9 +150,23 @@ func (s *Set) Continues() bool { return len(s.begun) > 0 || s.store.Divided() }
 func (s *Set) Unread() int64 { return s.unread.Load() }
 
 // skip counts an output that is finished already.
-func (s *Set) skip(name string) {
+func (s *Set) skip(name string, old *stamp) {
+	s.keep(old)
 	s.done.Add(1)
 	removePartial(name) // a run that made it anew may have been killed
+}
+
+// keep says, once, if results of an earlier run are kept though the command has changed.
+func (s *Set) keep(old *stamp) {
+	if old.Program != 0 && old.Program != s.program {
+		s.remarked.Do(func() { s.notice(s.Code.Changed()) })
+	}
+}
+
+func (s *Set) notice(text string) {
+	if s.Sink.Notice != nil {
+		s.Sink.Notice(text)
+	}
 }
 
 // CheckJobs checks the name of each job's output. input is a second opening of the run's.

@@ -96,15 +96,22 @@ func (d *divider) readOne(read func() error) error {
 	return err
 }
 
-// checkNoMore fails if an earlier run has left a numbered output behind the last. It is not
-// removed, since a pipe may only have been cut short.
+// checkNoMore says if an earlier run has left a numbered output behind the last, and fails if this
+// run goes on from that one. The output is not removed, since a pipe may only have been cut short.
 func (d *divider) checkNoMore() error {
-	if !d.Resume || !d.Pattern.Numbered || d.Pattern.OfRecord && !d.PerFile {
+	if !d.Pattern.Numbered || d.Pattern.OfRecord && !d.PerFile {
 		return nil
 	}
 	next := d.names.peek(d.file.Path, d.number+1)
-	s, err := readStamp(next)
-	return failure.If(err == nil && s.Job == d.Job, "%s is left from a longer input (remove it, and any after it)", failure.Name(next))
+	if s, err := readStamp(next); err != nil || s.Job != d.Job {
+		return nil //nolint:nilerr // it is no output of this job
+	}
+	left := fmt.Errorf("%s is left from a longer input (remove it, and any after it)", failure.Name(next))
+	if d.Resume {
+		return left
+	}
+	d.notice(left.Error())
+	return nil
 }
 
 // setAside gives up the file. What the run has had of its shard is discarded in its turn.
@@ -196,9 +203,9 @@ func (d *divider) begin(subject string) error {
 	if err != nil {
 		return err
 	}
-	s := &shard{name: name, at: d.offset, from: stamp{Job: d.Job}, header: d.head.Header}
+	s := &shard{name: name, at: d.offset, from: stamp{Job: d.Job, Program: d.program}, header: d.head.Header}
 	if d.Way == plan.Each {
-		s.fields = d.names.fieldsOf(subject)
+		s.given = slices.DeleteFunc(d.names.given.For(subject, d.number), func(word string) bool { return word == name })
 	}
 	d.size, d.sum, d.old = quota.Size{}, 0, nil
 	_, _ = d.sum.Write(d.head.Header) // it never fails
@@ -272,8 +279,8 @@ func (d *divider) end() error {
 		input = fmt.Sprintf("%d %08x", d.size.Bytes, uint32(d.sum))
 	}
 	defer func() { d.shard = nil }()
-	if d.old.isOf(input) && d.old.Failures == 0 && !d.old.outlived(s.fields) {
-		d.skip(s.name)
+	if d.old.isOf(input) && d.old.Failures == 0 && !d.old.outlived(s.given) {
+		d.skip(s.name, d.old)
 		d.held.Clear()
 		d.offset += d.size.Bytes
 		return d.run.Known(sink.Delivery{Input: span.Queue{Records: d.size.Records, Bytes: d.size.Bytes}, Status: d.old.Status, Last: true})

@@ -14,6 +14,7 @@ import (
 	"github.com/gomap/gomap/internal/known/scan"
 	"github.com/gomap/gomap/internal/option"
 	"github.com/gomap/gomap/internal/template"
+	"github.com/gomap/gomap/pipeline/internal/argfile"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/source"
 )
@@ -56,10 +57,11 @@ func (p *Pattern) argv() []string { return []string{"echo", p.text} }
 // A namer fills in a Pattern, and refuses a name that would do harm. It keeps
 // digests of paths, since a run may have millions of jobs.
 type namer struct {
-	pattern      *Pattern
-	name, fields *template.Template
-	here         string            // the working directory
-	folders      map[string]string // where the latest lead
+	pattern       *Pattern
+	name          *template.Template
+	fields, given argfile.Filled    // of a record, and all that its job makes of it
+	here          string            // the working directory
+	folders       map[string]string // where the latest lead
 
 	seed            maphash.Seed
 	outputs, inputs map[uint64]bool
@@ -94,8 +96,9 @@ func newNamer(o *Options, head source.Head) (n *namer, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("%v: %w", option.Output, err)
 	}
-	n.fields, err = o.Template(head, []string{"echo"})
-	return n, err
+	parse := func(argv []string) (*template.Template, error) { return o.Template(head, argv) }
+	n.fields, n.given = argfile.Fill(nil, parse), argfile.Fill(o.Words, parse)
+	return n, nil
 }
 
 func (n *namer) digest(path string) uint64 { return maphash.String(n.seed, n.resolve(path)) }
@@ -128,18 +131,12 @@ func (n *namer) fill(record string, number int64) (string, error) {
 		err = failure.If(len(words) != 2, "it makes a name of each field; say which, as in {1}")
 	}
 	if err == nil {
-		err = n.admit(words[1], n.fieldsOf(record))
+		err = n.admit(words[1], n.fields.For(record, number))
 	}
 	if err != nil {
 		return "", fmt.Errorf("%v cannot name a file for %s: %w", option.Output, template.Quote(strings.Split(record, "\x00")), err)
 	}
 	return words[1], nil
-}
-
-// fieldsOf returns the arguments that a record gives.
-func (n *namer) fieldsOf(record string) []string {
-	argv, _, _ := n.fields.Expand(template.Job{Records: []string{record}}, math.MaxInt) // one that is unfit fails its job
-	return argv[min(len(argv), 1):]
 }
 
 // peek returns a name without checking it or taking it, or "" if there is none.

@@ -22,7 +22,7 @@ type shard struct {
 	at     int64    // the bytes of the run's input before it
 	from   stamp    // what an earlier run did of it
 	header []byte   // of its input
-	fields []string // of a job's record
+	given  []string // to its job, and made from the record
 
 	extent // guarded by the queue
 }
@@ -79,7 +79,7 @@ func (q *queue) around(offset int64) (s shard, ok bool) {
 type draft struct {
 	*sink.Output
 	name, id string
-	fields   []string
+	given    []string
 	stamp    stamp // as of the last result, but for the marks
 	saved    int64 // the Bytes of the stamp that the file has
 	ran      bool
@@ -105,7 +105,7 @@ func openDraft(s shard, o sink.Options) (*draft, error) {
 		out.Abandon()
 		return nil, err
 	}
-	return &draft{Output: out, name: s.name, id: s.id, fields: s.fields, stamp: s.from, saved: s.from.Bytes}, nil
+	return &draft{Output: out, name: s.name, id: s.id, given: s.given, stamp: s.from, saved: s.from.Bytes}, nil
 }
 
 // deliver writes a result, and accounts for it once it is whole.
@@ -164,7 +164,7 @@ func (f *draft) commit(durable bool) error {
 	}
 	info, err := os.Stat(partial(f.name))
 	if err == nil {
-		f.stamp.Modified, f.stamp.Files = timeOf(info), filesOf(f.fields)
+		f.stamp.Modified, f.stamp.Files = timeOf(info), filesOf(f.given)
 		err = f.stamp.put(partial(f.name))
 	}
 	if err == nil {

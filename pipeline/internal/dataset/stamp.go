@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/gomap/gomap/internal/checkpoint"
 	"github.com/gomap/gomap/pipeline/internal/failure"
@@ -30,8 +29,9 @@ type stamp struct {
 	Status   int // the lowest that a batch succeeded with
 	Last     int `json:",omitempty"` // that of the last batch
 
-	// Files are checksums of what identifies each file that a job's record names, as the job left them.
-	Files []uint32 `json:",omitempty"`
+	Program uint32 `json:",omitempty"` // the checksum of the command's own code
+	// Files has a checksum of what identifies each file that a job was given, as it left that, under one of its path.
+	Files map[uint32]uint32 `json:",omitempty"`
 }
 
 // identify returns the Input of a whole file.
@@ -40,21 +40,27 @@ func identify(info fs.FileInfo) string {
 }
 
 // mostFiles keeps a stamp within its attribute.
-const mostFiles = 64
+const mostFiles = 32
 
-// filesOf returns the Files of a job that is given fields.
-func filesOf(fields []string) (sums []uint32) {
-	for _, field := range fields {
-		if info, err := os.Stat(field); err == nil && info.Mode().IsRegular() && len(sums) < mostFiles {
-			sums = append(sums, crc32.ChecksumIEEE([]byte(identify(info))))
+// filesOf returns the Files of a job that is given words.
+func filesOf(words []string) map[uint32]uint32 {
+	files := map[uint32]uint32{}
+	for _, word := range words {
+		if info, err := os.Stat(word); err == nil && info.Mode().IsRegular() && len(files) < mostFiles {
+			files[crc32.ChecksumIEEE([]byte(word))] = crc32.ChecksumIEEE([]byte(identify(info)))
 		}
 	}
-	return sums
+	return files
 }
 
 // outlived reports whether a file that the job was given has changed since. One that has gone has not.
-func (s *stamp) outlived(fields []string) bool {
-	return len(s.Files) > 0 && slices.ContainsFunc(filesOf(fields), func(sum uint32) bool { return !slices.Contains(s.Files, sum) })
+func (s *stamp) outlived(words []string) bool {
+	for path, now := range filesOf(words) {
+		if then, given := s.Files[path]; given && then != now {
+			return true
+		}
+	}
+	return false
 }
 
 // finished returns the stamp of the output at path, or nil if there is no such file.

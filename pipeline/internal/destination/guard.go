@@ -3,12 +3,11 @@ package destination
 import (
 	"cmp"
 	"errors"
-	"math"
-	"slices"
 
 	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/internal/record"
 	"github.com/gomap/gomap/internal/template"
+	"github.com/gomap/gomap/pipeline/internal/argfile"
 	"github.com/gomap/gomap/pipeline/internal/sink"
 	"github.com/gomap/gomap/pipeline/internal/source"
 	"github.com/gomap/gomap/pipeline/internal/span"
@@ -61,22 +60,14 @@ type guarding struct {
 	Guard
 	next   source.Consumer
 	format *record.Format
-	words  []*template.Template
+	words  argfile.Filled
 	number int64
 	err    error // that Settle met
 }
 
 func (g *guarding) Opened(head source.Head) error {
 	g.format = head.Format
-	commands := [][]string{{"echo"}} // which gets the record's fields
-	for _, word := range g.Words {
-		commands = append(commands, []string{"echo", word})
-	}
-	for _, argv := range commands {
-		if t, err := g.Template(head, argv); err == nil && t.Unfilled() == nil { // or else it was no placeholder
-			g.words = append(g.words, t)
-		}
-	}
+	g.words = argfile.Fill(g.Words, func(argv []string) (*template.Template, error) { return g.Template(head, argv) })
 	return g.next.Opened(head)
 }
 
@@ -92,18 +83,9 @@ func (g *guarding) Offer(s span.Span, unread int64) error {
 
 func (g *guarding) check(rec string) error {
 	g.number++
-	job := template.Job{Records: []string{rec}, Number: g.number}
-	var checked []string
-	for _, t := range g.words {
-		argv, _, _ := t.Expand(job, math.MaxInt) // a record that is unfit fails its job
-		for _, word := range argv[min(len(argv), 1):] {
-			if slices.Contains(checked, word) {
-				continue
-			}
-			if err := g.Old.Check(word); err != nil {
-				return err
-			}
-			checked = append(checked, word)
+	for _, word := range g.words.For(rec, g.number) {
+		if err := g.Old.Check(word); err != nil {
+			return err
 		}
 	}
 	return nil

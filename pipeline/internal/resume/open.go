@@ -6,16 +6,15 @@ package resume
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/gomap/gomap/internal/option"
 
 	"github.com/gomap/gomap/internal/checkpoint"
 	"github.com/gomap/gomap/internal/draft"
+	"github.com/gomap/gomap/pipeline/internal/argfile"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/sink"
 )
@@ -26,10 +25,8 @@ type Options struct {
 	// Jobs are digests of all that shapes the output: this command line's, and then
 	// those of the ones that it may continue by adding rejects.
 	Jobs []string
-	// Programs are the command's own files. A change to them is remarked on.
-	Programs []string
-	// Functions is the text of the exported functions that it calls, likewise.
-	Functions string
+	// Code is the command's own. A change to it is remarked on.
+	Code argfile.Code
 	// Redo runs the records that failed again.
 	Redo bool
 	// Stop gets an error that happens between calls, from another goroutine.
@@ -74,9 +71,9 @@ func Open(o Options) (*Journal, error) {
 		}
 		return nil, err
 	}
-	if program := o.checksum(); program != state.Program {
+	if program := o.Code.Checksum(); program != state.Program {
 		if state.Version == checkpoint.Version && o.Sink.Notice != nil {
-			o.Sink.Notice(fmt.Sprintf("%s has changed since this job last ran; the results that it has already are kept", o.names()))
+			o.Sink.Notice(o.Code.Changed())
 		}
 		state.Program = program
 	}
@@ -145,26 +142,3 @@ func (f files) install() error {
 }
 
 // checksumAll returns a checksum of those of the files that can be read.
-// checksum returns that of the command's own code.
-func (o Options) checksum() uint32 {
-	var sum checkpoint.Checksum
-	_, _ = sum.Write([]byte(o.Functions)) // it never fails
-	for _, path := range o.Programs {
-		if file, err := os.Open(path); err == nil {
-			_, _ = io.Copy(&sum, file)
-			_ = file.Close()
-		}
-	}
-	return uint32(sum)
-}
-
-func (o Options) names() string {
-	var names []string
-	if o.Functions != "" {
-		names = append(names, "an exported function")
-	}
-	for _, path := range o.Programs {
-		names = append(names, failure.Name(path))
-	}
-	return strings.Join(names, " or ")
-}
