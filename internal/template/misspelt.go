@@ -1,6 +1,7 @@
 package template
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -57,17 +58,11 @@ func (o *Options) isMisspelt(p *placeholder, filled []*placeholder) bool {
 func (p *placeholder) formatsVariable() bool {
 	quote := stringAround(p.before+p.Text+p.after, len(p.before))
 	formats := quote >= 0 && (endsWithFormatPrefix(p.before[:quote]) || p.program == "ruby" && strings.HasSuffix(p.before, "#"))
-	return formats && hasWord(withoutStrings(p.before+p.Text+p.after), p.name)
-}
-
-func withoutStrings(code string) (bare string) {
-	for code != "" {
-		rest := scan.To(code, `"'`)
-		if bare, code = bare+code[:len(code)-len(rest)]+" ", rest; code != "" {
-			_, code, _ = scan.Quoted(code)
-		}
+	if !formats {
+		return false
 	}
-	return bare
+	isSet := regexp.MustCompile(`(^|[;\n]|\b(for|as) )\s*` + regexp.QuoteMeta(p.name) + `\s*(=[^=]|:| in )`)
+	return isSet.MatchString(p.before)
 }
 
 // stringAround returns where the string starts that has code[at] in it, or -1.

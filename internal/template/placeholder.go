@@ -97,7 +97,7 @@ func (o *Options) parseBody(body string) *placeholder {
 	case scan.Has("+/ +. +.. +... ## 0# 0%", body):
 		p.mistake = fmt.Errorf("%s is from GNU parallel's --plus, which gomap lacks (write {s/old/new/}, or a shell script)", p)
 	case o.JSON && isName(path) && slices.Contains(o.Columns, strings.Split(path, ".")[0]):
-		p.mistake = fmt.Errorf("%s is not how a placeholder names a value (write {%s}; %s)", p, path, keepBraces())
+		p.Kind, p.missing = Named, fmt.Errorf("%s is not how a placeholder names a value (write {%s}; %s)", p, path, keepBraces())
 	default:
 		return nil
 	}

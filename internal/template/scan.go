@@ -142,9 +142,10 @@ var (
 	// And so may any other character.
 	endsWithAtom = lazyRegexp(`[^\s"'/=^|(]$`)
 	// In jq a bare value would be of no use here, and an object is.
-	endsWithJQInput = lazyRegexp(`(^|\||\bmap\()\s*$`)
+	endsWithJQInput    = lazyRegexp(`(^|\||\bmap\()\s*$`)
+	startsWithJQOutput = lazyRegexp(`^\s*($|[|)])`)
 	// curl's %{code}, git's @{u} and ^{tree}, a template's {{name}}, a pattern's \p{Lu}.
-	endsWithSigil = lazyRegexp(`([%^{]|(^|[^\w}]|HEAD)@|\\\w*)$`)
+	endsWithSigil = lazyRegexp(`([%^{]|(^|[^\w}]|HEAD)@|\\\w*|jsonpath=)$`)
 )
 
 // lazyRegexp spares the workers that need no pattern the cost of compiling it.
@@ -169,7 +170,7 @@ func (o *Options) isOwn(p *placeholder) bool {
 	case p.Kind == Numbered:
 		return endsWithClass(p.before) || inText && endsWithGroup(p.before)
 	case p.Kind == Named && slices.Contains(o.Columns, p.name):
-		buildsObject := strings.HasSuffix(p.program, "jq") && strings.Count(p.before, `"`)%2 == 0 && (o.JSON || endsWithJQInput(p.before))
+		buildsObject := strings.HasSuffix(p.program, "jq") && strings.Count(p.before, `"`)%2 == 0 && (o.JSON || endsWithJQInput(p.before) && startsWithJQOutput(p.after))
 		return buildsObject || inText && p.formatsVariable()
 	case p.Kind == Named:
 		isDescriptor := p.Bare && strings.IndexAny(p.after, "<>") == 0
