@@ -93,7 +93,7 @@ func (l layout) located(head []byte, atEOF bool) (_ layout, sure bool, err error
 	}
 	at, is := rows.header()
 	switch l.headerLines = at + 1; {
-	case l.movesHeader && at == 0 && len(rows) > 0 && rows.opensWithRecord():
+	case l.movesHeader && at == 0 && len(rows) > 0 && rows.opensWithRecord(l.anyLine || l.Needs != nil):
 		l.headerLines = 0
 	case is == names, l.Use != Arguments:
 		return l, is.suggestsNames() || rows.declaresComma() && len(rows) > 1 || len(rows) >= topRows || rows.startsFull(), nil
@@ -114,8 +114,10 @@ func unclearHeader(row int) error {
 // sharedByParts returns l with the header of an input whose name implies none, if that opens with
 // one. A command would otherwise take a record of each later part for it.
 func (l layout) sharedByParts(head []byte) (_ layout, err error) {
+	const longestName = 3 // words
 	switch rows := l.guessTable(head); {
 	case l.headerPrefix != "" || !rows.startsFull() || !OpensWithNames(rows) || len(rows[1]) != len(rows[0]):
+	case slices.ContainsFunc(rows[0], func(cell string) bool { return len(strings.Fields(cell)) > longestName }): // it is prose
 	case rows.judge() == names, !slices.ContainsFunc(rows[0], func(cell string) bool { return !hasColumnWord(cell) }):
 		l.headerLines = 1
 	default:

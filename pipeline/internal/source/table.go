@@ -27,7 +27,7 @@ func (v verdict) suggestsNames() bool { return v == names || v == likelyNames }
 func (t table) naming(count func(columns []string) int) (at int, found bool) {
 	most := 0
 	for i := 0; count != nil && i < len(t); i++ {
-		if n := count(t[i]); (n > most || n == most && n > 0 && t.isTitleOf(at, i)) && t.mayOpenAt(i) {
+		if n := count(t[i]); (n > most || n == most && n > 0 && t.isTitleOf(at, i)) && (n > 1 || t.mayOpenAt(i)) {
 			at, most = i, n
 		}
 	}
@@ -44,6 +44,9 @@ func (t table) isTitleOf(row, later int) bool {
 // Otherwise a name in it is a value that happens to be one.
 func (t table) mayOpenAt(at int) bool {
 	isFact := func(cell string) bool { return kindOf(cell) == number || kindOf(cell) == year }
+	if len(t[at]) > 1 && !slices.ContainsFunc(t[at], func(cell string) bool { return !isColumnWord(strings.ToLower(cell)) }) {
+		return true
+	}
 	for i, row := range t[:at] {
 		if filled(row) < filled(t[at]) || strings.HasPrefix(row[0], "#") || len(row) == 1 && strings.ContainsAny(row[0], " =") {
 			continue
@@ -97,18 +100,22 @@ func OpensWithNames(rows [][]string) bool {
 	return is == names || isTable && (is == likelyNames || is == unclear && slices.ContainsFunc(rows[0], endsInColumnWord))
 }
 
-// opensWithRecord reports whether the first row is plainly one: it has values, its numbers are
-// written as those below, and they are not 0, 1 and so on, as pandas names columns.
-func (t table) opensWithRecord() bool {
-	countsUp := true
+// opensWithRecord reports whether the first row is plainly one: its cells are written as some below, and
+// its numbers do not count columns, as 0, 1, 2 do. With anyWord, a word is taken for a value too.
+func (t table) opensWithRecord(anyWord bool) bool {
+	var numbers []int
 	for i, top := range t[0] {
 		isAlike := func(row []string) bool {
-			return i < len(row) && (kindOf(row[i]) == empty) == (kindOf(top) == empty) && (kindOf(top) != number || shapeOf(row[i]) == shapeOf(top))
+			return i < len(row) && (shapeOf(row[i]) == shapeOf(top) || kindOf(row[i]) == kindOf(top) && (kindOf(top) == path || anyWord && kindOf(top) != number))
 		}
-		if countsUp = countsUp && top == strconv.Itoa(i); len(t) > 1 && !slices.ContainsFunc(t[1:], isAlike) {
+		if len(t) > 1 && !slices.ContainsFunc(t[1:], isAlike) {
 			return false
 		}
+		if n, err := strconv.Atoi(top); err == nil {
+			numbers = append(numbers, n-i)
+		}
 	}
+	countsUp := len(numbers) > 1 && len(slices.Compact(numbers)) == 1
 	return !countsUp && t.judge() == values
 }
 
