@@ -206,6 +206,7 @@ func (d *divider) begin(subject string) error {
 	s := &shard{name: name, at: d.offset, from: stamp{Job: d.Job, Program: d.program}, header: d.head.Header}
 	if d.Way == plan.Each {
 		s.given = slices.DeleteFunc(d.names.given.For(subject, d.number), func(word string) bool { return word == name })
+		s.from.Files = filesOf(s.given)
 	}
 	d.size, d.sum, d.old = quota.Size{}, 0, nil
 	_, _ = d.sum.Write(d.head.Header) // it never fails
@@ -279,7 +280,7 @@ func (d *divider) end() error {
 		input = fmt.Sprintf("%d %08x", d.size.Bytes, uint32(d.sum))
 	}
 	defer func() { d.shard = nil }()
-	if d.old.isOf(input) && d.old.Failures == 0 && !d.old.outlived(s.given) {
+	if d.old.isOf(input) && d.old.Failures == 0 && !d.old.outlived(s.from.Files) {
 		d.skip(s.name, d.old)
 		d.held.Clear()
 		d.offset += d.size.Bytes

@@ -3,6 +3,7 @@ package dataset
 import (
 	"cmp"
 	"io"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
@@ -164,7 +165,9 @@ func (f *draft) commit(durable bool) error {
 	}
 	info, err := os.Stat(partial(f.name))
 	if err == nil {
-		f.stamp.Modified, f.stamp.Files = timeOf(info), filesOf(f.given)
+		f.stamp.Modified = timeOf(info)
+		now := filesOf(f.given)
+		maps.DeleteFunc(f.stamp.Files, func(path, before uint32) bool { return now[path] != before }) // jobs write it
 		err = f.stamp.put(partial(f.name))
 	}
 	if err == nil {

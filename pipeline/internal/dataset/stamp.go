@@ -30,7 +30,7 @@ type stamp struct {
 	Last     int `json:",omitempty"` // that of the last batch
 
 	Program uint32 `json:",omitempty"` // the checksum of the command's own code
-	// Files has a checksum of what identifies each file that a job was given, as it left that, under one of its path.
+	// Files has a checksum of what identifies each file that a job was given and left alone, under one of its path.
 	Files map[uint32]uint32 `json:",omitempty"`
 }
 
@@ -53,9 +53,9 @@ func filesOf(words []string) map[uint32]uint32 {
 	return files
 }
 
-// outlived reports whether a file that the job was given has changed since. One that has gone has not.
-func (s *stamp) outlived(words []string) bool {
-	for path, now := range filesOf(words) {
+// outlived reports whether one of the Files has changed since, given those of now. One that has gone has not.
+func (s *stamp) outlived(files map[uint32]uint32) bool {
+	for path, now := range files {
 		if then, given := s.Files[path]; given && then != now {
 			return true
 		}
