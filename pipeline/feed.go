@@ -58,7 +58,7 @@ func scheduleCommand(s *config.Config, c *Config, p plan.Plan) {
 	s.Way, s.Undecided, s.Keyed, s.Unanswered = config.Way(p.Way), p.Way == Filter, c.Key != "", p.Loose
 	s.UpFront = s.UpFront || s.Keyed // no key can go anywhere until it is known which slots get a worker
 	s.Block, s.Watch, s.Rejects, s.ReadsAll, s.Light = c.Block, c.Measure, c.Rejects != "", p.ReadsAll, p.Light
-	s.Numbered, s.Unordered = p.Spec.Numbered || c.Cat, c.Unordered || c.LineBuffer
+	s.Numbered, s.Unordered, s.InTurn = p.Spec.Numbered || c.Cat, c.Unordered || c.LineBuffer, p.InTurn != ""
 	s.WholeResults, s.SinkReadsInput, s.Breaks = keeps, keeps, c.pattern() != nil
 	// These keep, open, name or hold back each job by itself.
 	s.OneByOne = c.Way == Each && (keeps || c.OutputHeader != nil || s.Breaks || c.MemFree > 0)

@@ -239,36 +239,35 @@ func TestRoles(t *testing.T) {
 	}
 }
 
-func TestBuildsOneFile(t *testing.T) {
-	for line, want := range map[string]bool{
-		"tar cf all.tar": true, "nice zip - ": true, "tar rf all.tar": false, `sh -c 't=$(mktemp); cat "$@" > "$t"; mv "$t" all' sh`: true, "cc -o prog": true, "sort -o all": true, `sh -c 'cat "$@" > all' sh`: true,
-		"gzip": false, "grep -o x": false, "./tool -o .": false, `sh -c 'cat "$@" >> all' sh`: false, "ls -o x": false,
-		"sort -uo all": true, "sort -oall": true, "iconv -t latin1 -o all": true, "python3 -m zipfile -c z.zip": true, "samtools merge -f m.bam": true,
-		`sh -c 'cat "$@" | tee all' sh`: true, `sh -c 'cat "$@" | dd of=all' sh`: true, `awk '{print > "all"}'`: true, `sed -n '/a/w all'`: true,
-		`sh -c 'cat {} > "$OUT"'`: true, `sh -c 'sort -o "$OUT" {}'`: true, `sh -c 'cat {} > out_$(date +%F)'`: true,
-		`sh -c 'to=$1; shift; cat "$@" | sort > "$to"' sh out`: true, `sh -c ': > "$OUT"; for f; do cat "$f" >> "$OUT"; done' sh`: true,
-		`sh -c 'for f; do cat "$f"; done > "$1"' sh`: true, `sh -c 'for f; do to=$f.out; cat "$f" > "$to"; done' sh`: false,
-		`sh -c 'one() { sort -o "$1.out" "$1"; }; for f in {}; do one "$f"; done'`: false, `sh -c 'cat {} > part.$$'`: false,
-		`sh -c 't=$(mktemp); cat "$@" > "$t"' sh`: false, `sh -c './tool -o "$HOME" "$@"' sh`: false,
-		"sort -o /dev/stdout": false, `sh -c 'cat "$@" | tee -a all /dev/stderr' sh`: false, "grep merge": false, "sed s/new /x/": false,
-		`awk '{print >> "all"}'`: false, `awk '{print > "out/" FILENAME}'`: false, `awk '$1 > "a" {print > "/dev/stderr"}'`: false,
+func TestGathers(t *testing.T) {
+	for want, lines := range map[string][]string{
+		"once": {
+			"tar cf all.tar", "nice zip -", "cc -o prog", "sort -o all", "sort -uo all", "sort -oall", "iconv -t latin1 -o all",
+			"python3 -m zipfile -c z.zip", "samtools merge -f m.bam", `awk '{print > "all"}'`, `sed -n '/a/w all'`,
+			`sh -c 'cat "$@" > all' sh`, `sh -c 'cat "$@" | tee all' sh`, `sh -c 'cat "$@" | dd of=all' sh`, `sh -c 'tar cf all.tar'`,
+			`sh -c 'cat {} > "$OUT"'`, `sh -c 'sort -o "$OUT" {}'`, `sh -c 'cat {} > out_$(date +%F)'`, `sh -c 'for f; do cat "$f"; done > "$1"' sh`,
+			`sh -c 'to=$1; shift; cat "$@" | sort > "$to"' sh out`, `sh -c ': > "$OUT"; for f; do cat "$f" >> "$OUT"; done' sh`,
+			`sh -c 't=$(mktemp); cat "$@" > "$t"; mv "$t" all' sh`,
+		},
+		"in turn": {
+			"tar rf all.tar", "nice zip all", "mlr --csv cat", "awk 'NR == 1 || FNR > 1'", "awk -v o=all '{print > o}'", "paste", "wc -l {}",
+			"sort", "jq -s add", "head -n1", `sh -c 'sed 1d "$@"' sh`, `sh -c 'sort -r'`, `sh -c 'cat "$@" | wc -l' sh`,
+			`sh -c 'for f; do tar xf "$f"; done' sh`, `sh -c 'exec 9> lock; flock 9; ./tool "$@"' sh`, `sh -c 'cd "$(mktemp -d)"; echo "$@" > list' sh`,
+			`sh -c 'echo "$@" | xargs grep a' sh`,
+		},
+		"spread": {
+			"gzip", "md5sum", "cat", "grep -Ho x", "grep -Hn merge", "./tool", "./tool -o .", "ls -o x", "jq .a {}", "awk '{print $1}'", "head -qn1",
+			"sed 's/new /x/'", "sed -i 1d", "perl -pi -e 's/a/$n++/e'", "perl tool.pl", "mlr -I --csv sort -f a", `awk '$1 > "a" {print > "/dev/stderr"}'`,
+			`sh -c 'cat "$@" >> all' sh`, `sh -c 'cut -f1 "$@" | grep a' sh`, `sh -c 'for f; do sort "$f"; done' sh`, `sh -c 'cat {} > part.$$'`,
+			`sh -c 'for f; do to=$f.out; cat "$f" > "$to"; done' sh`, `sh -c 't=$(mktemp); cat "$@" > "$t"' sh`, `sh -c './tool -o "$HOME" "$@"' sh`,
+			`sh -c 'one() { sort -o "$1.out" "$1"; }; for f in {}; do one "$f"; done'`, `sh -c 'for f; do jq "{id}" "$f" > "$f.out"; done' sh`,
+		},
 	} {
-		if got := BuildsOneFile(split(t, line)); (got != "") != want {
-			t.Errorf("BuildsOneFile(%s) = %q", line, got)
-		}
-	}
-}
-
-func TestJoinsFiles(t *testing.T) {
-	for line, want := range map[string]bool{
-		"mlr --csv cat": true, "awk 'NR == 1 || FNR > 1'": true, "awk -v o=all '{print > o}'": true, "paste": true, "wc -l {}": true, "sort": true,
-		"jq -s add": true, "head -n1": true, "tar rf all.tar": true, "nice zip all": true, `sh -c 'sed 1d "$@"' sh`: true,
-		"cat": false, "jq .a {}": false, "awk '{print $1}'": false, "sed -i 1d": false, "perl -pi -e 's/a/$n++/e'": false, "head -qn1": false,
-		"grep -Hn a": false, "md5sum": false, "gzip": false, "perl tool.pl": false, "./tool": false, "mlr -I --csv sort -f a": false,
-		`sh -c 'cut -f1 "$@"' sh`: false, `sh -c 'for f; do sort "$f"; done' sh`: false,
-	} {
-		if got := JoinsFiles(split(t, line)); (got != "") != want {
-			t.Errorf("JoinsFiles(%s) = %q", line, got)
+		for _, line := range lines {
+			got, once := Gathers(split(t, line))
+			if (got == "") != (want == "spread") || once != (want == "once") {
+				t.Errorf("Gathers(%s) = %q, %t; want %s", line, got, once, want)
+			}
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package known
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,31 +14,36 @@ import (
 // This file is about commands that get many records as their arguments, and so must do
 // the same however those are shared out.
 
-// BuildsOneFile says why argv must get all its arguments at once, if it puts them into
-// one file.
-func BuildsOneFile(argv []string) (why string) {
-	commands := [][]string{argv}
+// Gathers says why the arguments of argv, from NamingFiles, may not be spread, if what it does with one
+// depends on the others. It must then run as under xargs: with as many as fit, one command at a
+// time. once says that even a second command would lose the work of the first.
+func Gathers(argv []string) (why string, once bool) {
+	uses := []shell.Use{{Argv: argv, All: true}}
 	for _, text := range scriptsOf(argv) {
-		path, own := shell.Writes(text)
-		if commands = append(commands, own...); path != "" {
-			return "the script overwrites " + path
+		uses = append(uses, shell.Uses(text)...)
+	}
+	for _, u := range uses {
+		built := buildsOneFile(u.Argv)
+		if u.Overwrites != "" {
+			built = "the script overwrites " + u.Overwrites
+		}
+		if built != "" && !slices.ContainsFunc(u.Argv, scan.NumbersBatch) {
+			if why = built; u.All && !u.Moved && (u.Overwrites != "" || !addsToArchive(script.Unwrap(u.Argv))) {
+				return why, true
+			}
+		}
+		if why == "" && u.All && len(u.Argv) > 0 {
+			why = cmp.Or(joinsFiles(u), lacksNames(u))
 		}
 	}
-	for _, argv := range commands {
-		if why := buildsOneFile(argv); why != "" && !slices.ContainsFunc(argv, scan.NumbersBatch) {
-			return why
-		}
-	}
-	return ""
+	return why, false
 }
 
-// buildsOneFile is BuildsOneFile for the program itself.
+// buildsOneFile says how a program puts its arguments into one file, if it does.
 func buildsOneFile(argv []string) (why string) {
 	inner, name := script.Unwrap(argv), script.Program(argv)
 	switch {
 	case name == "" || shell.IgnoresInput(name) || name == "ps" || script.DialectOf(name) != 0:
-		return ""
-	case addsToArchive(inner):
 		return ""
 	case scan.Has("tar gtar bsdtar pax zip jar ar 7z 7za 7zr 7zz rar mksquashfs pdfunite pdftk montage", name):
 		return name + " builds one file"
@@ -100,35 +106,11 @@ func NamingFiles(argv []string) []string {
 	return argv
 }
 
-// JoinsFiles says why argv, from NamingFiles, must run as under xargs: with as many files as fit,
-// one command at a time. That is so if what it does with a file depends on the others.
-func JoinsFiles(argv []string) (why string) {
-	commands := [][]string{argv}
-	for _, text := range scriptsOf(argv) {
-		commands = append(commands, shell.GivenLists(text)...)
-	}
-	for _, argv := range commands {
-		if why := joinsFiles(script.Unwrap(argv)); why != "" {
-			return why
-		}
-		for i := range argv {
-			if _, option := naming(argv[i:]); option != "" && (i == 0 || script.Program(argv) == "xargs") {
-				return "the script's " + script.Program(argv[i:]) + " lacks " + option + ", and names its files only if it has several"
-			}
-		}
-	}
-	return ""
-}
-
-// joinsFiles is JoinsFiles for the program itself, which takes its files for one input if it
-// is in the table as a filter.
-func joinsFiles(argv []string) (why string) {
-	name := script.Program(argv)
+// joinsFiles says how a filter of the table takes its files for one input, if that shows in its output.
+func joinsFiles(u shell.Use) (why string) {
+	argv, name := script.Unwrap(u.Argv), script.Program(u.Argv)
 	p := lookup(name)
-	if addsToArchive(argv) {
-		return name + " builds one file"
-	}
-	if p == nil || p.judge == nil || script.Greps(argv) || p.parse(argv[1:]).has(p.apart) {
+	if p == nil || scan.Has(batchers, name) || !u.Piped && (p.judge == nil || script.Greps(argv) || p.parse(argv[1:]).has(p.apart)) {
 		return ""
 	}
 	args := argv[1:]
@@ -137,6 +119,16 @@ func joinsFiles(argv []string) (why string) {
 	}
 	if name == "paste" || !p.traits(call{reader: reader{end: '\n'}, name: name, args: args}).IsPlain() {
 		return "what " + name + " prints for a file may depend on the others"
+	}
+	return ""
+}
+
+// lacksNames is Gathers for a grep that was out of the reach of NamingFiles.
+func lacksNames(u shell.Use) (why string) {
+	for i := range u.Argv {
+		if _, option := naming(u.Argv[i:]); option != "" && (i == 0 && !u.Piped || script.Program(u.Argv) == "xargs") {
+			return "the script's " + script.Program(u.Argv[i:]) + " lacks " + option + ", and names its files only if it has several"
+		}
 	}
 	return ""
 }

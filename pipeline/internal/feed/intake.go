@@ -60,8 +60,8 @@ func (in intake) Opened(head source.Head) (err error) {
 	if in.Notice == nil {
 		return nil
 	}
-	if in.Whole() {
-		in.Notice(p.Remark())
+	if remark := p.Remark(); remark != "" {
+		in.Notice(remark)
 	}
 	if advice := in.advice(head); advice != "" {
 		in.Notice(advice)

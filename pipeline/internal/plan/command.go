@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -31,16 +30,20 @@ func (p *Plan) planMany() error {
 	if r.Shell {
 		argv = []string{"sh", "-c", strings.Join(argv, " ")}
 	}
-	err := p.runWhole(known.BuildsOneFile(argv))
-	if p.Whole != "" {
-		p.overflow = fmt.Sprintf("%s, but the records do not fit in one command line (%v runs it several times)", p.Whole, option.Batch)
-	}
 	if !r.OneRecord {
 		argv = known.NamingFiles(argv)
 		if p.Spec.Command = argv; r.Shell {
 			p.Spec.Command = argv[2:]
 		}
-		err = cmp.Or(err, p.runWhole(known.JoinsFiles(argv)))
+	}
+	var err error
+	switch why, once := known.Gathers(argv); {
+	case why == "" || r.Sized || r.OneRecord:
+	case once:
+		err = p.runWhole(why)
+		p.overflow = fmt.Sprintf("%s, but the records do not fit in one command line (%v runs it several times)", why, option.Batch)
+	default:
+		p.InTurn = why
 	}
 	p.planArguments()
 	return err

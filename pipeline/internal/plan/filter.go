@@ -121,8 +121,14 @@ func (p *Plan) runWhole(reason string) error {
 	return failure.If(p.request.Paced, "%s, so %v cannot pace it (%v splits the input anyway)", reason, option.Rate, option.Batch)
 }
 
-// Remark tells the user why the command runs Whole.
+// Remark tells the user why the command runs Whole or InTurn, if it does.
 func (p Plan) Remark() string {
+	switch {
+	case p.InTurn != "":
+		return fmt.Sprintf("%s, so each command gets as many as fit, one at a time (%v spreads them anyway)", p.InTurn, option.Batch)
+	case p.Whole == "":
+		return ""
+	}
 	return fmt.Sprintf("%s, so it runs as one batch (%v or %v splits the input anyway)", p.Whole, option.Batch, option.Block)
 }
 

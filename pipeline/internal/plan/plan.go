@@ -82,6 +82,7 @@ type Plan struct {
 	Spec protocol.Spec // what a worker runs: Way, Command and Arguments
 
 	Whole    string          // why all input is one batch, if it is
+	InTurn   string          // why a command gets as many arguments as fit, and no two run at once, if that is so
 	Loose    bool            // a filter that runs for as long as its worker, so its output answers no batch
 	Unknown  bool            // the table cannot vouch for the command, so it must be checked
 	Examines bool            // it never passes its input on by splice

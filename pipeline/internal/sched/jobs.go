@@ -18,7 +18,7 @@ import (
 type jobs struct{ *dealer }
 
 func (j *jobs) deal() bool {
-	if j.widen(); !j.permitted() {
+	if j.widen(); !j.permitted() || j.InTurn && j.crew.Active > 0 {
 		return false
 	}
 	if b := j.nextRedo(); b != nil {
@@ -67,7 +67,7 @@ func (j *jobs) worthDealing() bool {
 	switch {
 	case j.in.ShortOfBatch():
 		return false
-	case j.Whole: // one command line after another, each as long as can be
+	case j.Whole, j.InTurn: // one command line after another, each as long as can be
 		return j.crew.Active == 0 && len(j.ledger.Redo) == 0 && (j.in.CutOff() || !j.in.Wants(j.readAhead()))
 	}
 	return j.Way != config.Many || j.Batch > 0 || j.in.CutOff() || !j.in.Wants(j.readAhead()) || j.in.Paused()
@@ -80,7 +80,7 @@ func (j *jobs) quota(w *state.Worker) quota.Quota {
 		return quota.Records(1)
 	case j.Pooled():
 		return j.Pool
-	case j.Whole:
+	case j.Whole, j.InTurn:
 		return quota.Records(quota.Unlimited)
 	case chosen:
 		return q
