@@ -70,8 +70,9 @@ func (s *Sampler) Sample() Sample {
 		}
 	}
 	for _, p := range s.excerpts {
-		records := slices.Collect(s.format.All(contents(p)))
-		sample.Records = append(sample.Records, records[:max(len(records)-1, 0)]...)
+		text := contents(p)
+		whole, _ := s.format.NewScanner().Scan(text, false) // the run reports a bad record
+		sample.Records = slices.AppendSeq(sample.Records, s.format.All(text[:whole.Bytes]))
 	}
 	return sample
 }
