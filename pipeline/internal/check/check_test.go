@@ -332,6 +332,15 @@ func TestStateThatFewCutsShow(t *testing.T) {
 				return fmt.Sprintln(slices.Index(levels, level(line)), strings.Fields(line)[2])
 			})(l)
 		},
+		"the last time, where a warning has none": func(l []string) []string {
+			var last string
+			return each(func(_ int, line string) string {
+				if level(line) == "INFO" {
+					last = line[:6]
+				}
+				return last + line[6:]
+			})(l)
+		},
 		"a new second": func(l []string) []string {
 			return each(func(i int, line string) string { return fmt.Sprint(i > 0 && line[:6] != l[i-1][:6], " ", line) })(slices.Clone(l))
 		},

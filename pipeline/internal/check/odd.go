@@ -2,58 +2,65 @@ package check
 
 import (
 	"bytes"
-	"math"
 	"slices"
 	"unicode"
 )
 
 // A command that numbers values as it first meets them gives the same output for any run of
-// records that has those values in the usual order. So one trial starts with an unusual record.
+// records that has those values in the usual order. So one trial starts with unusual records.
 
 const (
 	// A word recurs if it is in one of so many records, at the same place, and over half of the sample.
 	rarestValue = 200
 	// mostWords of each record are looked at.
-	mostWords = 16
+	mostWords = 32
 )
 
-// ledByOddest returns p, with B starting on the record whose recurring words first came latest.
+// A history says which records have a word at one place.
+type history struct{ first, last, count int }
+
+// ledByOddest returns p with B starting on a record for each place that has recurring words: the
+// first with the word that came latest. The place with the fewest such words leads.
 func (p pair) ledByOddest() pair {
-	type history struct{ first, last, count int }
+	type place struct{ values, latest int }
+	var places []place
 	records := slices.Concat(p.a, p.b)
-	var seen [mostWords]map[string]*history
-	words := make([][]*history, len(records))
-	for i, r := range records {
-		for word := range bytes.FieldsFuncSeq(r, isBetweenWords) {
-			place := len(words[i])
-			if place == mostWords {
-				break
-			} else if seen[place] == nil {
-				seen[place] = map[string]*history{}
+	for _, words := range historiesOf(records) {
+		var at place
+		for _, h := range words {
+			if h.count > max(len(records)/rarestValue, 2) && 2*(h.last-h.first) > len(records) {
+				at = place{at.values + 1, max(at.latest, h.first)}
 			}
-			h := seen[place][string(word)]
-			if h == nil {
-				h = &history{first: i}
-				seen[place][string(word)] = h
-			}
-			h.last, h.count = i, h.count+1
-			words[i] = append(words[i], h)
+		}
+		if at.latest > 0 {
+			places = append(places, at)
 		}
 	}
+	slices.SortStableFunc(places, func(a, b place) int { return a.values - b.values })
 	p.b = slices.Clone(p.b)
-	most := 0.0
-	for i, histories := range words {
-		oddness := 0.0
-		for _, h := range histories {
-			if h.count > max(len(records)/rarestValue, 2) && 2*(h.last-h.first) > len(records) {
-				oddness += math.Log1p(float64(h.first))
-			}
-		}
-		if oddness > most {
-			p.b[0], most = records[i], oddness
-		}
+	for i, at := range places[:min(len(places), len(p.b)/2)] {
+		p.b[i] = records[at.latest]
 	}
 	return p
+}
+
+// historiesOf returns those of the words at each place.
+func historiesOf(records [][]byte) (places []map[string]*history) {
+	for i, r := range records {
+		words := bytes.FieldsFunc(r, isBetweenWords)
+		for place, word := range words[:min(len(words), mostWords)] {
+			if place == len(places) {
+				places = append(places, map[string]*history{})
+			}
+			h := places[place][string(word)]
+			if h == nil {
+				h = &history{first: i}
+				places[place][string(word)] = h
+			}
+			h.last, h.count = i, h.count+1
+		}
+	}
+	return places
 }
 
 func isBetweenWords(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }

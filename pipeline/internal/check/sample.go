@@ -88,9 +88,10 @@ func (p pair) twice() [][]byte { return slices.Concat(p.a, p.b, p.a, p.b) }
 // turned returns BABA, which does not start with the input's first record.
 func (p pair) turned() [][]byte { return pair{p.b, p.a}.twice() }
 
-// doubled returns each stride of AB twice in a row.
+// doubled returns each stride of AB twice in a row, from the last to the first. So each follows
+// a record that it did not follow before, and then itself.
 func (p pair) doubled(stride int) (records [][]byte) {
-	for group := range slices.Chunk(slices.Concat(p.a, p.b), max(stride, 1)) {
+	for _, group := range slices.Backward(slices.Collect(slices.Chunk(slices.Concat(p.a, p.b), max(stride, 1)))) {
 		records = append(append(records, group...), group...)
 	}
 	return records
