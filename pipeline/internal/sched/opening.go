@@ -116,6 +116,8 @@ func (f *filter) needsOthers(b *state.Batch) bool {
 		return true
 	case remaining <= tuning.FewRecords && o.firstRead == 0:
 		return o.slow
+	case remaining <= tuning.FewRecords: // a start would take as long again
+		return f.Due(o.firstRead + tuning.Moment)
 	}
 	return b.Worker.Ready && f.Due(b.Began+tuning.Moment)
 }
