@@ -261,7 +261,7 @@ func (f *filter) handle(w *state.Worker, e *event.Event) {
 	case e.Kind == event.Rehearsed:
 		f.opening.rehearsed = e.N
 	case e.Kind == event.Promising:
-		f.opening.promising = f.opening.firstRead == 0
+		f.opening.promising = true
 	case e.Kind == event.Reclaimed:
 		f.balancer.share(w, e.N)
 	case e.Kind == event.Printed && w.Busy():

@@ -17,14 +17,14 @@ import (
 // input. Then all of them get batches of the right size.
 //
 // While it is undecided whether the input may be split, the opening goes on, and
-// no other command starts, unless the answer is promising and a start is slow.
+// no other command starts, unless the answer is promising.
 type opening struct {
 	batch *state.Batch // nil unless it is going on
 	tried bool
 
 	alone     bool          // its command started before the others could
 	slow      bool          // its command takes long to start
-	promising bool          // a whole trial has passed before it has read
+	promising bool          // see event.Promising
 	firstRead time.Duration // 0 until it has
 	stepRead  time.Duration // when it had read all of the latest step
 	through   int64         // records that it has surely finished with
