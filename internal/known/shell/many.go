@@ -9,21 +9,27 @@ import (
 	"github.com/gomap/gomap/internal/script"
 )
 
-// each returns the nodes of one type in a script, or none if it does not parse.
-func each[N syntax.Node](text string) (nodes []N) {
-	if file, err := script.Parse(text); err == nil {
-		for node := range syntax.Preorder(file) {
-			if node, ok := node.(N); ok {
-				nodes = append(nodes, node)
-			}
+// each returns the nodes of one type under root.
+func each[N syntax.Node](root syntax.Node) (nodes []N) {
+	for node := range syntax.Preorder(root) {
+		if node, ok := node.(N); ok {
+			nodes = append(nodes, node)
 		}
 	}
 	return nodes
 }
 
-// Commands returns the command lines of a script.
-func Commands(text string) (commands [][]string) {
-	for _, call := range each[*syntax.CallExpr](text) {
+// Commands returns the command lines of a script, or none if it does not parse.
+func Commands(text string) [][]string {
+	file, err := script.Parse(text)
+	if err != nil {
+		return nil
+	}
+	return commandsIn(file)
+}
+
+func commandsIn(file *syntax.File) (commands [][]string) {
+	for _, call := range each[*syntax.CallExpr](file) {
 		commands = append(commands, script.Words(call.Args))
 	}
 	return commands

@@ -24,8 +24,12 @@ type Use struct {
 
 // Uses returns those of a script.
 func Uses(text string) (uses []Use) {
-	l, stmts := lineageOf(text), each[*syntax.Stmt](text)
-	moved := slices.ContainsFunc(Commands(text), func(argv []string) bool { return scan.Has("cd pushd", script.Program(argv)) })
+	file, err := script.Parse(text)
+	if err != nil {
+		return nil
+	}
+	l, stmts := lineageOf(file), each[*syntax.Stmt](file)
+	moved := slices.ContainsFunc(commandsIn(file), func(argv []string) bool { return scan.Has("cd pushd", script.Program(argv)) })
 	appended := len(stmts) > 0 && !slices.ContainsFunc(stmts, func(stmt *syntax.Stmt) bool { return l.takesList(stmt) || mentions(stmt, l.records) })
 	for _, pipeline := range stmts {
 		piped := false
@@ -68,22 +72,22 @@ type lineage struct {
 	appended scan.Names // the files that it appends to, as they are spelt
 }
 
-func lineageOf(text string) lineage {
+func lineageOf(file *syntax.File) lineage {
 	l := lineage{lists: scan.Names{"@", "*"}, records: strings.Fields("@ * 1 2 3 4 5 6 7 8 9 REPLY")}
-	for _, loop := range each[*syntax.WordIter](text) {
+	for _, loop := range each[*syntax.WordIter](file) {
 		l.records = append(l.records, loop.Name.Value)
 	}
-	for _, r := range each[*syntax.Redirect](text) {
+	for _, r := range each[*syntax.Redirect](file) {
 		if r.Op == syntax.AppOut {
 			l.appended = append(l.appended, spelling(r.Word))
 		}
 	}
-	for _, argv := range Commands(text) {
+	for _, argv := range commandsIn(file) {
 		if script.Program(argv) == "read" {
 			l.records = append(l.records, argv...)
 		}
 	}
-	for _, assign := range each[*syntax.Assign](text) {
+	for _, assign := range each[*syntax.Assign](file) {
 		note := func(names *scan.Names, holds bool) {
 			if holds && assign.Name != nil {
 				*names = append(*names, assign.Name.Value)
