@@ -75,11 +75,13 @@ func resumeOptions(c *Config) resume.Options {
 	withoutRejects.Rejects = ""
 	stopping := withoutRejects
 	stopping.KeepGoing = false
-	return resume.Options{
-		Redo: c.RedoFailed,
-		Jobs: []string{jobDigest(c), jobDigest(&withoutRejects), jobDigest(&stopping)},
-		Code: argfile.CodeOf(argfile.Of(c.Command, c.Shell)),
+	o := resume.Options{Redo: c.RedoFailed, Code: argfile.CodeOf(argfile.Of(c.Command, c.Shell))}
+	for _, job := range []Config{*c, withoutRejects, stopping} {
+		o.Jobs = append(o.Jobs, jobDigest(&job))
+		job.Header = nil
+		o.Guessing = append(o.Guessing, jobDigest(&job))
 	}
+	return o
 }
 
 // planDataSet gives f many outputs, and checks all the names that can be known.

@@ -25,6 +25,9 @@ type Options struct {
 	// Jobs are digests of all that shapes the output: this command line's, and then
 	// those of the ones that it may continue by adding rejects.
 	Jobs []string
+	// Guessing are the same for those command lines without a Header. The input's checksum shows
+	// whether the run that guessed had the one that is now declared.
+	Guessing []string
 	// Code is the command's own. A change to it is remarked on.
 	Code argfile.Code
 	// Redo runs the records that failed again.
@@ -103,6 +106,9 @@ func (f files) load(o Options, out *sink.Output) (*checkpoint.File, checkpoint.S
 	isNew := errors.Is(err, fs.ErrNotExist)
 	if isNew {
 		file, err = checkpoint.New(checkpoint.Path(f.output)), nil
+	}
+	if i := slices.Index(o.Guessing, s.Job); i >= 0 {
+		s.Job = o.Jobs[i]
 	}
 	var listed int64
 	for _, failed := range s.Failed {
