@@ -19,6 +19,7 @@ func newFeed(c *Config, part plan.Part, in io.Reader, out io.Writer) (*feed.Feed
 	if err != nil {
 		return nil, err
 	}
+	input.Notice = c.Notice
 	if c.Way == Filter && c.Key == "" && part.TakesAnyLine() {
 		input.CutAtAnyLine()
 	}

@@ -91,6 +91,11 @@ func endsInColumnWord(cell string) bool {
 	return len(words) > 0 && isColumnWord(words[len(words)-1])
 }
 
+// areColumnWords reports whether a row has several cells, and only such words in them.
+func areColumnWords(row []string) bool {
+	return len(row) > 1 && !slices.ContainsFunc(row, func(cell string) bool { return !isColumnWord(strings.ToLower(strings.TrimSpace(cell))) })
+}
+
 func isColumnWord(word string) bool { return slices.Contains(columnWords, word) }
 
 func wordsOf(cell string) []string {

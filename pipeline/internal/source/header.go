@@ -83,10 +83,7 @@ func (l *layout) lines() *record.Format {
 // lose a job to it, so there it takes evidence, and the error says when there is none.
 func (l layout) located(head []byte, atEOF bool) (_ layout, sure bool, err error) {
 	whole, _ := l.format.NewScanner().Scan(head, atEOF) // the cutter reports it, with its position
-	var rows table
-	for row := range l.format.All(head[:l.format.Prefix(head[:whole.Bytes], topRows, whole.Bytes).Bytes]) {
-		rows = append(rows, l.fields(row))
-	}
+	rows := l.topOf(head[:whole.Bytes])
 	if at, found := rows.naming(l.Names); found {
 		l.headerLines = at + 1
 		return l, true, nil
@@ -105,6 +102,14 @@ func (l layout) located(head []byte, atEOF bool) (_ layout, sure bool, err error
 		err = unclearHeader(at)
 	}
 	return l, len(rows) >= topRows, err
+}
+
+// topOf returns the first of some whole rows.
+func (l *layout) topOf(whole []byte) (rows table) {
+	for row := range l.format.All(whole[:l.format.Prefix(whole, topRows, len(whole)).Bytes]) {
+		rows = append(rows, l.fields(row))
+	}
+	return rows
 }
 
 func unclearHeader(row int) error {

@@ -21,10 +21,12 @@ type reader struct {
 	closed *atomic.Bool
 	sniffs bool // the first bytes may show a format
 	to     *selection
+	notice func(text string) // may be nil
 
 	head       *Head  // once a file has had any bytes
 	first      string // the name of that file
 	file       *file  // that is being read
+	looked     *file  // the latest whose first rows have been looked at
 	done, size int64  // bytes in the files before it, and in all (-1 if not known)
 }
 
@@ -146,6 +148,7 @@ func (r *reader) blockSize(c *span.Cutter, f *file) int {
 
 // pass emits s. Records that the workers can get from the file need no memory.
 func (r *reader) pass(f *file, s span.Span, asInFile bool) error {
+	r.remarkOnStrays(f, s)
 	if f.shared && asInFile && s.Len() > firstBlock {
 		s.Release()
 		s.Piece = buffer.Range(f.File, s.At.Offset, s.Len())

@@ -102,6 +102,8 @@ type Survey struct {
 
 // An Input is all the files and lists of a run.
 type Input struct {
+	Notice func(text string) // of a row that may not be meant as a record; may be nil
+
 	layout    layout
 	combined  *record.Format // of the records that lists are combined into, if they are
 	files     []*file
@@ -197,7 +199,7 @@ func (in *Input) read(files []*file, pool *buffer.Pool, to *selection) error {
 
 func (in *Input) newReader(pool *buffer.Pool, to *selection) *reader {
 	to.pool, to.tidies = pool, in.layout.text()
-	return &reader{layout: in.layout, pool: pool, closed: &in.closed, sniffs: in.sniffs, to: to}
+	return &reader{layout: in.layout, pool: pool, closed: &in.closed, sniffs: in.sniffs, notice: in.Notice, to: to}
 }
 
 // Check fails if a shared file shrank before the workers were done with it. Its

@@ -44,7 +44,7 @@ func (t table) isTitleOf(row, later int) bool {
 // Otherwise a name in it is a value that happens to be one.
 func (t table) mayOpenAt(at int) bool {
 	isFact := func(cell string) bool { return kindOf(cell) == number || kindOf(cell) == year }
-	if len(t[at]) > 1 && !slices.ContainsFunc(t[at], func(cell string) bool { return !isColumnWord(strings.ToLower(cell)) }) {
+	if areColumnWords(t[at]) {
 		return true
 	}
 	for i, row := range t[:at] {
@@ -80,7 +80,7 @@ func (t table) header() (at int, is verdict) {
 			break
 		}
 	}
-	if is = t[at:].judge(); is == unclear && t.declaresComma() && slices.ContainsFunc(t[at], hasColumnWord) {
+	if is = t[at:].judge(); is == unclear && (t.declaresComma() && slices.ContainsFunc(t[at], hasColumnWord) || len(t) == at+1 && areColumnWords(t[at])) {
 		is = names
 	}
 	return at, is
