@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"time"
@@ -76,9 +77,12 @@ func (l *lab) race(ctx context.Context, w workload) ([]*result, error) {
 	}
 
 	var spent time.Duration // by those that are judged
+	order := rand.New(rand.NewPCG(1, 1))
 	for ran := true; ran; {
 		ran = false
 		overtime := spent >= l.budget
+		// What ran just before bears on a time, as by the memory that it has freed.
+		order.Shuffle(len(entrants), func(i, j int) { entrants[i], entrants[j] = entrants[j], entrants[i] })
 		for _, e := range entrants {
 			if e.done(l.rounds, overtime) {
 				continue
