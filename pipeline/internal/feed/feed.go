@@ -78,8 +78,10 @@ func (f *Feed) Prepare(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	// A command that splices leaves pages in its output that may change later. Only
-	// if it wrote to a pipe anyway must it expect them to wait.
-	d.Parks = f.Plan.Way == plan.Filter && f.output.Output.Pipe() && f.Schedule.Local()
+	// if it wrote to a pipe anyway must it expect them to wait. A file must be ours alone, as a splice
+	// does not lock its offset, and must need no checksum.
+	copies := f.Plan.Examines && f.Plan.LeavesNoProcess() && f.output.Output.Regular() && f.Sink.Output != "" && !f.Sink.Resume
+	d.Parks = f.Plan.Way == plan.Filter && (f.output.Output.Pipe() || copies) && f.Schedule.Local()
 	return nil
 }
 
