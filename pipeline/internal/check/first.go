@@ -129,6 +129,12 @@ func (s Sample) startsWithNames() bool {
 	return bytes.IndexAny(s.Records[0], "{[") != 0 && source.OpensWithNames(rows)
 }
 
+// firstIsData reports whether a command that prints result for the first record seems to compute
+// with it. What it remembers of that one it may also remember of another, beyond the sample.
+func (s Sample) firstIsData(result []byte) bool {
+	return bytes.ContainsAny(result, "0123456789") && !bytes.HasSuffix(result, s.Records[0]) && !s.startsWithNames()
+}
+
 // testLater lets the run go ahead on w, which has printed nothing, and tries it on the
 // records that have been sampled by the end.
 func (s *search) testLater(ctx context.Context, w *way) error {

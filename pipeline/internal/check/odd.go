@@ -20,26 +20,32 @@ const (
 type history struct{ first, last, count int }
 
 // ledByOddest returns p with B starting on a record for each place that has recurring words: the
-// first with the word that came latest. The place with the fewest such words leads.
+// last with the word that came latest, since A may have the first. The place with the fewest such
+// words leads.
 func (p pair) ledByOddest() pair {
-	type place struct{ values, latest int }
+	type place struct {
+		values int
+		latest history
+	}
 	var places []place
 	records := slices.Concat(p.a, p.b)
 	for _, words := range historiesOf(records) {
 		var at place
 		for _, h := range words {
 			if h.count > max(len(records)/rarestValue, 2) && 2*(h.last-h.first) > len(records) {
-				at = place{at.values + 1, max(at.latest, h.first)}
+				if at.values++; h.first > at.latest.first {
+					at.latest = *h
+				}
 			}
 		}
-		if at.latest > 0 {
+		if at.latest.first > 0 {
 			places = append(places, at)
 		}
 	}
 	slices.SortStableFunc(places, func(a, b place) int { return a.values - b.values })
 	p.b = slices.Clone(p.b)
 	for i, at := range places[:min(len(places), len(p.b)/2)] {
-		p.b[i] = records[at.latest]
+		p.b[i] = records[at.latest.last]
 	}
 	return p
 }

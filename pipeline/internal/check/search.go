@@ -32,6 +32,7 @@ type way struct {
 
 	precaution  bool // the Prefix looks like a header, and may not be needed
 	firstTested bool // a record that prints has stood first
+	passedFew   bool // and the way agreed on a few, so what differs on many is state
 }
 
 // ways returns those to try, the simplest first.
@@ -89,7 +90,7 @@ func (s *search) tryWays(ctx context.Context, records [][]byte) error {
 		if s.best = nil; i == 0 || w.last.kind == overwrites {
 			s.against = w.last
 		}
-		if s.reply.isGiven() || w.last.kind == overwrites || w.last.kind == hindered || w.last.sumsUp {
+		if s.reply.isGiven() || w.last.kind == overwrites || w.last.kind == hindered || w.last.sumsUp || w.passedFew {
 			break // no other way can help
 		}
 	}
@@ -150,6 +151,7 @@ func (s *search) test(ctx context.Context, w *way) error {
 		if err := s.testFirst(ctx, w, p); err != nil || w.last.kind > varies {
 			return err
 		}
+		w.passedFew = true
 	}
 	if s.isProven(w) {
 		s.best = new(*w)
@@ -263,8 +265,8 @@ func (s *search) testMany(ctx context.Context, w *way, n int) error {
 
 // isProven reports whether it is enough that w agrees.
 func (s *search) isProven(w *way) bool {
-	if len(w.Prefix) > len(s.Header) && w.last.hindered && !w.precaution {
-		return false // the first record may have an effect, which every process would repeat
+	if len(w.Prefix) > len(s.Header) && !w.precaution && (w.last.hindered || s.firstIsData(w.head)) {
+		return false // every process would repeat the first record's effect, or start from its state
 	}
 	// Lines with nothing after them could be a total that happened to be 0.
 	return w.last.printed || s.against.kind == untried && (len(w.head) == 0 || w.precaution || s.namesColumns(w.head))
