@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gomap/gomap/internal/known/scan"
 	"github.com/gomap/gomap/internal/template/site"
 )
 
@@ -53,7 +52,7 @@ func (p *placeholder) usesRecord() bool { return p.Kind < JobNumber }
 func (o *Options) placeholderAt(arg string, i int) *placeholder {
 	text, own := arg[i:], o.placeholder()
 	switch {
-	case own == "", text[0] == '{' && (i-len(strings.TrimRight(arg[:i], "$")))%2 == 1: // ${1} and ${#} are the shell's
+	case own == "", text[0] == '{' && !strings.HasPrefix(text, braces) && (i-len(strings.TrimRight(arg[:i], "$")))%2 == 1: // ${1} and ${#} are the shell's
 		return nil
 	case strings.HasPrefix(text, own):
 		return &placeholder{Use: Use{Text: own}}
@@ -75,6 +74,9 @@ func (o *Options) placeholderAt(arg string, i int) *placeholder {
 	return nil
 }
 
+// isFromPlus matches the forms of parallel --plus. With a comma, most are the shell's own lists.
+var isFromPlus = lazyRegexp(`^(-?\d+)?(\+/|\+\.{1,3}|/?\.{3}|0[#%]|[#%][^\s,]+|//?[^\s,/]+/[^\s,]*|:\d+(:\d+)?|:-[^\s,]+|\^\^?|,,)$`)
+
 // parseBody reads what stands between a pair of braces.
 func (o *Options) parseBody(body string) *placeholder {
 	p := &placeholder{Use: Use{Text: "{" + body + "}", Kind: Edited}}
@@ -94,8 +96,8 @@ func (o *Options) parseBody(body string) *placeholder {
 		}
 	}
 	switch path := strings.NewReplacer("[", ".", "]", "").Replace(strings.TrimPrefix(body, ".")); {
-	case scan.Has("+/ +. +.. +... ## 0# 0%", body):
-		p.mistake = fmt.Errorf("%s is from GNU parallel's --plus, which gomap lacks (write {s/old/new/}, or a shell script)", p)
+	case o.placeholder() == braces && isFromPlus(body):
+		p.mistake = fmt.Errorf("%s is from GNU parallel's --plus, which gomap lacks (write {s/old/new/}, or a shell script; %s)", p, keepBraces())
 	case o.JSON && isName(path) && slices.Contains(o.Columns, strings.Split(path, ".")[0]):
 		p.Kind, p.missing = Named, fmt.Errorf("%s is not how a placeholder names a value (write {%s}; %s)", p, path, keepBraces())
 	default:

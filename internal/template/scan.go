@@ -161,7 +161,7 @@ func (o *Options) isOwn(p *placeholder) bool {
 	case p.Role == site.Comment, o.Filter && (p.usesRecord() || p.Role == site.Pattern):
 		return true
 	case p.mistake != nil:
-		return inText
+		return inText || strings.HasSuffix(p.before, "{") // a template's {{#each}}
 	case p.Kind == Edited:
 		return strings.HasPrefix(p.Text, "{s/") && inText && scan.Has("sed gsed perl", p.program) // a block of theirs
 	case p.Kind == Numbered && !o.hasFields():

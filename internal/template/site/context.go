@@ -87,7 +87,7 @@ func (c Context) Quoting() Quoting {
 func (c Context) Site(h Hazard) Site {
 	at := Site{Quoting: c.Quoting()}
 	switch {
-	case h.Where == inQuotedHeredoc || h.Where == asDelimiter:
+	case h.Where == inQuotedHeredoc || h.Where == asDelimiter || h.Where == inRange:
 		return Site{Quoting: AsText}
 	case h.isArithmetic() && at.Quoting == Unquoted:
 		at.Quoting = InDoubleQuotes // which arithmetic implies, and not every shell allows there

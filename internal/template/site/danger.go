@@ -25,6 +25,7 @@ const (
 	inQuotedHeredoc = "in a quoted here-document"
 	asDelimiter     = "as the delimiter of a here-document"
 	asName          = "as the name of a variable"
+	inRange         = "in a range"
 	asInput         = "in the input of another shell or interpreter"
 )
 
@@ -38,6 +39,10 @@ func (c Context) Obstacle() (where, wayOut string) {
 	if n := len(before) - len(strings.TrimRight(before, `\`)); n > 0 && slices.ContainsFunc(c.Path, isBackquoted) || n%2 == 1 && c.Quoting() != InSingleQuotes {
 		return "after a backslash", `write \{\} for plain braces`
 	}
+	rest := strings.TrimRight(before, "$")
+	if dollars := len(before) - len(rest) - min(len(rest)-len(strings.TrimRight(rest, `\`)), 1); dollars > 0 && dollars%2 == 1 && c.Quoting() != InSingleQuotes {
+		return "after a $", `write \$ for a dollar sign; if it is meant for a variable, choose another placeholder`
+	}
 	if is[*syntax.SglQuoted](c.Path[0]) && is[*syntax.ParamExp](c.Path[2]) {
 		return "in single quotes inside ${...}", "leave the quotes out"
 	}
@@ -47,6 +52,9 @@ func (c Context) Obstacle() (where, wayOut string) {
 // Hazard returns the one at c, where even a quoted variable would be evaluated
 // again, or not be expanded at all.
 func (c Context) Hazard() Hazard {
+	if c.endsRange() {
+		return Hazard{Where: inRange, WayOut: "use seq", special: ","}
+	}
 	// The output of an inner command can hold the record, so all that is around
 	// that command counts too, unless the command never sees it: $(wc -l < {}).
 	for i := 1; i < len(c.Path); i++ {
@@ -66,6 +74,21 @@ func (c Context) Hazard() Hazard {
 		}
 	}
 	return Hazard{}
+}
+
+// endsRange reports whether the marker is in the like of {1..9}, which the shell expands before any variable.
+func (c Context) endsRange() bool {
+	lit, ok := c.Path[0].(*syntax.Lit)
+	if !ok || c.Quoting() != Unquoted {
+		return false
+	}
+	before, after, _ := strings.Cut(lit.Value, c.Marker)
+	open, end := strings.LastIndexAny(before, "{}"), strings.IndexAny(after, "{}")
+	if open < 0 || end < 0 || before[open] != '{' || after[end] != '}' {
+		return false
+	}
+	inside := before[open:] + " " + after[:end]
+	return strings.Contains(inside, "..") && !strings.Contains(inside, ",")
 }
 
 func (h Hazard) isArithmetic() bool { return h.Where == inArithmetic || h.Where == inSubscript }
