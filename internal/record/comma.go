@@ -26,7 +26,7 @@ func SniffComma(head []byte) byte {
 		return declared[0]
 	}
 	rows := sampleRows(head)
-	best, bestScore := commas[0], []int{0, 0}
+	best, bestScore := commas[0], []int{0, 0, 0}
 	for i := range commas {
 		if score := scoreComma(rows, i); slices.Compare(score, bestScore) > 0 {
 			best, bestScore = commas[i], score
@@ -55,18 +55,19 @@ func SniffPadding(head []byte, comma byte) bool {
 type rowSample struct {
 	count   [len(commas)]int
 	decimal int // commas between digits, which may be decimal marks
+	spaced  int // commas before a space, as in prose
 }
 
 // scoreComma rates commas[i]: by how many rows have the same number of them,
-// then by how many those rows have that cannot be decimal marks.
+// then by how many those rows have that cannot be decimal marks, then by how many cannot be prose.
 func scoreComma(rows []rowSample, i int) []int {
-	best := []int{0, 0}
+	best := []int{0, 0, 0}
 	for _, model := range rows {
-		score := []int{0, 0}
+		score := []int{0, 0, 0}
 		for _, row := range rows {
 			if n := row.count[i]; n > 0 && n == model.count[i] {
 				if commas[i] == ',' {
-					n -= row.decimal
+					n, score[2] = n-row.decimal, score[2]-row.spaced
 				}
 				score[0]++
 				score[1] += n
@@ -110,6 +111,8 @@ func sampleRow(row []byte) (sample rowSample) {
 		sample.count[strings.IndexByte(commas, row[end])]++
 		if row[end] == ',' && end > 0 && end+1 < len(row) && isDigit(row[end-1]) && isDigit(row[end+1]) {
 			sample.decimal++
+		} else if row[end] == ',' && startsWith(row[end+1:], ' ') {
+			sample.spaced++
 		}
 		row = row[end+1:]
 	}
