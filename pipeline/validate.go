@@ -19,6 +19,10 @@ import (
 // record makes a Filter run as Each or, with a Batch above 1, as Many.
 func (c Config) Implied() (Config, error) {
 	call, err := plan.Call{Way: c.Way, Command: c.Command, Shell: c.Shell, Placeholder: c.Placeholder, Batch: c.Batch, Cat: c.Cat}.Implied()
+	hasManyInputs := len(c.Inputs) > 1 || len(c.Inputs) == 1 && strings.ContainsAny(c.Inputs[0], "*?[")
+	if err == nil && call.Way != c.Way && c.Placeholder == nil && c.perFile() && hasManyInputs {
+		err = fmt.Errorf("the command's placeholder would stand for each line of the inputs, and not for their names (%v says so; for the names, give the files after %v)", option.Each, option.Sources)
+	}
 	c.Way, c.Shell = call.Way, call.Shell
 	return c, err
 }

@@ -103,10 +103,10 @@ func (d *divider) checkNoMore() error {
 		return nil
 	}
 	next := d.names.peek(d.file.Path, d.number+1)
-	if s, err := readStamp(next); err != nil || s.Job != d.Job {
-		return nil //nolint:nilerr // it is no output of this job
+	if _, err := readStamp(next); err != nil {
+		return nil //nolint:nilerr // it is no output of gomap
 	}
-	left := fmt.Errorf("%s is left from a longer input (remove it, and any after it)", failure.Name(next))
+	left := fmt.Errorf("%s is left from a run with more outputs (remove it, and any after it)", failure.Name(next))
 	if d.Resume {
 		return left
 	}
@@ -205,7 +205,7 @@ func (d *divider) begin(subject string) error {
 	}
 	s := &shard{name: name, at: d.offset, from: stamp{Job: d.Job, Program: d.program}, header: d.head.Header}
 	if d.Way == plan.Each {
-		s.given = slices.DeleteFunc(d.names.given.For(subject, d.number), func(word string) bool { return word == name })
+		s.given = slices.DeleteFunc(d.names.given.For(subject, d.number), func(word string) bool { return d.names.holds(word, name) })
 		s.from.Files = filesOf(s.given)
 	}
 	d.size, d.sum, d.old = quota.Size{}, 0, nil

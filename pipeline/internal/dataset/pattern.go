@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -58,6 +59,7 @@ func (p *Pattern) argv() []string { return []string{"echo", p.text} }
 // digests of paths, since a run may have millions of jobs.
 type namer struct {
 	pattern       *Pattern
+	job           string // as in a stamp
 	name          *template.Template
 	fields, given argfile.Filled    // of a record, and all that its job makes of it
 	here          string            // the working directory
@@ -80,7 +82,7 @@ func idOf(info fs.FileInfo) fileID {
 
 // newNamer returns a namer for an input that starts with head.
 func newNamer(o *Options, head source.Head) (n *namer, err error) {
-	n = &namer{pattern: o.Pattern, folders: map[string]string{}, seed: maphash.MakeSeed(), outputs: map[uint64]bool{}, inputs: map[uint64]bool{}, files: map[fileID]bool{}}
+	n = &namer{pattern: o.Pattern, job: o.Job, folders: map[string]string{}, seed: maphash.MakeSeed(), outputs: map[uint64]bool{}, inputs: map[uint64]bool{}, files: map[fileID]bool{}}
 	if n.here, err = os.Getwd(); err != nil {
 		return nil, err
 	}
@@ -131,12 +133,31 @@ func (n *namer) fill(record string, number int64) (string, error) {
 		err = failure.If(len(words) != 2, "it makes a name of each field; say which, as in {1}")
 	}
 	if err == nil {
-		err = n.admit(words[1], n.fields.For(record, number))
+		err = n.admit(words[1], n.inputsOf(record, number, words[1]))
 	}
 	if err != nil {
 		return "", fmt.Errorf("%v cannot name a file for %s: %w", option.Output, template.Quote(strings.Split(record, "\x00")), err)
 	}
 	return words[1], nil
+}
+
+// inputsOf returns what may name the files that a job reads. One that is only told the name of
+// its output does not read that, which shows if this job has made the file.
+func (n *namer) inputsOf(record string, number int64, output string) []string {
+	given := slices.DeleteFunc(n.given.For(record, number), func(word string) bool {
+		if n.resolve(word) != n.resolve(output) {
+			return false
+		}
+		s, err := readStamp(output)
+		return err == nil && s.Job == n.job
+	})
+	return append(given, n.fields.For(record, number)...)
+}
+
+// holds reports whether path lies in folder.
+func (n *namer) holds(folder, path string) bool {
+	inside, _ := filepath.Rel(n.resolve(folder), n.resolve(path)) // both are absolute
+	return filepath.IsLocal(inside)
 }
 
 // peek returns a name without checking it or taking it, or "" if there is none.
@@ -160,11 +181,10 @@ func (n *namer) admit(path string, fields []string) error {
 	}
 	digest, name := n.digest(path), failure.Name(path)
 	_, base := filepath.Split(path)
-	inside, _ := filepath.Rel(n.resolve(n.pattern.folder), n.resolve(path)) // both are absolute
 	switch {
 	case base == "" || base == "." || base == ".." || missing == nil && !info.Mode().IsRegular():
 		return fmt.Errorf("%s is not the name of a regular file", name)
-	case n.pattern.folder != "" && !filepath.IsLocal(inside):
+	case n.pattern.folder != "" && !n.holds(n.pattern.folder, path):
 		return fmt.Errorf("%s would lead out of %s; {/} leaves out the folders", name, failure.Name(n.pattern.folder))
 	case isInput || missing == nil && n.inputs[digest]:
 		return fmt.Errorf("%s is also an input, which it would destroy", name)

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/gomap/gomap/internal/checkpoint"
 	"github.com/gomap/gomap/pipeline/internal/failure"
@@ -30,7 +31,7 @@ type stamp struct {
 	Last     int `json:",omitempty"` // that of the last batch
 
 	Program uint32 `json:",omitempty"` // the checksum of the command's own code
-	// Files has a checksum of what identifies each file that a job was given and left alone, under one of its path.
+	// Files has a checksum of what identifies each file or folder that a job was given and left alone, under one of its path.
 	Files map[uint32]uint32 `json:",omitempty"`
 }
 
@@ -46,11 +47,40 @@ const mostFiles = 32
 func filesOf(words []string) map[uint32]uint32 {
 	files := map[uint32]uint32{}
 	for _, word := range words {
-		if info, err := os.Stat(word); err == nil && info.Mode().IsRegular() && len(files) < mostFiles {
+		switch info, err := os.Stat(word); {
+		case err != nil || len(files) == mostFiles:
+		case info.Mode().IsRegular():
 			files[crc32.ChecksumIEEE([]byte(word))] = crc32.ChecksumIEEE([]byte(identify(info)))
+		case info.IsDir() && !slices.ContainsFunc(words, func(other string) bool { return isBelow(other, word) }): // many jobs share a {//}
+			files[crc32.ChecksumIEEE([]byte(word))] = identifyFolder(word)
 		}
 	}
 	return files
+}
+
+func isBelow(path, folder string) bool {
+	inside, _ := filepath.Rel(folder, path) // it is empty if they cannot be compared
+	return inside != "." && filepath.IsLocal(inside)
+}
+
+// mostEntries of a folder are looked at.
+const mostEntries = 10_000
+
+// identifyFolder returns a checksum of what identifies each file below folder.
+func identifyFolder(folder string) uint32 {
+	sum, left := crc32.NewIEEE(), mostEntries
+	_ = fs.WalkDir(os.DirFS(folder), ".", func(path string, entry fs.DirEntry, err error) error { // what cannot be read is left out
+		if err == nil && !entry.IsDir() {
+			if info, err := entry.Info(); err == nil {
+				_, _ = fmt.Fprintln(sum, path, identify(info)) // it never fails
+			}
+		}
+		if left--; left == 0 {
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return sum.Sum32()
 }
 
 // outlived reports whether one of the Files has changed since, given those of now. One that has gone has not.
