@@ -52,7 +52,7 @@ const (
 // Text words the notice for the command of the given name.
 func (n Notice) Text(command string) string {
 	if n == OutputHeld {
-		return fmt.Sprintf("%s left a background process holding its output; waiting for it (redirect its stdout, or set %s)", command, option.Timeout)
+		return fmt.Sprintf("%s left a background process holding its output; waiting for it (redirect its stdout and stderr, or set %s)", command, option.Timeout)
 	}
 	return fmt.Sprintf("the machine is short of processes, so %s waits a while to start (fewer %s need less)", command, option.Workers)
 }
