@@ -62,7 +62,7 @@ func scheduleCommand(s *config.Config, c *Config, p plan.Plan) {
 	s.Numbered, s.Unordered, s.InTurn = p.Spec.Numbered || c.Cat, c.Unordered || c.LineBuffer, p.InTurn != ""
 	s.WholeResults, s.SinkReadsInput, s.Breaks = keeps, keeps, c.pattern() != nil
 	// These keep, open, name or hold back each job by itself.
-	s.OneByOne = c.Way == Each && (keeps || c.OutputHeader != nil || s.Breaks || c.MemFree > 0)
+	s.OneByOne = p.OneByOne || c.Way == Each && (keeps || c.OutputHeader != nil || s.Breaks || c.MemFree > 0)
 }
 
 // driveCommand adds the same to o.

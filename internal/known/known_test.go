@@ -242,7 +242,7 @@ func TestRoles(t *testing.T) {
 func TestGathers(t *testing.T) {
 	for want, lines := range map[string][]string{
 		"once": {
-			"tar cf all.tar", "nice zip -", "cc -o prog", "sort -o all", "sort -uo all", "sort -oall", "iconv -t latin1 -o all",
+			"tar cf all.tar", "nice zip -", "cc -o prog", "gcc -shared", "./tool -oall.obj", "sort -o all", "sort -uo all", "sort -oall", "iconv -t latin1 -o all",
 			"python3 -m zipfile -c z.zip", "samtools merge -f m.bam", `awk '{print > "all"}'`, `sed -n '/a/w all'`,
 			`sh -c 'cat "$@" > all' sh`, `sh -c 'cat "$@" | tee all' sh`, `sh -c 'cat "$@" | dd of=all' sh`, `sh -c 'tar cf all.tar'`,
 			`sh -c 'cat {} > "$OUT"'`, `sh -c 'sort -o "$OUT" {}'`, `sh -c 'cat {} > out_$(date +%F)'`, `sh -c 'for f; do cat "$f"; done > "$1"' sh`,
@@ -253,10 +253,10 @@ func TestGathers(t *testing.T) {
 			"tar rf all.tar", "nice zip all", "mlr --csv cat", "awk 'NR == 1 || FNR > 1'", "awk -v o=all '{print > o}'", "paste", "wc -l {}",
 			"sort", "jq -s add", "head -n1", `sh -c 'sed 1d "$@"' sh`, `sh -c 'sort -r'`, `sh -c 'cat "$@" | wc -l' sh`,
 			`sh -c 'for f; do tar xf "$f"; done' sh`, `sh -c 'exec 9> lock; flock 9; ./tool "$@"' sh`, `sh -c 'cd "$(mktemp -d)"; echo "$@" > list' sh`,
-			`sh -c 'echo "$@" | xargs grep a' sh`,
+			`sh -c 'echo "$@" | xargs grep a' sh`, "du -sch", "ls -t", "ls -o x", "nl", "gzip -l", "grep -H -A1 x",
 		},
 		"spread": {
-			"gzip", "md5sum", "cat", "grep -Ho x", "grep -Hn merge", "./tool", "./tool -o .", "ls -o x", "jq .a {}", "awk '{print $1}'", "head -qn1",
+			"gzip", "md5sum", "cat", "grep -Ho x", "grep -Hn merge", "./tool", "./tool -o .", "gcc -c", "du -sh", "jq .a {}", "awk '{print $1}'", "head -qn1",
 			"sed 's/new /x/'", "sed -i 1d", "perl -pi -e 's/a/$n++/e'", "perl tool.pl", "mlr -I --csv sort -f a", `awk '$1 > "a" {print > "/dev/stderr"}'`,
 			`sh -c 'cat "$@" >> all' sh`, `sh -c 'cut -f1 "$@" | grep a' sh`, `sh -c 'for f; do sort "$f"; done' sh`, `sh -c 'cat {} > part.$$'`,
 			`sh -c 'for f; do to=$f.out; cat "$f" > "$to"; done' sh`, `sh -c 't=$(mktemp); cat "$@" > "$t"' sh`, `sh -c './tool -o "$HOME" "$@"' sh`,
@@ -268,6 +268,25 @@ func TestGathers(t *testing.T) {
 			if (got == "") != (want == "spread") || once != (want == "once") {
 				t.Errorf("Gathers(%s) = %q, %t; want %s", line, got, once, want)
 			}
+		}
+	}
+}
+
+func TestEffects(t *testing.T) {
+	for line, want := range map[string]bool{
+		"tar rf all.tar": true, "zip -q all.zip {}": true, `sh -c 'zip all.zip "$1"' sh`: true,
+		"zip {.}.zip {}": false, "tar xf all.tar": false, `sh -c 'cd "$1"; zip all.zip *' sh`: false, "zip -T": false,
+	} {
+		if got := SharedArchive(split(t, line)); (got != "") != want {
+			t.Errorf("SharedArchive(%s) = %q", line, got)
+		}
+	}
+	for line, want := range map[string]bool{
+		"sed -i.bak s/a/b/": true, "perl -pi -e 1": true, "gzip -9": true, "rm": true, `sh -c 'for f; do gzip "$f"; done' sh`: true, `sh -c 'mv "$@" old' sh`: true,
+		"sed s/a/b/": false, "gzip -t": false, "./tool -i": false, `sh -c 'mkdir -p out; cat "$@" | gzip >> out/all' sh`: false,
+	} {
+		if got := AltersFiles(split(t, line)); got != want {
+			t.Errorf("AltersFiles(%s) = %t", line, got)
 		}
 	}
 }

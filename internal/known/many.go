@@ -18,11 +18,7 @@ import (
 // depends on the others. It must then run as under xargs: with as many as fit, one command at a
 // time. once says that even a second command would lose the work of the first.
 func Gathers(argv []string) (why string, once bool) {
-	uses := []shell.Use{{Argv: argv, All: true}}
-	for _, text := range scriptsOf(argv) {
-		uses = append(uses, shell.Uses(text)...)
-	}
-	for _, u := range uses {
+	for _, u := range usesOf(argv) {
 		built := buildsOneFile(u.Argv)
 		if u.Overwrites != "" {
 			built = "the script overwrites " + u.Overwrites
@@ -39,6 +35,15 @@ func Gathers(argv []string) (why string, once bool) {
 	return why, false
 }
 
+// usesOf returns argv, and each command of the scripts that it runs.
+func usesOf(argv []string) []shell.Use {
+	uses := []shell.Use{{Argv: argv, All: true}}
+	for _, text := range scriptsOf(argv) {
+		uses = append(uses, shell.Uses(text)...)
+	}
+	return uses
+}
+
 // buildsOneFile says how a program puts its arguments into one file, if it does.
 func buildsOneFile(argv []string) (why string) {
 	inner, name := script.Unwrap(argv), script.Program(argv)
@@ -47,6 +52,8 @@ func buildsOneFile(argv []string) (why string) {
 		return ""
 	case scan.Has("tar gtar bsdtar pax zip jar ar 7z 7za 7zr 7zz rar mksquashfs pdfunite pdftk montage", name):
 		return name + " builds one file"
+	case scan.Has("cc c++ gcc g++ clang clang++ gfortran ld", name) && !slices.ContainsFunc(inner, func(arg string) bool { return scan.Has("-c -S -E -M -MM -fsyntax-only", arg) }):
+		return name + " links one file"
 	case lookup(name) == nil && scan.Has("merge concat zipfile tarfile", subcommand(inner)):
 		return name + " " + subcommand(inner) + " builds one file"
 	}
@@ -110,7 +117,10 @@ func NamingFiles(argv []string) []string {
 func joinsFiles(u shell.Use) (why string) {
 	argv, name := script.Unwrap(u.Argv), script.Program(u.Argv)
 	p := lookup(name)
-	if p == nil || scan.Has(batchers, name) || !u.Piped && (p.judge == nil || script.Greps(argv) || p.parse(argv[1:]).has(p.apart)) {
+	if !u.Piped && reportsOnAll(name, argv[1:]) {
+		return "what " + name + " prints for a file may depend on the others"
+	}
+	if p == nil || scan.Has(batchers, name) || !u.Piped && (p.judge == nil || script.Greps(argv) || p.parse(argv[1:]).has(p.apart+" "+p.inPlace)) {
 		return ""
 	}
 	args := argv[1:]
@@ -121,6 +131,21 @@ func joinsFiles(u shell.Use) (why string) {
 		return "what " + name + " prints for a file may depend on the others"
 	}
 	return ""
+}
+
+// reportsOnAll reports whether a program that is no line filter sorts, numbers, aligns or adds up what it prints for its files.
+func reportsOnAll(name string, args []string) bool {
+	switch p := lookup(name); {
+	case scan.Has("ls df size cloc tokei nl od hexdump hd pr column", name):
+		return true
+	case name == "du":
+		return grammar{valued: "-d -t -B -X"}.parse(args).has("-c --total")
+	case scan.Has("gzip gunzip xz zstd", name):
+		return p.parse(args).has("-l --list")
+	case script.Greps([]string{name}) && p != nil: // it parts groups of lines, also between files
+		return p.parse(args).has(digits + "-A -B -C --after-context --before-context --context")
+	}
+	return false
 }
 
 // lacksNames is Gathers for a grep that was out of the reach of NamingFiles.

@@ -14,6 +14,7 @@ type program struct {
 	harmless   string // the options that judge understands; any other makes it Whole
 	zero       string // the options with which its lines end in NUL
 	apart      string // those with which it takes each of several files by itself
+	inPlace    string // those with which it rewrites its files
 	bytewise   bool   // it does not look for lines at all
 	light      bool   // see stage.Traits
 	examines   bool   // likewise
@@ -102,13 +103,13 @@ var table = [...]program{
 
 	// They run a program in a language of their own.
 	{
-		names: "sed", examines: true, apart: "-i -s --in-place --separate", zero: "-z --null-data", judge: sedScript,
+		names: "sed", examines: true, apart: "-s --separate", inPlace: "-i --in-place", zero: "-z --null-data", judge: sedScript,
 		overwrites: `(?m)(?:^|[;{/$\d\s]|/[gp]+)w +(.+)`,
 		grammar:    grammar{valued: "-e -f --expression --file", attached: "-i", text: "-e --expression", textFile: "-f --file", texts: 1},
 		harmless:   "-n -E -r -u -e -f --quiet --silent --regexp-extended --unbuffered --posix --sandbox --expression --file",
 	},
 	{
-		names: "awk mawk nawk goawk original-awk", examines: true, apart: "-i", ownFiles: true, judge: awkProgram,
+		names: "awk mawk nawk goawk original-awk", examines: true, inPlace: "-i", ownFiles: true, judge: awkProgram,
 		overwrites: `(?m)\bprintf?\b(?:[^;}\n]*[^>;}\n])?>\s*"([^"]+)"\s*(?:[;}]|$)`,
 		grammar: grammar{
 			valued:    "-F -v -f -e -i -W --field-separator --assign --file --source",
@@ -125,13 +126,13 @@ var table = [...]program{
 			"--sort-keys --color-output --monochrome-output --raw-input --from-file --tab --unbuffered --stream --indent " +
 			"--arg --argjson --slurpfile --rawfile --argfile",
 	},
-	{names: "mlr", apart: "-I", ownFiles: true, harmless: anyOption, judge: millerChain},
+	{names: "mlr", inPlace: "-I", ownFiles: true, harmless: anyOption, judge: millerChain},
 	{
-		names: "perl", apart: "-i", settings: "PERL5OPT", harmless: anyOption, ownFiles: true, judge: perlProgram,
+		names: "perl", inPlace: "-i", settings: "PERL5OPT", harmless: anyOption, ownFiles: true, judge: perlProgram,
 		grammar: grammar{valued: "-e -E -I", attached: "-F -M -m -C -i", separator: "-F", text: "-e -E", inOrder: true},
 	},
 	{
-		names: "ruby", apart: "-i", settings: "RUBYOPT", harmless: anyOption, ownFiles: true, judge: rubyProgram,
+		names: "ruby", inPlace: "-i", settings: "RUBYOPT", harmless: anyOption, ownFiles: true, judge: rubyProgram,
 		grammar: grammar{valued: "-e -r -I -E", attached: "-F -i", separator: "-F", text: "-e", inOrder: true},
 	},
 }

@@ -37,6 +37,9 @@ func outputFile(args []string) string {
 		if !attached {
 			path = scan.Tokens(args).At(i + 1)
 		}
+		if file, ok := strings.CutPrefix(arg, "-o"); ok && !attached && strings.Contains(file, ".") { // as in -olib.so
+			option, path = "-o", file
+		}
 		name := strings.ToLower(strings.NewReplacer("-", "", "_", "").Replace(option))
 		isOption := strings.HasPrefix(option, "-") && option != "-O" || option == "of" && attached
 		if isOption && scan.Has("o of out output outfile outputfile outpath outputpath outdir outputdir", name) &&

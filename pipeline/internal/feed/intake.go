@@ -30,6 +30,8 @@ func (in intake) Planned() plan.Plan { return in.Plan }
 
 func (in intake) Whole() bool { return in.Plan.Whole != "" }
 
+func (in intake) Gathers() bool { return in.Plan.InTurn != "" && in.Plan.Way == plan.Many }
+
 func (in intake) ReadInput(c source.Consumer) error {
 	if in.Ranking != nil {
 		return in.Ranking.Read(in.Input, in.Driver.Pool, c)

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -24,12 +25,30 @@ func (p *Plan) planCalls() {
 	p.planArguments()
 }
 
+// argv returns the command, with the shell that runs it if it is a script.
+func (r Request) argv() []string {
+	if r.Shell {
+		return []string{"sh", "-c", strings.Join(r.Command, " ")}
+	}
+	return r.Command
+}
+
+// planEach keeps jobs apart that would spoil one file together.
+func (p *Plan) planEach() {
+	argv := slices.Clone(p.request.argv())
+	if own := p.request.Placeholder; own != nil && *own != "" {
+		for i := range argv {
+			argv[i] = strings.ReplaceAll(argv[i], *own, "{}")
+		}
+	}
+	if !p.request.OneRecord {
+		p.InTurn = known.SharedArchive(argv)
+	}
+}
+
 // planMany sees to it that a command does the same however its arguments are shared out.
 func (p *Plan) planMany() error {
-	r, argv := p.request, p.request.Command
-	if r.Shell {
-		argv = []string{"sh", "-c", strings.Join(argv, " ")}
-	}
+	r, argv := p.request, p.request.argv()
 	if !r.OneRecord {
 		argv = known.NamingFiles(argv)
 		if p.Spec.Command = argv; r.Shell {
@@ -38,7 +57,9 @@ func (p *Plan) planMany() error {
 	}
 	var err error
 	switch why, once := known.Gathers(argv); {
-	case why == "" || r.Sized || r.OneRecord:
+	case r.Sized || r.OneRecord:
+	case why == "":
+		p.OneByOne = r.Reruns && known.AltersFiles(argv)
 	case once:
 		err = p.runWhole(why)
 		p.overflow = fmt.Sprintf("%s, but the records do not fit in one command line (%v runs it several times)", why, option.Batch)

@@ -124,6 +124,8 @@ func (p *Plan) runWhole(reason string) error {
 // Remark tells the user why the command runs Whole or InTurn, if it does.
 func (p Plan) Remark() string {
 	switch {
+	case p.InTurn != "" && p.Way == Each:
+		return fmt.Sprintf("%s, so the jobs run one at a time (%v is faster)", p.InTurn, option.Many)
 	case p.InTurn != "":
 		return fmt.Sprintf("%s, so each command gets as many as fit, one at a time (%v spreads them anyway)", p.InTurn, option.Batch)
 	case p.Whole == "":

@@ -50,6 +50,7 @@ type Request struct {
 
 	KeepGoing bool
 	Retries   bool
+	Reruns    bool // a batch that fails may run again, whole or in parts
 	OnePiece  bool // all stages of the command must run together
 
 	Delimiter string // of the records, if the user gave one
@@ -82,7 +83,8 @@ type Plan struct {
 	Spec protocol.Spec // what a worker runs: Way, Command and Arguments
 
 	Whole    string          // why all input is one batch, if it is
-	InTurn   string          // why a command gets as many arguments as fit, and no two run at once, if that is so
+	InTurn   string          // why no two commands run at once, if that is so; under Many each gets as many arguments as fit
+	OneByOne bool            // a command gets one argument, so that no record runs again for another's failure
 	Loose    bool            // a filter that runs for as long as its worker, so its output answers no batch
 	Unknown  bool            // the table cannot vouch for the command, so it must be checked
 	Examines bool            // it never passes its input on by splice
@@ -137,6 +139,8 @@ func For(r Request, part Part) (p Plan, err error) {
 		err = p.runWhole(part.Why)
 	case p.Way == Persistent:
 		err = p.planReplies()
+	case p.Way == Each:
+		p.planEach()
 	case p.Way == Many:
 		err = p.planMany()
 	}

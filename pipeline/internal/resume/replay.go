@@ -24,6 +24,8 @@ type Run interface {
 	Known(d sink.Delivery) error
 	// Whole reports whether the command needs all of its input at once.
 	Whole() bool
+	// Gathers reports whether its output for a record may depend on those in the same command.
+	Gathers() bool
 }
 
 // Past is what earlier runs did.
@@ -188,7 +190,7 @@ func (r *Replay) cut(s span.Span, end int64) (front, rest span.Span, err error) 
 }
 
 func (r *Replay) offer(s span.Span) error {
-	if r.known && r.run.Whole() {
+	if r.known && (r.run.Whole() || r.state.Done && !r.journal.options.Redo && r.run.Gathers()) {
 		s.Release()
 		return r.journal.files.refuse("the command needs all its input at once, but the input has grown, or the job was begun in batches")
 	}

@@ -37,6 +37,7 @@ type fakeRun struct {
 func (r *fakeRun) Opened(source.Head) error { return nil }
 func (r *fakeRun) Settle() bool             { return false }
 func (r *fakeRun) Whole() bool              { return false }
+func (r *fakeRun) Gathers() bool            { return false }
 func (r *fakeRun) Resume(past Past)         { r.offset = past.Bytes }
 
 func (r *fakeRun) Known(d sink.Delivery) error {

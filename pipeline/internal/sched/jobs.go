@@ -62,12 +62,15 @@ func (j *jobs) end(b *state.Batch) {
 	j.crew.CloseInput(b.Worker)
 }
 
+// fillsCommandLines reports whether one command runs after another, each with as many records as fit.
+func (j *jobs) fillsCommandLines() bool { return j.Whole || j.InTurn && j.Way == config.Many }
+
 // worthDealing reports whether the backlog should go out now, or wait for more.
 func (j *jobs) worthDealing() bool {
 	switch {
 	case j.in.ShortOfBatch():
 		return false
-	case j.Whole, j.InTurn: // one command line after another, each as long as can be
+	case j.fillsCommandLines():
 		return j.crew.Active == 0 && len(j.ledger.Redo) == 0 && (j.in.CutOff() || !j.in.Wants(j.readAhead()))
 	}
 	return j.Way != config.Many || j.Batch > 0 || j.in.CutOff() || !j.in.Wants(j.readAhead()) || j.in.Paused()
@@ -80,7 +83,7 @@ func (j *jobs) quota(w *state.Worker) quota.Quota {
 		return quota.Records(1)
 	case j.Pooled():
 		return j.Pool
-	case j.Whole, j.InTurn:
+	case j.fillsCommandLines():
 		return quota.Records(quota.Unlimited)
 	case chosen:
 		return q

@@ -43,7 +43,7 @@ type Config struct {
 	Undecided    bool // nowhere, until a Decided event says so
 	Breaks       bool // at Break events too
 	Light        bool // not within a small input, since no record takes long
-	InTurn       bool // where a command line is full, and then one runs after another
+	InTurn       bool // where a command line is full; no two batches run at once
 	OneByOne     bool // after each record
 	Batch, Block int64
 	Pool         quota.Quota // if set, batches are independent: none waits for records, or ends the run
