@@ -94,6 +94,10 @@ func (v Verdict) sameWay(other Verdict) bool {
 
 func whole(reason string) Verdict { return Verdict{Whole: true, Checked: true, Reason: reason} }
 
+func (s Subject) differing() Verdict {
+	return whole(s.Name + " gives another output when its input is split")
+}
+
 // Run tries the command in the sandbox, and returns its verdict. It calls answer
 // once, unless it fails first. Rather than hold up the run it may answer with a
 // guess; if that proves wrong, it fails.
@@ -104,9 +108,14 @@ func Run(ctx context.Context, s Subject, answer func(Verdict)) (Verdict, error) 
 	case err != nil:
 		return v, err
 	case v.Drop == Unknown:
-		return s.byHeader(ctx, v.Reason, e.reply)
+		if v, err = s.byHeader(ctx, v.Reason, e.reply); err != nil {
+			return v, err
+		}
 	case head != nil:
 		v = s.confirm(ctx, v, head, e.reply)
+	}
+	if e.reply.conclude(v) == nil && e.silent && !v.Whole && e.differsLater(ctx, v) {
+		v = s.differing()
 	}
 	return v, e.reply.conclude(v)
 }

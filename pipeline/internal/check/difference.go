@@ -6,8 +6,8 @@ import (
 	"strconv"
 )
 
-// An excerpt shows so many bytes before a difference, and so many in all.
-const excerptLead, excerptSize = 20, 60
+// A snippet shows so many bytes before a difference, and so many in all.
+const snippetLead, snippetSize = 20, 60
 
 // describe says how the split outcome first differs from the whole one.
 func describe(trial string, whole, split Outcome) []string {
@@ -24,8 +24,8 @@ func describe(trial string, whole, split Outcome) []string {
 	line := 1 + bytes.Count(whole.Stdout[:at], []byte("\n"))
 	return []string{
 		fmt.Sprintf("%s, line %d of the output differs", trial, line),
-		"  whole: " + excerpt(whole.Stdout, at),
-		"  split: " + excerpt(split.Stdout, at),
+		"  whole: " + snippet(whole.Stdout, at),
+		"  split: " + snippet(split.Stdout, at),
 	}
 }
 
@@ -36,20 +36,20 @@ func status(o Outcome) string {
 	return strconv.Itoa(o.Status)
 }
 
-// excerpt quotes the part around text[at] of the line that holds it.
-func excerpt(text []byte, at int) string {
+// snippet quotes the part around text[at] of the line that holds it.
+func snippet(text []byte, at int) string {
 	start := bytes.LastIndexByte(text[:at], '\n') + 1
 	if start == len(text) {
 		return "the output has ended"
 	}
 	var before, after string
-	if at-start > excerptLead {
-		before, start = "...", at-excerptLead
+	if at-start > snippetLead {
+		before, start = "...", at-snippetLead
 	}
 	line, _, ended := bytes.Cut(text[start:], []byte("\n"))
 	switch {
-	case len(line) > excerptSize:
-		line, after = line[:excerptSize], "..."
+	case len(line) > snippetSize:
+		line, after = line[:snippetSize], "..."
 	case !ended:
 		after = " with no newline"
 	}

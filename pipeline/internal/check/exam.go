@@ -19,6 +19,7 @@ type exam struct {
 	results map[string]trial.Result // by input
 	genuine int                     // how many of the Records are the input's, and not made up
 	failed  bool                    // some trial has
+	silent  bool                    // none has printed a result
 	cost    time.Duration           // of a record, as known when the search began
 
 	slowest    atomic.Int64 // the cost that made the run go ahead, if one did
@@ -70,6 +71,7 @@ func (e *exam) run(parent context.Context) (v Verdict, doubtful []byte, err erro
 	case err != nil && !ok:
 		return v, nil, err
 	}
+	e.silent = why == "" && s.isSilent()
 	if v, doubtful = s.verdict(why); !v.Checked && s.guessed != nil {
 		doubtful = s.guessed
 	}

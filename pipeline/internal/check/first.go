@@ -134,29 +134,3 @@ func (s Sample) startsWithNames() bool {
 func (s Sample) firstIsData(result []byte) bool {
 	return bytes.ContainsAny(result, "0123456789") && !bytes.HasSuffix(result, s.Records[0]) && !s.startsWithNames()
 }
-
-// testLater lets the run go ahead on w, which has printed nothing, and tries it on the
-// records that have been sampled by the end.
-func (s *search) testLater(ctx context.Context, w *way) error {
-	s.trust(w.Verdict)
-	s.screened.Store(false)
-	s.reply.hurry()
-	select {
-	case <-s.Over:
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	seen := s.Seen()
-	if len(seen) <= s.genuine {
-		return nil
-	}
-	later := seen[s.genuine:]
-	if r, err := s.try(ctx, w.Prefix, later); err != nil || len(r.Stdout) <= len(w.head) {
-		return err
-	}
-	found, err := s.compareMany(ctx, &way{Verdict: w.Verdict}, newPair(later, s.affordable(few, many, fewTime, s.pace()), 1))
-	if err == nil && found.kind == differs {
-		w.last = found
-	}
-	return err
-}

@@ -2,6 +2,7 @@ package check
 
 import (
 	"bytes"
+	"os"
 	"slices"
 	"sync"
 
@@ -11,7 +12,7 @@ import (
 	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
-// A Sampler passes an input on, and keeps its start and a little of each later span.
+// A Sampler passes an input on, and keeps its start and a little from all over the rest.
 // It reads none of a file before it is asked to.
 type Sampler struct {
 	source.Consumer
@@ -23,7 +24,17 @@ type Sampler struct {
 	kept     int            // bytes in start
 	records  int64          // likewise
 	start    []buffer.Piece // whole spans
-	excerpts []buffer.Piece // each of which ends within a record
+	excerpts []excerpt
+	latest   excerpt  // of a stream, if that is none of the excerpts
+	spans    int      // that have come after the start
+	due      int      // how many will have at the next excerpt
+	covered  *os.File // the excerpts reach to its end
+}
+
+// An excerpt ends within a record.
+type excerpt struct {
+	buffer.Piece
+	blind bool // it also starts within one
 }
 
 // Opened implements source.Consumer.
@@ -37,14 +48,40 @@ func (s *Sampler) Opened(head source.Head) error {
 // Offer implements source.Consumer.
 func (s *Sampler) Offer(records span.Span, unread int64) error {
 	s.mu.Lock()
+	file, offset := records.File()
+	if file != nil && s.covered == nil {
+		s.cover(file, offset+rehearsalBytes)
+	}
 	if s.kept < max(s.Start, rehearsalBytes) {
 		s.start, s.kept = append(s.start, detach(records.Piece, records.Len())), s.kept+records.Len()
 		s.records += int64(records.Records)
-	} else if len(s.excerpts) < maxExcerpts {
-		s.excerpts = append(s.excerpts, detach(records.Piece, min(records.Len(), excerptBytes)))
+	} else if file == nil || file != s.covered {
+		s.note(excerpt{Piece: detach(records.Piece, min(records.Len(), excerptBytes))})
 	}
 	s.mu.Unlock()
 	return s.Consumer.Offer(records, unread)
+}
+
+// cover takes excerpts of a file from an offset to its end, long before the run gets there.
+func (s *Sampler) cover(file *os.File, from int64) {
+	info, err := file.Stat()
+	if _, isSimple := s.format.Simple(); err != nil || !isSimple {
+		return
+	}
+	s.covered = file
+	step := max((info.Size()-from)/excerptShare, sparseness*excerptBytes)
+	for end := from + (info.Size()-from)%step + step; end <= info.Size(); end += step {
+		s.excerpts = append(s.excerpts, excerpt{buffer.Range(file, end-excerptBytes, excerptBytes), true})
+	}
+}
+
+// note takes the excerpt of a later span. Ever fewer are kept, as a stream may have no end.
+func (s *Sampler) note(e excerpt) {
+	if s.spans++; s.spans < s.due {
+		s.latest = e
+		return
+	}
+	s.excerpts, s.latest, s.due = append(s.excerpts, e), excerpt{}, s.spans+1+s.spans/excerptShare
 }
 
 // detach returns the first bytes of p, in a piece that need not be released.
@@ -69,8 +106,11 @@ func (s *Sampler) Sample() Sample {
 			size += len(r)
 		}
 	}
-	for _, p := range s.excerpts {
-		text := contents(p)
+	for _, e := range append(slices.Clip(s.excerpts), s.latest) {
+		text := contents(e.Piece)
+		if e.blind {
+			_, text, _ = bytes.Cut(text, sample.Delimiter)
+		}
 		whole, _ := s.format.NewScanner().Scan(text, false) // the run reports a bad record
 		sample.Records = slices.AppendSeq(sample.Records, s.format.All(text[:whole.Bytes]))
 	}
@@ -94,7 +134,7 @@ func (s *Sampler) Small() (input []byte, records int64) {
 
 // contents returns the bytes of p, or none if its file has shrunk, which the run reports.
 func contents(p buffer.Piece) []byte {
-	if p.Bytes() != nil {
+	if p.Bytes() != nil || p.Len() == 0 {
 		return p.Bytes()
 	}
 	data := make([]byte, p.Len())

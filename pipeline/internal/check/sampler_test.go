@@ -15,7 +15,7 @@ func TestExcerptsGiveOnlyWholeRecords(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := Sampler{format: format, excerpts: []buffer.Piece{buffer.Static([]byte(strings.Repeat(read, 2) + "@r\nACGT\n+"))}}
+	s := Sampler{format: format, excerpts: []excerpt{{Piece: buffer.Static([]byte(strings.Repeat(read, 2) + "@r\nACGT\n+"))}}}
 	if got := s.Sample().Records; len(got) != 2 || string(got[1]) != read {
 		t.Errorf("got %q, want two reads", got)
 	}

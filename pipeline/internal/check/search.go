@@ -172,12 +172,7 @@ func (s *search) test(ctx context.Context, w *way) error {
 		return err
 	}
 	if len(s.Seen()) < few && s.Over != nil && !s.Sized {
-		if err := s.follow(ctx, w, n); err != nil {
-			return err
-		}
-	}
-	if w.precaution && w.last.kind == agrees && !w.last.printed && s.Over != nil {
-		return s.testLater(ctx, w)
+		return s.follow(ctx, w, n)
 	}
 	return nil
 }

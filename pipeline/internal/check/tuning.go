@@ -57,8 +57,8 @@ const (
 	SampleBytes = 4 * manyBytes
 	// rehearsalBytes is more than a trial on all of the input may have. The run reads that far ahead.
 	rehearsalBytes = 2 << 20
-	// maxExcerpts later spans each give excerptBytes.
-	maxExcerpts, excerptBytes = 64, 8 << 10
+	// An excerpt has excerptBytes, and comes after each 1/excerptShare of a file, or of a stream so far.
+	excerptShare, excerptBytes = 32, 8 << 10
 	// sparseness is how far apart, in excerpts, those from the rest of the first spans are.
 	sparseness = 8
 )

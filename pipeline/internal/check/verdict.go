@@ -36,7 +36,7 @@ func (s *search) weigh(why setback) (v Verdict, doubtful []byte) {
 	}
 	switch v, v.Reason = s.plain, string(why); s.against.kind {
 	case differs:
-		v = whole(s.Name + " gives another output when its input is split")
+		v = s.differing()
 	case overwrites:
 		v = whole(fmt.Sprintf("each process of %s would overwrite %q", s.Name, s.against.file))
 	case hindered:
