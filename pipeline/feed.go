@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/gomap/gomap/internal/known/stage"
 	"github.com/gomap/gomap/internal/machine"
 	"github.com/gomap/gomap/pipeline/internal/driver"
 	"github.com/gomap/gomap/pipeline/internal/feed"
@@ -20,8 +21,12 @@ func newFeed(c *Config, part plan.Part, in io.Reader, out io.Writer) (*feed.Feed
 		return nil, err
 	}
 	input.Notice = c.Notice
-	if c.Way == Filter && c.Key == "" && part.TakesAnyLine() {
+	switch {
+	case c.Way != Filter || c.Key != "":
+	case part.TakesAnyLine():
 		input.CutAtAnyLine()
+	case part.Kind == stage.Whole && c.Batch == 0 && c.Block == 0:
+		input.Tolerate()
 	}
 	s, err := newSetup(c.Options, config.Way(c.Way))
 	if err != nil {

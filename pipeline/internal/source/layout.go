@@ -93,7 +93,7 @@ func (l layout) sniffed(head []byte) (_ layout, sure bool) {
 	default:
 		options.Mates, sure = record.SniffMates(named.Name, head)
 	}
-	if options.Name == "csv" && !options.Guessed {
+	if options.Name == "csv" && (named.Name == "csv" || !options.Guessed) {
 		options.Escaped = record.SniffEscapes(head, options.Comma)
 		options.Padded = l.Use == Arguments && record.SniffPadding(head, options.Comma)
 	}

@@ -128,7 +128,19 @@ func Open(o Options, stdin io.Reader) (in *Input, err error) {
 
 // CutAtAnyLine says, before Read, that the command takes each line by itself. Then
 // no format needs guessing, unless only a part of the records is taken.
-func (in *Input) CutAtAnyLine() { in.sniffs, in.layout.anyLine = in.layout.Parts > 1, true }
+func (in *Input) CutAtAnyLine() {
+	in.sniffs, in.layout.anyLine = in.layout.Parts > 1, true
+	in.Tolerate()
+}
+
+// Tolerate says, before Read, that no cut can harm the command. A format that only the names
+// of the files imply then counts as a guess, and refuses nothing.
+func (in *Input) Tolerate() {
+	if options := in.layout.format.Options(); in.layout.Format == "" && (options.Name == "csv" || options.Name == "fastq") {
+		options.Guessed = true
+		in.layout.format, _ = record.New(options) // it was good before
+	}
+}
 
 // Survey returns what is known before Read.
 func (in *Input) Survey() Survey {
