@@ -1,7 +1,6 @@
 package known
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,11 +14,36 @@ import (
 // SharedArchive says how every job of argv adds to one archive, if it does. Two at once would lose members.
 func SharedArchive(argv []string) (why string) {
 	for _, u := range usesOf(argv) {
-		inner := script.Unwrap(u.Argv)
-		at := slices.IndexFunc(inner, func(arg string) bool { return scan.Has(".tar .zip", filepath.Ext(arg)) })
-		if at > 0 && !u.Moved && scan.IsFixedFile(inner[at]) && addsToArchive(inner) {
-			return script.Program(inner) + " adds to " + inner[at]
+		if archive := addedTo(u.Argv); !u.Moved && scan.IsFixedFile(archive) {
+			return script.Program(u.Argv) + " adds to " + archive
 		}
+	}
+	return ""
+}
+
+// addedTo returns the archive of argv if it keeps what that has, so that it can run again and again.
+func addedTo(argv []string) (archive string) {
+	inner, name := script.Unwrap(argv), script.Program(argv)
+	switch mode := scan.Tokens(inner).At(1); {
+	case name == "zip" && !slices.Contains(inner, "-FS") && !slices.Contains(inner, "-"):
+		return firstOperand(inner[1:], "-b -n -t -P -Z")
+	case scan.Has("7z 7za 7zr 7zz rar", name) && scan.Has("a u", mode), name == "ar" && strings.ContainsAny(mode, "qr"):
+		return firstOperand(inner[2:], "")
+	case !scan.Has("tar gtar bsdtar jar", name):
+	case strings.HasPrefix(mode, "-"):
+		a := grammar{valued: "-f -C -T -X --file"}.parse(inner[1:])
+		if a.has("-r -u --append --update") {
+			return scan.Tokens(a.values("-f --file")).At(0)
+		}
+	case strings.ContainsAny(mode, "ru") && strings.Contains(mode, "f"):
+		return scan.Tokens(inner).At(2)
+	}
+	return ""
+}
+
+func firstOperand(args []string, valued string) string {
+	if files := (grammar{valued: valued}).parse(args).files; len(files) > 0 {
+		return files[0].value
 	}
 	return ""
 }

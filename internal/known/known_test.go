@@ -275,6 +275,8 @@ func TestGathers(t *testing.T) {
 func TestEffects(t *testing.T) {
 	for line, want := range map[string]bool{
 		"tar rf all.tar": true, "zip -q all.zip {}": true, `sh -c 'zip all.zip "$1"' sh`: true,
+		"zip -P secret all {}": true, "tar -C src -rvf all {}": true, "tar --append --file=all.tar {}": true, "tar rfv all.tar": true,
+		"ar rcs lib.a {}": true, "7z a -bd all.7z {}": true, "jar uf all.jar {}": true, "ar t lib.a {}": false, "7z x all.7z {}": false, "zip - {}": false,
 		"zip {.}.zip {}": false, "tar xf all.tar": false, `sh -c 'cd "$1"; zip all.zip *' sh`: false, "zip -T": false,
 	} {
 		if got := SharedArchive(split(t, line)); (got != "") != want {

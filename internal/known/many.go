@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/gomap/gomap/internal/known/scan"
 	"github.com/gomap/gomap/internal/known/shell"
@@ -24,7 +23,7 @@ func Gathers(argv []string) (why string, once bool) {
 			built = "the script overwrites " + u.Overwrites
 		}
 		if built != "" && !slices.ContainsFunc(u.Argv, scan.NumbersBatch) {
-			if why = built; u.All && !u.Moved && (u.Overwrites != "" || !addsToArchive(script.Unwrap(u.Argv))) {
+			if why = built; u.All && !u.Moved && (u.Overwrites != "" || addedTo(u.Argv) == "") {
 				return why, true
 			}
 		}
@@ -63,18 +62,6 @@ func buildsOneFile(argv []string) (why string) {
 		}
 	}
 	return ""
-}
-
-// addsToArchive reports whether argv keeps what its archive has, so that it can run again and again.
-func addsToArchive(argv []string) bool {
-	mode := scan.Tokens(argv).At(1)
-	switch name := script.Program(argv); {
-	case name == "zip":
-		return !slices.Contains(argv, "-") && !slices.Contains(argv, "-FS")
-	case !scan.Has("tar gtar bsdtar", name):
-		return false
-	}
-	return scan.Has("--append --update", mode) || !strings.HasPrefix(mode, "--") && strings.ContainsAny(mode, "ru") && !strings.Contains(mode, "c")
 }
 
 // overwritten returns the files that its arguments tell a program to write from their start.
