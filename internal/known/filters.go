@@ -29,7 +29,7 @@ func makesNULs(may bool) stage.NULs {
 }
 
 func grep(c call) stage.Traits {
-	t := stage.Traits{OnlyText: !c.has("-a --text -z --null-data")}
+	t := stage.Traits{OnlyText: !c.has("-a --text -z --null-data"), DropsMark: c.name == "rg"}
 	t.Selects = scan.Has("grep egrep fgrep", c.name) && !c.has("-o -c -H -s --only-matching --count --with-filename --no-messages --color --colour")
 	for _, text := range c.texts {
 		inFile := scan.Has("-f --file", text.option)

@@ -71,6 +71,7 @@ type Traits struct {
 	Selects    bool // it is a grep that prints whole lines, and says so if it selects one behind a NUL
 	Examines   bool // it has to look at each byte, and so never passes its input on by splice
 	NULs       NULs
+	DropsMark  bool // it leaves out a byte-order mark that starts its input
 	JSON       bool // its records are JSON values, and the white space between them is none
 }
 

@@ -33,6 +33,8 @@ type Command struct {
 	Note     func(status int)
 	// SkipsBlanks says that empty lines are no records to the command.
 	SkipsBlanks bool
+	// DropsMark says that it leaves out a byte-order mark at the start of its input.
+	DropsMark bool
 
 	// Split is how the input is shared among processes. If Examine is set, that
 	// finds out instead, when a second process is first wanted.
@@ -48,6 +50,28 @@ func (c *Command) note(p *store.Payload, b effect.Batch) {
 	if blank := b.Bytes == b.Records && b.Before.Bytes > 0; !blank || !c.SkipsBlanks {
 		c.Note(p.Status)
 	}
+}
+
+// opening returns what a process gets before the records of p, which are not the input's first.
+// Without a Prefix, that keeps it from taking a byte-order mark there for the input's own.
+func (c *Command) opening(p *store.Payload) (text []byte) {
+	switch {
+	case len(c.Split.Prefix) > 0:
+		return c.Split.Prefix
+	case c.SkipsBlanks:
+		return c.Format.Delimiter()
+	case c.DropsMark && len(p.Input.Spans) > 0:
+		const mark = "\ufeff"
+		first := &p.Input.Spans[0]
+		start := first.Slice(0, min(first.Len(), len(mark)))
+		defer start.Release()
+		_ = start.Inspect(func(b []byte) { // feeding reports a file that cannot be read
+			if string(b) == mark {
+				text = []byte(mark)
+			}
+		})
+	}
+	return text
 }
 
 // A Split says how the input may be shared among processes.

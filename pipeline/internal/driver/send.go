@@ -62,10 +62,8 @@ func (s *sender) feed(e *effect.Effect) (err error) {
 		s.giveHeader(b.Section.Header)
 	case b.Section == nil && e.Batch.Before.Bytes == 0:
 		s.giveHeader(d.command.Header)
-	case len(prefix) == 0 && d.command.SkipsBlanks:
-		s.giveHeader(d.command.Format.Delimiter()) // or it would pass a byte-order mark here, as at the input's start
-	default:
-		s.giveHeader(prefix)
+	case s.headerDue:
+		s.giveHeader(d.command.opening(b))
 	}
 	if r := b.Routed; r != nil {
 		s.post(message{kind: effect.Feed, piece: r.Shares[e.Slot]})

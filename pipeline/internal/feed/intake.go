@@ -127,7 +127,7 @@ func (in intake) command() driver.Command {
 	p := in.Plan
 	c := driver.Command{
 		Format: p.Format, ReplyFormat: p.ReplyFormat, Key: in.Key, KeyOf: p.KeyOf, Examine: in.Examiner.For(p),
-		Statuses: p.Statuses, Note: in.noteStatus, SkipsBlanks: p.ReadsJSON(),
+		Statuses: p.Statuses, Note: in.noteStatus, SkipsBlanks: p.Reader().JSON, DropsMark: p.Reader().DropsMark,
 		Split: driver.Split{Whole: in.Whole(), HeaderLines: max(p.OutputHeader, 0)},
 	}
 	if s := in.Schedule; p.Way.Streams() {

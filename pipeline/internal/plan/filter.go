@@ -55,7 +55,7 @@ func (p *Plan) planCuts(h Head) error {
 	case len(h.Start) == 0:
 	case p.Spec.NULFault != "" && bytes.IndexByte(h.Start, 0) >= 0:
 		why = cmp.Or(why, "grep takes the input for binary")
-	case p.ReadsJSON() && spansLines(h.Start):
+	case p.Reader().JSON && spansLines(h.Start):
 		why = cmp.Or(why, "the input is JSON whose values take several lines")
 	case len(h.Columns) > 0 && slices.ContainsFunc(strings.Fields(p.part.Columns), func(name string) bool { return !slices.Contains(h.Columns, name) }):
 		why = cmp.Or(why, p.Name+" names a column that the input lacks")
@@ -66,11 +66,14 @@ func (p *Plan) planCuts(h Head) error {
 	return p.runWhole(why)
 }
 
-// ReadsJSON reports whether the first stage that does more than copy takes its input for JSON.
-func (p Plan) ReadsJSON() bool {
-	stages := p.part.stages()
-	i := slices.IndexFunc(stages, func(s stage.Stage) bool { return !s.Copies() })
-	return i >= 0 && stages[i].JSON
+// Reader returns the traits of the first stage that does more than copy the input.
+func (p Plan) Reader() stage.Traits {
+	for _, s := range p.part.stages() {
+		if !s.Copies() {
+			return s.Traits
+		}
+	}
+	return stage.Traits{}
 }
 
 // jsonWindow is how many bytes of input spansLines parses: 0.1 ms of work.
