@@ -66,7 +66,7 @@ func (s *State) Add(more Stretch) {
 	all = slices.Insert(all, i, more)
 	for _, left := range []int{i, i - 1} {
 		if left+1 < len(all) && all[left].End() == all[left+1].Offset {
-			all = slices.Replace(all, left, left+2, all[left].join(all[left+1]))
+			all = slices.Replace(all, left, left+2, all[left].Join(all[left+1]))
 		}
 	}
 	s.Prefix, s.Written = all[0], all[1:]

@@ -13,8 +13,8 @@ type Stretch struct {
 // End returns the offset of the first byte after s.
 func (s Stretch) End() int64 { return s.Offset + s.Bytes }
 
-// join returns s and the stretch that follows it as one.
-func (s Stretch) join(next Stretch) Stretch {
+// Join returns s and the stretch that follows it as one.
+func (s Stretch) Join(next Stretch) Stretch {
 	// A CRC is a polynomial, and each bit that follows multiplies it by x.
 	const xToThe8 = 1 << (31 - 8)
 	for n, power := next.Bytes, uint32(xToThe8); n > 0; n, power = n>>1, multiply(power, power) {

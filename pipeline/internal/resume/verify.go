@@ -10,7 +10,6 @@ import (
 	"github.com/gomap/gomap/internal/checkpoint"
 	"github.com/gomap/gomap/internal/compression"
 	"github.com/gomap/gomap/pipeline/internal/failure"
-	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
 // verify refuses files that do not start with what s vouches for. Version 1 has
@@ -97,15 +96,4 @@ func (m *matcher) Write(p []byte) (int, error) {
 		m.differs, m.ahead, m.sum = m.differs || uint32(m.sum) != next.CRC, m.ahead[1:], 0
 	}
 	return len(p), nil
-}
-
-// stretchOf describes records at an offset. It reads them.
-func stretchOf(offset int64, records span.Queue) (checkpoint.Stretch, error) {
-	var sum checkpoint.Checksum
-	for _, s := range records.Spans {
-		if _, err := s.WriteTo(&sum); err != nil {
-			return checkpoint.Stretch{}, err
-		}
-	}
-	return checkpoint.Stretch{Offset: offset, Bytes: records.Bytes, Records: records.Records, CRC: uint32(sum)}, nil
 }
