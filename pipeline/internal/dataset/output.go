@@ -255,7 +255,11 @@ func (o *Output) setAside(why error) {
 }
 
 // Flush implements sink.Sink.
-func (o *Output) Flush() error { return o.Failures.Flush() }
+func (o *Output) Flush() error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.Failures.Flush()
+}
 
 // Close implements sink.Sink. It keeps an unfinished output only if that can be continued.
 func (o *Output) Close(why error) error {
