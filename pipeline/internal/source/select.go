@@ -16,6 +16,7 @@ type selection struct {
 	pool   *buffer.Pool
 	format *record.Format
 	tidies bool
+	table  bool // its header names several columns
 
 	seen    int   // records, modulo Parts
 	offered int64 // bytes
@@ -23,7 +24,7 @@ type selection struct {
 
 // Opened notes the format.
 func (s *selection) Opened(head Head) error {
-	s.format = head.Format
+	s.format, s.table = head.Format, len(head.Columns) > 1
 	return s.Consumer.Opened(head)
 }
 
@@ -31,7 +32,7 @@ func (s *selection) Opened(head Head) error {
 // been read with them, or 0 if that is not known.
 func (s *selection) emit(records span.Span, done float64) error {
 	if s.tidies {
-		records = tidy(records, s.pool, s.format)
+		records = s.tidy(records)
 	}
 	if s.Parts > 1 {
 		records = span.Sift(records, s.pool, s.format, s.takePart)
@@ -52,21 +53,25 @@ func (s *selection) takePart(dst, rec []byte) []byte {
 	return append(dst, rec...)
 }
 
-// tidy returns arguments without their blank lines, empty rows and carriage returns.
-func tidy(s span.Span, pool *buffer.Pool, format *record.Format) span.Span {
-	delimiter, blanks := format.Delimiter(), ""
+// fence closes a table that was copied from Markdown. The one that opens it passes for a title.
+var fence = []byte("```")
+
+// tidy returns arguments without their blank lines, empty rows, fences and carriage returns.
+func (s *selection) tidy(records span.Span) span.Span {
+	delimiter, blanks := s.format.Delimiter(), ""
 	if string(delimiter) == "\n" {
 		blanks = " \t\r"
 	}
-	if comma := format.Options().Comma; comma != 0 {
+	if comma := s.format.Options().Comma; comma != 0 {
 		blanks += string([]byte{comma, '"'})
 	}
-	if isTidy(s.Bytes(), delimiter, blanks) {
-		return s
+	fenced := s.table && bytes.Contains(records.Bytes(), fence)
+	if !fenced && isTidy(records.Bytes(), delimiter, blanks) {
+		return records
 	}
-	return span.Sift(s, pool, format, func(dst, rec []byte) []byte {
-		body := format.Body(rec)
-		if len(bytes.TrimLeft(body, blanks)) == 0 {
+	return span.Sift(records, s.pool, s.format, func(dst, rec []byte) []byte {
+		body := s.format.Body(rec)
+		if len(bytes.TrimLeft(body, blanks)) == 0 || fenced && bytes.Equal(bytes.TrimSpace(body), fence) {
 			return dst
 		}
 		if blanks != "" {
