@@ -78,8 +78,9 @@ func (l layout) sniffed(head []byte) (_ layout, sure bool) {
 	switch {
 	case named.Name == "csv":
 		options.Comma = cmp.Or(named.Comma, record.SniffComma(head))
-	case l.Use == Arguments && named == record.Options{} && l.isNamedTable(head):
-		if options.Name, options.Comma = "csv", record.SniffComma(head); options.Comma == '\t' {
+	case l.Use == Arguments && l.Format == "" && (named == record.Options{} || named.Name == "tsv") && l.isNamedTable(head):
+		options = record.Options{Name: "csv", Comma: record.SniffComma(head)}
+		if (options.Comma == '\t' || named.Name == "tsv") && !l.quotesTSV(head) {
 			options = record.Options{Name: "tsv"}
 		}
 		l.table, l.headerLines = true, 1
@@ -126,6 +127,15 @@ func (l *layout) isNamedTable(head []byte) bool {
 	isNamed := func(row []string) bool { return len(row) > 1 && l.Names(row) > 0 }
 	at, is := rows.header()
 	return isNamed(rows[0]) || is != values && isNamed(rows[at])
+}
+
+// quotesTSV reports whether a table has tabs between names that are all in quotes, as R writes
+// them, and one for each column. It is then a CSV but for its separator.
+func (l *layout) quotesTSV(head []byte) bool {
+	first, _, _ := bytes.Cut(head, []byte("\n"))
+	rows := l.guessTable(head)
+	isQuoted := bytes.HasPrefix(first, []byte(`"`)) && bytes.Count(first, []byte("\"\t\"")) == len(rows[0])-1
+	return isQuoted && (len(rows) < 2 || len(rows[1]) <= len(rows[0]))
 }
 
 // inLines returns the format for a command whose replies are counted in the format
