@@ -75,12 +75,12 @@ func (l *layout) guessesRecords() bool {
 func (l layout) sniffed(head []byte) (_ layout, sure bool) {
 	named := l.format.Options()
 	options, sure := named, true
-	switch {
+	switch rows := l.namedTable(head); {
 	case named.Name == "csv":
 		options.Comma = cmp.Or(named.Comma, record.SniffComma(head))
-	case l.Use == Arguments && l.Format == "" && (named == record.Options{} || named.Name == "tsv") && l.isNamedTable(head):
+	case rows != nil:
 		options = record.Options{Name: "csv", Comma: record.SniffComma(head)}
-		if (options.Comma == '\t' || named.Name == "tsv") && !l.quotesTSV(head) {
+		if (options.Comma == '\t' || named.Name == "tsv") && !quotesTSV(head, rows) {
 			options = record.Options{Name: "tsv"}
 		}
 		l.table, l.headerLines = true, 1
@@ -117,23 +117,29 @@ func (l *layout) guessTable(head []byte) (rows table) {
 	return rows
 }
 
-// isNamedTable reports whether the command names a column of the first line, or of one
-// that looks like a header below titles.
-func (l *layout) isNamedTable(head []byte) bool {
+// namedTable returns the top rows of arguments whose format is still open, if the command
+// names a column of the first, or of one that looks like a header below titles.
+func (l *layout) namedTable(head []byte) table {
+	named := l.format.Options()
+	isOpen := l.Format == "" && (named == record.Options{} || named.Name == "tsv")
+	if l.Use != Arguments || !isOpen || l.Names == nil || l.Colsep != "" || len(l.Lists) > 1 {
+		return nil
+	}
 	rows := l.guessTable(head)
-	if rows == nil || l.Names == nil || l.Colsep != "" || len(l.Lists) > 1 {
-		return false
+	if rows == nil {
+		return nil
 	}
 	isNamed := func(row []string) bool { return len(row) > 1 && l.Names(row) > 0 }
-	at, is := rows.header()
-	return isNamed(rows[0]) || is != values && isNamed(rows[at])
+	if at, is := rows.header(); isNamed(rows[0]) || is != values && isNamed(rows[at]) {
+		return rows
+	}
+	return nil
 }
 
 // quotesTSV reports whether a table has tabs between names that are all in quotes, as R writes
 // them, and one for each column. It is then a CSV but for its separator.
-func (l *layout) quotesTSV(head []byte) bool {
+func quotesTSV(head []byte, rows table) bool {
 	first, _, _ := bytes.Cut(head, []byte("\n"))
-	rows := l.guessTable(head)
 	isQuoted := bytes.HasPrefix(first, []byte(`"`)) && bytes.Count(first, []byte("\"\t\"")) == len(rows[0])-1
 	return isQuoted && (len(rows) < 2 || len(rows[1]) <= len(rows[0]))
 }
