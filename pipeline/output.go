@@ -27,7 +27,7 @@ func planOutput(f *feed.Feed, c *Config, part plan.Part, out io.Writer) (err err
 		rejects.Output, rejects.Resume = "", false
 		err = cmp.Or(sink.Check(rejects, out), planDataSet(f, c, part, rejects))
 	case c.Resume:
-		f.Destination, err = destination.Resumable(resumeOptions(c)), sink.Check(f.Sink, out)
+		f.Destination, err = destination.Resumable(resumeOptions(c, f.Plan)), sink.Check(f.Sink, out)
 	default:
 		f.Destination, err = destination.Plain(), sink.Check(f.Sink, out)
 	}
@@ -70,12 +70,17 @@ func guardFiles(f *feed.Feed, c *Config, part plan.Part) error {
 	return guard.CheckAll(again)
 }
 
-func resumeOptions(c *Config) resume.Options {
+func resumeOptions(c *Config, p plan.Plan) resume.Options {
 	withoutRejects := *c
 	withoutRejects.Rejects = ""
 	stopping := withoutRejects
 	stopping.KeepGoing = false
 	o := resume.Options{Redo: c.RedoFailed, Code: argfile.CodeOf(argfile.Of(c.Command, c.Shell))}
+	if parse := nameTemplate(c, p); c.Way.TakesArguments() {
+		o.Given = func(head source.Head) argfile.Filled {
+			return argfile.Fill(c.filledFiles(), func(argv []string) (*template.Template, error) { return parse(head, argv) })
+		}
+	}
 	for _, job := range []Config{*c, withoutRejects, stopping} {
 		o.Jobs = append(o.Jobs, jobDigest(&job))
 		job.Header = nil

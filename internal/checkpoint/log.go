@@ -10,6 +10,7 @@ import (
 	"sort"
 
 	"github.com/gomap/gomap/internal/buffer"
+	"github.com/gomap/gomap/internal/fingerprint"
 )
 
 // A Result is what a finished batch gave, while it waits for its turn.
@@ -22,6 +23,8 @@ type Result struct {
 	HeaderLines int    `json:"header-lines,omitempty"` // at the start of its own
 	Redone      bool   `json:"redone,omitempty"`       // it is to replace a [Failure]
 	Size        int    `json:"size"`                   // of its output
+
+	Files fingerprint.Set `json:"files,omitempty"` // that its job was given, if there are many outputs
 
 	// Output is set by [Load], and is valid until the File is closed.
 	Output buffer.Piece `json:"-"`

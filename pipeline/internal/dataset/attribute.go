@@ -14,15 +14,18 @@ import (
 // part of the file, it follows a rename, and leaves nothing else in the folder.
 const attribute = "user.gomap.1"
 
-// beside returns the file that stands in for the attribute of path, on a file system
-// without any, as NFS may be.
+// mostBytes of a stamp go in the attribute. On ext4, all those of a file share one block.
+const mostBytes = 2048
+
+// beside returns the file that stands in for the attribute of path, if the stamp is
+// too long or the file system has no attributes, as with NFS.
 func beside(path string) string {
 	folder, base := filepath.Split(path)
 	return folder + ".gomap-stamps.1/" + base
 }
 
 func readStamp(path string) (s stamp, err error) {
-	text := make([]byte, 2048)
+	text := make([]byte, mostBytes)
 	if n, lacking := unix.Getxattr(path, attribute, text); lacking == nil {
 		text = text[:n]
 	} else if text, err = os.ReadFile(beside(path)); err != nil {
@@ -34,7 +37,9 @@ func readStamp(path string) (s stamp, err error) {
 // put stamps the file at path.
 func (s stamp) put(path string) error {
 	text, _ := json.Marshal(s) // it is plain data
-	if err := unix.Setxattr(path, attribute, text, 0); !errors.Is(err, errors.ErrUnsupported) {
+	if len(text) > mostBytes {
+		unstamp(path)
+	} else if err := unix.Setxattr(path, attribute, text, 0); !errors.Is(err, errors.ErrUnsupported) {
 		return err
 	}
 	if err := os.MkdirAll(filepath.Dir(beside(path)), 0o777); err != nil {

@@ -57,7 +57,8 @@ type Set struct {
 	Past   Past
 	begun  map[string]stamp // by the name of the output
 	store  *resume.Store    // nil without Resume
-	total  int64            // outputs, or 0 if only reading tells
+	shared *sharing
+	total  int64 // outputs, or 0 if only reading tells
 	done   atomic.Int64
 	unread atomic.Int64 // files that were set aside
 
@@ -91,7 +92,7 @@ func (p *Past) addEnd(s stamp) {
 // New checks the names that the files of input lead to, and writes no output. With
 // Resume, it omits from input the files whose outputs are finished.
 func New(o Options, input *source.Input) (*Set, error) {
-	s := &Set{Options: o, input: input, begun: map[string]stamp{}, program: o.Code.Checksum()}
+	s := &Set{Options: o, input: input, begun: map[string]stamp{}, shared: newSharing(), program: o.Code.Checksum()}
 	if o.Resume {
 		s.store = resume.OpenStore(o.Pattern.folder+".gomap-waiting-"+o.Run[:16], o.Run)
 	}
@@ -125,17 +126,18 @@ func (o *Options) sized() bool { return o.Size != quota.Quota{} }
 
 // recall notes what earlier runs did of f, and reports whether that was all.
 func (s *Set) recall(f source.File, name string) (done bool, err error) {
+	now := stampOf(f, s.Job)
 	old, err := finished(name, s.Job)
 	switch {
 	case err != nil:
 		return false, err
-	case old.isOf(identify(f.Info)) && (old.Failures == 0 || !s.Redo):
+	case old.isOf(now) && (old.Failures == 0 || !s.Redo):
 		s.Past.add(*old)
 		s.Past.addEnd(*old)
 		s.skip(name, old)
 		return true, nil
 	}
-	if part := begun(name, stamp{Job: s.Job, Input: identify(f.Info)}); part.Bytes > 0 && (part.Failures == 0 || !s.Redo) {
+	if part := begun(name, now); part.Bytes > 0 && (part.Failures == 0 || !s.Redo) {
 		s.Past.add(part)
 		s.begun[name] = part
 		s.keep(&part)
@@ -173,7 +175,7 @@ func (s *Set) notice(text string) {
 func (s *Set) CheckJobs(input *source.Input) error {
 	pool := buffer.NewPool(0)
 	defer pool.Close()
-	c := &jobChecker{options: &s.Options}
+	c := &jobChecker{set: s}
 	err := input.Read(pool, c)
 	s.total = c.jobs
 	return err
@@ -181,15 +183,15 @@ func (s *Set) CheckJobs(input *source.Input) error {
 
 // A jobChecker is the source.Consumer of CheckJobs.
 type jobChecker struct {
-	options *Options
-	format  *record.Format
-	names   *namer
-	jobs    int64
+	set    *Set
+	format *record.Format
+	names  *namer
+	jobs   int64
 }
 
 func (c *jobChecker) Opened(head source.Head) (err error) {
 	c.format = head.Format
-	c.names, err = newNamer(c.options, head)
+	c.names, err = newNamer(&c.set.Options, head)
 	return err
 }
 
@@ -197,9 +199,11 @@ func (c *jobChecker) Offer(s span.Span, _ int64) error {
 	defer s.Release()
 	for rec := range c.format.All(s.Bytes()) {
 		c.jobs++
-		if _, err := c.names.fill(string(c.format.Body(rec)), c.jobs); err != nil {
+		body := string(c.format.Body(rec))
+		if _, err := c.names.fill(body, c.jobs); err != nil {
 			return err
 		}
+		c.set.shared.note(c.names.given.For(body, c.jobs), c.jobs)
 	}
 	return nil
 }

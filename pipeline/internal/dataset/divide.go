@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/gomap/gomap/internal/checkpoint"
+	"github.com/gomap/gomap/internal/fingerprint"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/plan"
 	"github.com/gomap/gomap/pipeline/internal/quota"
@@ -205,20 +206,24 @@ func (d *divider) begin(subject string) error {
 	}
 	s := &shard{name: name, at: d.offset, from: stamp{Job: d.Job, Program: d.program}, header: d.head.Header}
 	if d.Way == plan.Each {
-		s.given = slices.DeleteFunc(d.names.given.For(subject, d.number), func(word string) bool { return d.names.holds(word, name) })
-		s.from.Files = filesOf(s.given)
+		given := slices.DeleteFunc(d.names.given.For(subject, d.number), func(word string) bool { return d.names.holds(word, name) })
+		d.shared.note(given, d.number)
+		s.from.Files = fingerprint.TakeAll(given, d.mostEntries())
 	}
 	d.size, d.sum, d.old = quota.Size{}, 0, nil
 	_, _ = d.sum.Write(d.head.Header) // it never fails
 	if part, ok := d.begun[name]; ok && !d.run.Whole() {
 		s.from = part
 	} else if !d.sized() {
-		s.from.Input = identify(d.file.Info)
+		s.from = stampOf(d.file, d.Job)
+		s.from.Program = d.program
 	} else if d.Resume {
 		d.old, err = finished(name, d.Job)
 	}
+	s.origin = d.newOrigin(s.from)
 	s.id = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", name, s.from.Input, d.head.Header)))[:32]
-	if d.stored = d.store.Earlier(s.id); d.old == nil && d.stored != nil && d.oneBatch() {
+	d.stored = slices.DeleteFunc(slices.Clone(d.store.Earlier(s.id)), func(r checkpoint.Result) bool { return !r.Files.Holds(s.from.Files) })
+	if d.old == nil && len(d.stored) > 0 && d.oneBatch() {
 		d.old = &stamp{} // only its end shows whether a result is for all of it
 	}
 	if d.shard, d.behind = s, s.from.Bytes; d.old == nil && err == nil {
@@ -280,7 +285,7 @@ func (d *divider) end() error {
 		input = fmt.Sprintf("%d %08x", d.size.Bytes, uint32(d.sum))
 	}
 	defer func() { d.shard = nil }()
-	if d.old.isOf(input) && d.old.Failures == 0 && !d.old.outlived(s.from.Files) {
+	if d.old.isOf(stamp{Input: input, Files: s.from.Files}) && d.old.Failures == 0 {
 		d.skip(s.name, d.old)
 		d.held.Clear()
 		d.offset += d.size.Bytes

@@ -40,6 +40,7 @@ type Output struct {
 	stdout  io.Writer // for what a job without an output has printed
 	stop    func(error)
 	shards  queue
+	prover  *prover
 	commits errgroup.Group // beside the writing of the next, since they compress and sync
 
 	mu      sync.Mutex // against the timer
@@ -52,7 +53,7 @@ type Output struct {
 // Open opens the rejects. stop gets an error that happens between calls. Start the
 // Output, or abandon its Failures.
 func (s *Set) Open(pool *buffer.Pool, stdout io.Writer, stop func(error)) (o *Output, err error) {
-	o = &Output{set: s, pool: pool, stdout: stdout, stop: stop}
+	o = &Output{set: s, pool: pool, stdout: stdout, stop: stop, prover: newProver(s.Resume && s.PerFile)}
 	o.commits.SetLimit(2 * machine.CPUs())
 	options := s.Sink
 	options.Pool, options.Resume = pool, true // a later run may need the marks
@@ -91,7 +92,7 @@ func (o *Output) startRejects() error {
 // Finished implements sink.Keeper.
 func (o *Output) Finished(d sink.Delivery) error {
 	if s, ok := o.shards.around(d.Offset); ok && d.Failure == nil && d.Input.Bytes > 0 {
-		o.set.store.Keep(d, s.id, s.base())
+		o.set.store.Keep(d, s.id, s.base(), s.origin.files())
 	}
 	return nil
 }
@@ -160,6 +161,7 @@ func (o *Output) open(s shard) (err error) {
 	if o.draft == nil {
 		if o.draft, err = openDraft(s, sink.Options{Resume: true, Pool: o.pool}); err == nil { // a later run may need the checksum
 			o.draft.Describe(o.Failures.Layout())
+			o.prover.begin(s.origin)
 		}
 	}
 	return err
@@ -195,6 +197,7 @@ func (o *Output) advance() error {
 		whole.stamp.Input, o.draft, o.written = s.input, nil, append(o.written, s.name)
 		o.shards.drop()
 		o.commits.Go(func() error {
+			o.prover.complete(&whole.stamp, whole.origin)
 			err := whole.commit(o.set.Resume)
 			if err != nil {
 				removePartial(whole.name) // what it holds is not known
@@ -265,7 +268,12 @@ func (o *Output) Flush() error {
 func (o *Output) Close(why error) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	defer o.prover.stop()
+	if why != nil { // which may be a signal
+		defer time.AfterFunc(saveAfter, o.prover.stop).Stop()
+	}
 	err := o.advance()
+	o.prover.ahead.Wait()
 	untrusted := errors.Is(why, failure.ErrUntrusted)
 	if s, _ := o.shards.first(); o.draft != nil {
 		if err = cmp.Or(err, o.save()); o.draft.saved > 0 && !s.broken && !untrusted {

@@ -3,7 +3,6 @@ package dataset
 import (
 	"cmp"
 	"io"
-	"maps"
 	"math"
 	"os"
 	"path/filepath"
@@ -19,11 +18,11 @@ import (
 // A shard is the records of one output.
 type shard struct {
 	name   string
-	id     string   // tells its results in the store from those of any other
-	at     int64    // the bytes of the run's input before it
-	from   stamp    // what an earlier run did of it
-	header []byte   // of its input
-	given  []string // to its job, and made from the record
+	id     string // tells its results in the store from those of any other
+	at     int64  // the bytes of the run's input before it
+	from   stamp  // what an earlier run did of it
+	header []byte // of its input
+	origin *origin
 
 	extent // guarded by the queue
 }
@@ -80,7 +79,7 @@ func (q *queue) around(offset int64) (s shard, ok bool) {
 type draft struct {
 	*sink.Output
 	name, id string
-	given    []string
+	origin   *origin
 	stamp    stamp // as of the last result, but for the marks
 	saved    int64 // the Bytes of the stamp that the file has
 	ran      bool
@@ -106,7 +105,7 @@ func openDraft(s shard, o sink.Options) (*draft, error) {
 		out.Abandon()
 		return nil, err
 	}
-	return &draft{Output: out, name: s.name, id: s.id, given: s.given, stamp: s.from, saved: s.from.Bytes}, nil
+	return &draft{Output: out, name: s.name, id: s.id, origin: s.origin, stamp: s.from, saved: s.from.Bytes}, nil
 }
 
 // deliver writes a result, and accounts for it once it is whole.
@@ -134,7 +133,7 @@ func (f *draft) save() (err error) {
 	if err != nil {
 		return err
 	}
-	f.stamp.Plain, f.saved = f.Written(), f.stamp.Bytes
+	f.stamp.Plain, f.stamp.Source, f.saved = f.Written(), *f.origin.input.Load(), f.stamp.Bytes
 	return f.explain(f.stamp.put(partial(f.name)))
 }
 
@@ -166,8 +165,6 @@ func (f *draft) commit(durable bool) error {
 	info, err := os.Stat(partial(f.name))
 	if err == nil {
 		f.stamp.Modified = timeOf(info)
-		now := filesOf(f.given)
-		maps.DeleteFunc(f.stamp.Files, func(path, before uint32) bool { return now[path] != before }) // jobs write it
 		err = f.stamp.put(partial(f.name))
 	}
 	if err == nil {

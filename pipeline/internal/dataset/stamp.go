@@ -3,15 +3,15 @@ package dataset
 import (
 	"cmp"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/gomap/gomap/internal/checkpoint"
+	"github.com/gomap/gomap/internal/fingerprint"
 	"github.com/gomap/gomap/pipeline/internal/failure"
+	"github.com/gomap/gomap/pipeline/internal/source"
 )
 
 // A stamp says what an output, finished or not, was made from.
@@ -31,66 +31,14 @@ type stamp struct {
 	Last     int `json:",omitempty"` // that of the last batch
 
 	Program uint32 `json:",omitempty"` // the checksum of the command's own code
-	// Files has a checksum of what identifies each file or folder that a job was given and left alone, under one of its path.
-	Files map[uint32]uint32 `json:",omitempty"`
+
+	Source fingerprint.Print `json:",omitzero"`  // of an input file; without it, Input alone tells
+	Files  fingerprint.Set   `json:",omitempty"` // that a job was given, as it left them
 }
 
-// identify returns the Input of a whole file.
-func identify(info fs.FileInfo) string {
-	return fmt.Sprintf("%s %d %d", info.Name(), info.Size(), info.ModTime().UnixNano())
-}
-
-// mostFiles keeps a stamp within its attribute.
-const mostFiles = 32
-
-// filesOf returns the Files of a job that is given words.
-func filesOf(words []string) map[uint32]uint32 {
-	files := map[uint32]uint32{}
-	for _, word := range words {
-		switch info, err := os.Stat(word); {
-		case err != nil || len(files) == mostFiles:
-		case info.Mode().IsRegular():
-			files[crc32.ChecksumIEEE([]byte(word))] = crc32.ChecksumIEEE([]byte(identify(info)))
-		case info.IsDir() && !slices.ContainsFunc(words, func(other string) bool { return isBelow(other, word) }): // many jobs share a {//}
-			files[crc32.ChecksumIEEE([]byte(word))] = identifyFolder(word)
-		}
-	}
-	return files
-}
-
-func isBelow(path, folder string) bool {
-	inside, _ := filepath.Rel(folder, path) // it is empty if they cannot be compared
-	return inside != "." && filepath.IsLocal(inside)
-}
-
-// mostEntries of a folder are looked at.
-const mostEntries = 10_000
-
-// identifyFolder returns a checksum of what identifies each file below folder.
-func identifyFolder(folder string) uint32 {
-	sum, left := crc32.NewIEEE(), mostEntries
-	_ = fs.WalkDir(os.DirFS(folder), ".", func(path string, entry fs.DirEntry, err error) error { // what cannot be read is left out
-		if err == nil && !entry.IsDir() {
-			if info, err := entry.Info(); err == nil {
-				_, _ = fmt.Fprintln(sum, path, identify(info)) // it never fails
-			}
-		}
-		if left--; left == 0 {
-			return fs.SkipAll
-		}
-		return nil
-	})
-	return sum.Sum32()
-}
-
-// outlived reports whether one of the Files has changed since, given those of now. One that has gone has not.
-func (s *stamp) outlived(files map[uint32]uint32) bool {
-	for path, now := range files {
-		if then, given := s.Files[path]; given && then != now {
-			return true
-		}
-	}
-	return false
+// stampOf returns the stamp of an output that nothing of the input file f has reached yet.
+func stampOf(f source.File, job string) stamp {
+	return stamp{Job: job, Input: fingerprint.Describe(f.Info), Source: fingerprint.Take(f.Path, f.Info, 0)}
 }
 
 // finished returns the stamp of the output at path, or nil if there is no such file.
@@ -134,8 +82,10 @@ func startsWith(path string, mark checkpoint.Mark) bool {
 	return err == nil && uint32(sum) == mark.CRC
 }
 
-// isOf reports whether there is an output, and it was made from input.
-func (s *stamp) isOf(input string) bool { return s != nil && s.Input == input }
+// isOf reports whether there is an output, and it was made from what now describes.
+func (s *stamp) isOf(now stamp) bool {
+	return s != nil && s.Input == now.Input && (s.Source.Inodes == 0 || s.Source.Holds(now.Source)) && s.Files.Holds(now.Files)
+}
 
 // partial returns the name that an output has until it is whole. It keeps the
 // extensions, which say how it is compressed.
@@ -148,8 +98,10 @@ func partial(path string) string {
 // its start and goes with want. Otherwise it returns want.
 func begun(path string, want stamp) stamp {
 	s, err := readStamp(partial(path))
-	if err != nil || s.Job != want.Job || s.Input != want.Input || s.Modified != 0 || !startsWith(partial(path), s.Output) {
+	if err != nil || s.Job != want.Job || s.Modified != 0 || !s.isOf(want) || !startsWith(partial(path), s.Output) {
 		return want
 	}
+	want.Source.Content = s.Source.Content
+	s.Source = want.Source // it may be a copy
 	return s
 }

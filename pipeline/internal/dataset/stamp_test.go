@@ -17,7 +17,7 @@ func TestAStampWithoutAChecksumStillOpens(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if s, err := finished(path, "j"); err != nil || !s.isOf("a 4 1") {
+	if s, err := finished(path, "j"); err != nil || !s.isOf(stamp{Input: "a 4 1"}) {
 		t.Errorf("got %+v, %v", s, err)
 	}
 }

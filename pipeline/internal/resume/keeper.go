@@ -7,6 +7,7 @@ import (
 
 	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/internal/checkpoint"
+	"github.com/gomap/gomap/internal/fingerprint"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/sink"
 	"github.com/gomap/gomap/pipeline/internal/span"
@@ -26,8 +27,9 @@ type keeper struct {
 type finished struct {
 	sink.Delivery
 	redone bool
-	of     string // its output, if there are many
-	base   int64  // the offset at which the records of that start
+	of     string          // its output, if there are many
+	base   int64           // the offset at which the records of that start
+	files  fingerprint.Set // that its job was given
 	since  time.Time
 }
 
@@ -91,7 +93,7 @@ func (k *keeper) add(f *finished) error {
 	if err != nil {
 		return err
 	}
-	r := checkpoint.Result{Stretch: stretch, Of: f.of, Status: f.Status, Header: f.Header, HeaderLines: f.HeaderLines, Redone: f.redone}
+	r := checkpoint.Result{Stretch: stretch, Of: f.of, Files: f.files, Status: f.Status, Header: f.Header, HeaderLines: f.HeaderLines, Redone: f.redone}
 	if e := f.Failure; e != nil {
 		r.Error = &checkpoint.Error{Status: e.Status, What: e.What, Where: e.Where, Reason: e.Reason}
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/gomap/gomap/pipeline/internal/argfile"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/sink"
+	"github.com/gomap/gomap/pipeline/internal/source"
 )
 
 // Options say which job is resumed, and how.
@@ -30,6 +31,8 @@ type Options struct {
 	Guessing []string
 	// Code is the command's own. A change to it is remarked on.
 	Code argfile.Code
+	// Given, unless nil, finds the files that a job is given. A change to one is remarked on too.
+	Given func(source.Head) argfile.Filled
 	// Redo runs the records that failed again.
 	Redo bool
 	// Stop gets an error that happens between calls, from another goroutine.
@@ -146,5 +149,3 @@ func (f files) install() error {
 	}
 	return nil
 }
-
-// checksumAll returns a checksum of those of the files that can be read.

@@ -47,8 +47,10 @@ type Replay struct {
 
 	done, failed matcher
 	started      bool
+	lookout      lookout
 
 	offset  int64
+	records int64 // before offset
 	unread  int64
 	ahead   []segment
 	current span.Queue // of the first of ahead, so far
@@ -70,6 +72,7 @@ func (r *Replay) Opened(head source.Head) error {
 	if err := r.run.Opened(head); err != nil {
 		return err
 	}
+	r.lookout = newLookout(r.journal, head)
 	s, header := &r.state, crc32.ChecksumIEEE(head.Header)
 	if s.Prefix.Bytes == 0 && len(s.Written) == 0 { // nothing counts yet, not even what was printed for empty input
 		if s.Prefix.CRC != header {
@@ -185,7 +188,7 @@ func (r *Replay) cut(s span.Span, end int64) (front, rest span.Span, err error) 
 		}
 		front, rest = s.Split(r.format.Prefix(s.Bytes(), math.MaxInt, int(end-r.offset)))
 	}
-	r.offset += int64(front.Len())
+	r.offset, r.records = r.offset+int64(front.Len()), r.records+int64(front.Records)
 	return front, rest, nil
 }
 
@@ -200,6 +203,10 @@ func (r *Replay) offer(s span.Span) error {
 // gather takes more of a segment. The records of a result are held, since they
 // must be run if they turn out to have changed.
 func (r *Replay) gather(s span.Span, of segment) (err error) {
+	if err := r.lookout.check(&s, r.records-int64(s.Records), r.journal.options.Sink.Pool); err != nil {
+		s.Release()
+		return err
+	}
 	if of.result == nil {
 		r.current.Records, r.current.Bytes = r.current.Records+int64(s.Records), r.current.Bytes+int64(s.Len())
 		s.Release()

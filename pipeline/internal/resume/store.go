@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gomap/gomap/internal/checkpoint"
+	"github.com/gomap/gomap/internal/fingerprint"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/sink"
 	"github.com/gomap/gomap/pipeline/internal/span"
@@ -83,10 +84,10 @@ func (s *Store) Start(stop func(error)) error {
 	return nil
 }
 
-// Keep takes a finished result of the output whose records start at base.
-func (s *Store) Keep(d sink.Delivery, of string, base int64) {
+// Keep takes a finished result of the output whose records start at base, and the files that its job was given.
+func (s *Store) Keep(d sink.Delivery, of string, base int64, files fingerprint.Set) {
 	if s != nil {
-		s.keeper.keep(finished{Delivery: d, of: of, base: base})
+		s.keeper.keep(finished{Delivery: d, of: of, base: base, files: files})
 	}
 }
 
