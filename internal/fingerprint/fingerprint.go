@@ -20,13 +20,15 @@ import (
 
 // A Print describes a regular file, or those below a folder, by checksums. It is stored as JSON.
 type Print struct {
-	Look    uint32 // of names, sizes and times
+	Look    uint32 `json:",omitempty"` // of names, sizes and times
 	Inodes  uint32 `json:",omitempty"` // of their numbers, and of when they changed
 	Content uint32 `json:",omitempty"` // 0 unless they have been read
+	Written bool   `json:",omitempty"` // it is what jobs write, not what they read, and holds for anything
 
-	path string
-	info fs.FileInfo
-	cost int64
+	path  string
+	info  fs.FileInfo
+	files int64
+	bytes int64
 }
 
 // unsure is the Inodes of files that may change without a trace in them.
@@ -49,20 +51,22 @@ func Describe(info fs.FileInfo) string {
 // Take returns the Print of the file or folder at path, which has info, and reads no file.
 // That of a folder with more than so many entries holds for nothing.
 func Take(path string, info fs.FileInfo, mostEntries int) Print {
-	const costOfOpening = 16 << 10
 	p := Print{path: path, info: info}
 	look, inodes := crc32.NewIEEE(), crc32.NewIEEE() // writing them never fails
 	sure := true
 	err := walk(path, info, mostEntries, func(name string, file fs.FileInfo) error {
-		if info.IsDir() {
+		switch {
+		case file.IsDir(): // its size differs between file systems
+			_, _ = fmt.Fprintln(look, name)
+		case info.IsDir():
 			_, _ = fmt.Fprintln(look, name, Describe(file))
-		} else {
+		default:
 			_, _ = fmt.Fprint(look, Describe(file))
 		}
 		changed := Changed(file)
 		_, _ = fmt.Fprintln(inodes, file.Sys().(*syscall.Stat_t).Ino, changed.UnixNano())
 		sure = sure && (changed.Nanosecond() != 0 || time.Since(changed) > 2*time.Second) // some file systems count in seconds
-		p.cost += costOfOpening + file.Size()
+		p.files, p.bytes = p.files+1, p.bytes+file.Size()
 		return nil
 	})
 	if p.Inodes = unsure; err != nil {
@@ -75,7 +79,13 @@ func Take(path string, info fs.FileInfo, mostEntries int) Print {
 }
 
 // Cost is that of [Print.Read], in bytes.
-func (p Print) Cost() int64 { return p.cost }
+func (p Print) Cost() int64 {
+	const ofOpening = 16 << 10
+	if p.Content != 0 || p.Look == 0 {
+		return 0
+	}
+	return p.files*ofOpening + p.bytes
+}
 
 // Read returns a Print that has been taken with its Content, unless the files cannot be read or have changed since.
 func (p Print) Read(ctx context.Context) Print {
@@ -102,6 +112,8 @@ func (p Print) Read(ctx context.Context) Print {
 // Holds reports whether a stored Print is true of the files that now has been taken of. It reads them only if it must.
 func (p Print) Holds(now Print) bool {
 	switch {
+	case p.Written:
+		return true
 	case p.Look != now.Look || p.Look == 0:
 		return false
 	case p.Inodes == 0 || p.Inodes == now.Inodes && p.Inodes != unsure:

@@ -86,14 +86,16 @@ func TestStoredPrintsStillHold(t *testing.T) {
 	file := filepath.Join(folder, "a")
 	put(t, file, "old")
 	now := Set{1: Take(file, stat(t, file), 0), 2: Take(folder, stat(t, folder), 1)}
+	holds := func(then Set) bool { return then[1].Holds(now[1]) && then[2].Holds(now[2]) }
 	for stored, want := range map[string]bool{
 		`{"1":2585152752,"2":1924200361}`: true,
-		`{"1":7}`:                         false,
+		`{"1":7,"2":1924200361}`:          false,
 		`{"1":{"Look":2585152752,"Inodes":7,"Content":1063113957},"2":{"Look":1924200361,"Inodes":7,"Content":1063113957}}`: true,
-		`{"1":{"Look":2585152752,"Inodes":7}}`: false,
+		`{"1":{"Look":2585152752,"Inodes":7},"2":1924200361}`:                                                               false,
+		`{"1":{"Written":true},"2":1924200361}`:                                                                             true,
 	} {
 		var then Set
-		if err := json.Unmarshal([]byte(stored), &then); err != nil || then.Holds(now) != want {
+		if err := json.Unmarshal([]byte(stored), &then); err != nil || holds(then) != want {
 			t.Errorf("%s: Holds = %t, %v", stored, !want, err)
 		}
 	}

@@ -15,24 +15,33 @@ const Unlimited = math.MaxInt
 
 var errTooMany = errors.New("the folder has too many entries")
 
-// walk visits the file at path, with an empty name, or all that is no folder below it, in order.
-// A link to a regular file counts as that file. What cannot be listed is left out.
+// walk visits the file at path, with an empty name, or the files and empty folders below it, in order.
+// A link to a regular file counts as that file. A folder that cannot be listed is empty.
 func walk(path string, info fs.FileInfo, mostEntries int, visit func(name string, file fs.FileInfo) error) error {
 	if !info.IsDir() {
 		return visit("", info)
 	}
 	var enter func(folder string) error
+	leaf := func(name string) error {
+		if file, gone := follow(below(path, name)); gone == nil {
+			return visit(name, file)
+		}
+		return nil
+	}
 	enter = func(folder string) (err error) { // fs.WalkDir refuses names that are not UTF-8
 		entries, _ := os.ReadDir(below(path, folder))
 		if mostEntries -= len(entries); mostEntries < 0 {
 			return errTooMany
 		}
+		if len(entries) == 0 && folder != "" {
+			return leaf(folder)
+		}
 		for _, entry := range entries {
 			name := folder + entry.Name()
 			if entry.IsDir() {
 				err = enter(name + "/")
-			} else if file, gone := follow(below(path, name)); gone == nil {
-				err = visit(name, file)
+			} else {
+				err = leaf(name)
 			}
 			if err != nil {
 				return err

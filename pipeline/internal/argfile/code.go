@@ -55,10 +55,10 @@ func (c Code) Changed() string {
 	for _, path := range c.paths {
 		names = append(names, failure.Name(path))
 	}
-	return Kept(strings.Join(names, " or "))
+	return Kept(strings.Join(names, " or ") + " has changed")
 }
 
-// Kept returns the remark for a job that resumes though something has changed.
-func Kept(changed string) string {
-	return changed + " has changed since this job last ran; the results that it has already are kept"
+// Kept returns the remark for a job that resumes despite a change.
+func Kept(change string) string {
+	return change + " since this job last ran; the results that it has already are kept"
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gomap/gomap/internal/buffer"
 	"github.com/gomap/gomap/internal/checkpoint"
+	"github.com/gomap/gomap/internal/fingerprint"
 	"github.com/gomap/gomap/internal/option"
 	"github.com/gomap/gomap/internal/record"
 	"github.com/gomap/gomap/internal/script"
@@ -57,7 +58,7 @@ type Set struct {
 	Past   Past
 	begun  map[string]stamp // by the name of the output
 	store  *resume.Store    // nil without Resume
-	shared *sharing
+	watch  *fingerprint.Watch
 	total  int64 // outputs, or 0 if only reading tells
 	done   atomic.Int64
 	unread atomic.Int64 // files that were set aside
@@ -92,7 +93,7 @@ func (p *Past) addEnd(s stamp) {
 // New checks the names that the files of input lead to, and writes no output. With
 // Resume, it omits from input the files whose outputs are finished.
 func New(o Options, input *source.Input) (*Set, error) {
-	s := &Set{Options: o, input: input, begun: map[string]stamp{}, shared: newSharing(), program: o.Code.Checksum()}
+	s := &Set{Options: o, input: input, begun: map[string]stamp{}, watch: newWatch(o.Resume), program: o.Code.Checksum()}
 	if o.Resume {
 		s.store = resume.OpenStore(o.Pattern.folder+".gomap-waiting-"+o.Run[:16], o.Run)
 	}
@@ -203,7 +204,7 @@ func (c *jobChecker) Offer(s span.Span, _ int64) error {
 		if _, err := c.names.fill(body, c.jobs); err != nil {
 			return err
 		}
-		c.set.shared.note(c.names.given.For(body, c.jobs), c.jobs)
+		c.set.watch.Note(c.names.given.For(body, c.jobs), c.jobs)
 	}
 	return nil
 }

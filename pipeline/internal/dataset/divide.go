@@ -205,10 +205,10 @@ func (d *divider) begin(subject string) error {
 		return err
 	}
 	s := &shard{name: name, at: d.offset, from: stamp{Job: d.Job, Program: d.program}, header: d.head.Header}
+	var given fingerprint.Given
 	if d.Way == plan.Each {
-		given := slices.DeleteFunc(d.names.given.For(subject, d.number), func(word string) bool { return d.names.holds(word, name) })
-		d.shared.note(given, d.number)
-		s.from.Files = fingerprint.TakeAll(given, d.mostEntries())
+		words := slices.DeleteFunc(d.names.given.For(subject, d.number), func(word string) bool { return d.names.holds(word, name) })
+		given = d.watch.Give(words, d.number)
 	}
 	d.size, d.sum, d.old = quota.Size{}, 0, nil
 	_, _ = d.sum.Write(d.head.Header) // it never fails
@@ -220,9 +220,9 @@ func (d *divider) begin(subject string) error {
 	} else if d.Resume {
 		d.old, err = finished(name, d.Job)
 	}
-	s.origin = d.newOrigin(s.from)
+	s.origin = newOrigin(s.from.Source, given)
 	s.id = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", name, s.from.Input, d.head.Header)))[:32]
-	d.stored = slices.DeleteFunc(slices.Clone(d.store.Earlier(s.id)), func(r checkpoint.Result) bool { return !r.Files.Holds(s.from.Files) })
+	d.stored = slices.DeleteFunc(slices.Clone(d.store.Earlier(s.id)), func(r checkpoint.Result) bool { return !given.IsAs(r.Files) })
 	if d.old == nil && len(d.stored) > 0 && d.oneBatch() {
 		d.old = &stamp{} // only its end shows whether a result is for all of it
 	}
@@ -285,7 +285,7 @@ func (d *divider) end() error {
 		input = fmt.Sprintf("%d %08x", d.size.Bytes, uint32(d.sum))
 	}
 	defer func() { d.shard = nil }()
-	if d.old.isOf(stamp{Input: input, Files: s.from.Files}) && d.old.Failures == 0 {
+	if d.old.isOf(stamp{Input: input}) && d.old.Failures == 0 && s.origin.given.IsAs(d.old.Files) {
 		d.skip(s.name, d.old)
 		d.held.Clear()
 		d.offset += d.size.Bytes

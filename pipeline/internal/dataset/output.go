@@ -3,6 +3,7 @@ package dataset
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -52,8 +53,8 @@ type Output struct {
 
 // Open opens the rejects. stop gets an error that happens between calls. Start the
 // Output, or abandon its Failures.
-func (s *Set) Open(pool *buffer.Pool, stdout io.Writer, stop func(error)) (o *Output, err error) {
-	o = &Output{set: s, pool: pool, stdout: stdout, stop: stop, prover: newProver(s.Resume && s.PerFile)}
+func (s *Set) Open(ctx context.Context, pool *buffer.Pool, stdout io.Writer, stop func(error)) (o *Output, err error) {
+	o = &Output{set: s, pool: pool, stdout: stdout, stop: stop, prover: newProver(ctx, &s.Options)}
 	o.commits.SetLimit(2 * machine.CPUs())
 	options := s.Sink
 	options.Pool, options.Resume = pool, true // a later run may need the marks
@@ -269,8 +270,8 @@ func (o *Output) Close(why error) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	defer o.prover.stop()
-	if why != nil { // which may be a signal
-		defer time.AfterFunc(saveAfter, o.prover.stop).Stop()
+	if why != nil {
+		o.prover.hurry()
 	}
 	err := o.advance()
 	o.prover.ahead.Wait()

@@ -82,9 +82,9 @@ func startsWith(path string, mark checkpoint.Mark) bool {
 	return err == nil && uint32(sum) == mark.CRC
 }
 
-// isOf reports whether there is an output, and it was made from what now describes.
+// isOf reports whether there is an output, and it was made from the input that now describes.
 func (s *stamp) isOf(now stamp) bool {
-	return s != nil && s.Input == now.Input && (s.Source.Inodes == 0 || s.Source.Holds(now.Source)) && s.Files.Holds(now.Files)
+	return s != nil && s.Input == now.Input && (s.Source.Inodes == 0 || s.Source.Holds(now.Source))
 }
 
 // partial returns the name that an output has until it is whole. It keeps the

@@ -1,6 +1,7 @@
 package destination
 
 import (
+	"context"
 	"io"
 
 	"github.com/gomap/gomap/pipeline/internal/cached"
@@ -23,11 +24,11 @@ type withCache struct {
 	cache   *cached.Cache
 }
 
-func (w *withCache) Open(o sink.Options, stdout io.Writer, stop func(error)) (opened Opened, err error) {
+func (w *withCache) Open(ctx context.Context, o sink.Options, stdout io.Writer, stop func(error)) (opened Opened, err error) {
 	if w.cache, err = cached.Open(w.dir, o.Pool); err != nil {
 		return Opened{}, err
 	}
-	if opened, err = w.Destination.Open(o, stdout, stop); err != nil {
+	if opened, err = w.Destination.Open(ctx, o, stdout, stop); err != nil {
 		return Opened{}, err
 	}
 	opened.Sink = w.cache.Before(opened.Sink)

@@ -4,6 +4,7 @@
 package destination
 
 import (
+	"context"
 	"io"
 
 	"github.com/gomap/gomap/pipeline/internal/cached"
@@ -18,7 +19,7 @@ import (
 // or Start it, Read, and close its Sink.
 type Destination interface {
 	// Open opens the files, and empties none. stop gets an error that happens between calls.
-	Open(o sink.Options, stdout io.Writer, stop func(error)) (Opened, error)
+	Open(ctx context.Context, o sink.Options, stdout io.Writer, stop func(error)) (Opened, error)
 	Abandon()
 	// Start empties what the run replaces.
 	Start() error

@@ -1,6 +1,7 @@
 package destination
 
 import (
+	"context"
 	"io"
 
 	"github.com/gomap/gomap/pipeline/internal/dataset"
@@ -13,7 +14,7 @@ func Plain() Destination { return new(plain) }
 
 type plain struct{ *sink.Output }
 
-func (p *plain) Open(o sink.Options, stdout io.Writer, _ func(error)) (_ Opened, err error) {
+func (p *plain) Open(_ context.Context, o sink.Options, stdout io.Writer, _ func(error)) (_ Opened, err error) {
 	if p.Output, err = sink.Open(o, stdout); err != nil {
 		return Opened{}, err
 	}
@@ -36,7 +37,7 @@ type resumable struct {
 	journal *resume.Journal
 }
 
-func (r *resumable) Open(o sink.Options, _ io.Writer, stop func(error)) (_ Opened, err error) {
+func (r *resumable) Open(_ context.Context, o sink.Options, _ io.Writer, stop func(error)) (_ Opened, err error) {
 	r.options.Sink, r.options.Stop = o, stop
 	if r.journal, err = resume.Open(r.options); err != nil {
 		return Opened{}, err
@@ -64,8 +65,8 @@ type dataSet struct {
 	output *dataset.Output
 }
 
-func (d *dataSet) Open(o sink.Options, stdout io.Writer, stop func(error)) (_ Opened, err error) {
-	if d.output, err = d.set.Open(o.Pool, stdout, stop); err != nil {
+func (d *dataSet) Open(ctx context.Context, o sink.Options, stdout io.Writer, stop func(error)) (_ Opened, err error) {
+	if d.output, err = d.set.Open(ctx, o.Pool, stdout, stop); err != nil {
 		return Opened{}, err
 	}
 	return Opened{d.output, d.output.Failures, true}, nil

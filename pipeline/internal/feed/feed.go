@@ -69,7 +69,7 @@ func (f *Feed) Prepare(ctx context.Context, out io.Writer) error {
 	}
 	d := f.Driver
 	f.Sink.Pool = d.Pool
-	if f.output, err = f.Destination.Open(f.Sink, out, d.Stop); err != nil {
+	if f.output, err = f.Destination.Open(ctx, f.Sink, out, d.Stop); err != nil {
 		nodes.Disconnect(d.Nodes)
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/gomap/gomap/pipeline/internal/span"
 )
 
-// A lookout says, once, if a job whose result is kept was given a file that has been written since.
+// A lookout says, once, if a job whose result is kept was given a file that has been touched since.
 // The job is not run again: it may have done more than print, and an unbroken run would not go back either.
 type lookout struct {
 	given  argfile.Filled // nil if there is nothing to look for
@@ -45,7 +45,7 @@ func (l *lookout) check(s *span.Span, number int64, pool *buffer.Pool) error {
 		for _, word := range l.given.For(string(l.format.Body(rec)), number) {
 			if info, err := os.Stat(word); err == nil && info.Mode().IsRegular() && fingerprint.Changed(info).After(l.saved) {
 				l.given = nil
-				l.notice(argfile.Kept(failure.Name(word)))
+				l.notice(argfile.Kept(failure.Name(word) + " has been touched"))
 				return nil
 			}
 		}
