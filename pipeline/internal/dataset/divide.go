@@ -29,7 +29,12 @@ type Run interface {
 	Known(sink.Delivery) error
 	// Whole reports whether the command needs all of a shard at once.
 	Whole() bool
+	// Sated reports whether it needs no more of the one since the latest Break.
+	Sated() bool
 }
+
+// errSated ends the reading of a file.
+var errSated = errors.New("the command needs no more of its input")
 
 // A divider is the source.Consumer that divides the input into shards.
 type divider struct {
@@ -78,6 +83,10 @@ func (o *Output) Read(run Run, to source.Consumer, read func(source.Consumer) er
 // readOne reads a file, or an input that is not divided by file.
 func (d *divider) readOne(read func() error) error {
 	readErr := read()
+	if errors.Is(readErr, errSated) {
+		readErr = nil
+		d.out.shards.update(func() { d.shard.cut = true })
+	}
 	err := readErr
 	if err == nil && d.number == 0 && d.Way.Streams() { // as the command would run alone
 		err = d.begin(d.file.Path)
@@ -155,6 +164,9 @@ func (d *divider) Offer(s span.Span, unread int64) error {
 			d.refused = true
 			return err
 		}
+	}
+	if !d.sized() && d.shard != nil && d.offset > d.shard.at && d.run.Sated() {
+		return errSated
 	}
 	return nil
 }

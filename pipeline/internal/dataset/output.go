@@ -90,9 +90,10 @@ func (o *Output) startRejects() error {
 	return o.Failures.Continue(checkpoint.State{Rejects: past.rejects, Failures: past.Failures}, nil)
 }
 
-// Finished implements sink.Keeper.
+// Finished implements sink.Keeper. It stores no result of a shard that was cut, as a later
+// run would take that for the first of several.
 func (o *Output) Finished(d sink.Delivery) error {
-	if s, ok := o.shards.around(d.Offset); ok && d.Failure == nil && d.Input.Bytes > 0 {
+	if s, ok := o.shards.around(d.Offset); ok && !s.cut && d.Failure == nil && d.Input.Bytes > 0 {
 		o.set.store.Keep(d, s.id, s.base(), s.origin.files())
 	}
 	return nil

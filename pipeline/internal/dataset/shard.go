@@ -34,6 +34,7 @@ func (s *shard) base() int64 { return s.at - s.from.Bytes }
 type extent struct {
 	ended, broken bool
 	bytes         int64  // that this run is given
+	cut           bool   // short, since its command needed no more
 	runs          bool   // there will be a result
 	input         string // for the stamp
 }

@@ -169,6 +169,8 @@ func (d *Driver) apply(e *effect.Effect) error {
 		fallthrough
 	case effect.Empty, effect.Recall, effect.DropOutput, effect.DropInput:
 		return d.store.Apply(e)
+	case effect.Sated:
+		d.Inlet.sated.Store(true)
 	case effect.DropBacklog:
 		d.store.Backlog.Clear()
 		d.Inlet.refused = true

@@ -93,6 +93,7 @@ type Inlet struct {
 	ended   bool
 	bytes   int64       // of the records so far
 	counts  atomic.Bool // estimates of the records in a span will not do
+	sated   atomic.Bool // since the latest Break
 }
 
 func newInlet(d *Driver) *Inlet { return &Inlet{d: d, room: sync.Cond{L: &d.mu}} }
@@ -198,9 +199,13 @@ func (in *Inlet) Repeat(rec span.Span, recall func() (result span.Span, status i
 func (in *Inlet) Break(s store.Section, empty bool) error {
 	in.d.mu.Lock()
 	defer in.d.mu.Unlock()
+	in.sated.Store(false)
 	in.d.store.Sections.Add(s, in.d.store.Backlog.Bytes, empty)
 	return in.report(event.Event{Kind: event.Break, Flag: empty})
 }
+
+// Sated reports whether the command has ended well, and needs no more of the latest section.
+func (in *Inlet) Sated() bool { return in.sated.Load() }
 
 // Settle waits until all input so far has been delivered, and reports whether the
 // run could take more.

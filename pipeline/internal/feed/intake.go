@@ -141,6 +141,8 @@ func (in intake) command() driver.Command {
 
 func (in intake) Offer(s span.Span, unread int64) error { return in.Driver.Inlet.Offer(s, unread) }
 
+func (in intake) Sated() bool { return in.Driver.Inlet.Sated() }
+
 func (in intake) Settle() bool { return in.Driver.Inlet.Settle() }
 
 func (in intake) Known(d sink.Delivery) error {

@@ -23,6 +23,7 @@ type filter struct {
 
 	asked   bool   // whether the input may be split
 	decided func() // what waits for the answer
+	stopped bool   // the first command has ended before that, with input unread
 }
 
 func (f *filter) deal() bool {
@@ -276,7 +277,7 @@ func (f *filter) handle(w *state.Worker, e *event.Event) {
 
 // resume does what has waited for the answer to Ask.
 func (f *filter) resume() {
-	if f.Whole {
+	if f.Whole = f.Whole || f.stopped; f.Whole {
 		f.opening.batch, f.want = nil, quota.Records(quota.Unlimited)
 		for _, w := range f.crew.Used() {
 			if w.Command.Primed { // at the end of its input it might complain of having had none

@@ -17,14 +17,25 @@ import (
 func (f *filter) ended(w *state.Worker, exit *event.Exit) {
 	b, ok := w.Batches[0], exit.Err == nil
 	open := b == f.ledger.Filling
-	if open && (!f.Automatic() && (ok || f.Narrows()) || ok && f.Whole && f.Breaks) {
+	mayBeWhole := f.Whole || f.Undecided && exit.Consumed > 0
+	if open && (!f.Automatic() && (ok || f.Narrows()) || ok && mayBeWhole && f.Breaks) {
 		f.early = new(*exit) // the batch still takes its records, so that the next starts where it should
+		if f.skipRest(); f.Undecided && f.Automatic() {
+			f.await(f.skipRest)
+		}
 		return
 	}
 	if open {
 		f.crew.CloseInput(w)
 	}
 	f.judge(b, w, *exit, f.took(f.crew.Retire(w), w, exit))
+}
+
+// skipRest spares the producer what is left of a section whose only command has succeeded.
+func (f *filter) skipRest() {
+	if f.Whole && f.early != nil && f.early.Err == nil {
+		f.in.SkipToBreak()
+	}
 }
 
 // judge decides whether b, which has left w, succeeded.
@@ -37,7 +48,7 @@ func (f *filter) judge(b *state.Batch, w *state.Worker, exit event.Exit, took ti
 		f.recovery.Tried(b, w, exit.Status, failure)
 		f.fail(b, failure, causeOf(&exit))
 	case unread && f.Undecided && exit.Consumed > 0: // like head, it may need no more
-		f.await(b, w, exit, took)
+		f.await(func() { f.judge(b, w, exit, took) })
 	case unread:
 		failure := &effect.Failure{Kind: effect.Unread, Slot: w.Slot, Batch: b.Batch, Through: b.Batch}
 		f.recovery.Tried(b, w, exit.Status, failure)
@@ -56,13 +67,10 @@ func (f *filter) judge(b *state.Batch, w *state.Worker, exit event.Exit, took ti
 	}
 }
 
-// await has b judged once the question whether the input may be split is settled. Whatever
+// await goes on once the question whether the input may be split is settled. Whatever
 // the answer, a first command that has stopped by itself has done just what it would alone.
-func (f *filter) await(b *state.Batch, w *state.Worker, exit event.Exit, took time.Duration) {
-	f.decided = func() {
-		f.Whole = f.Whole || f.Automatic() && !f.Breaks
-		f.judge(b, w, exit, took)
-	}
+func (f *filter) await(then func()) {
+	f.decided, f.stopped = then, f.Automatic()
 	f.ask()
 }
 
@@ -84,7 +92,7 @@ func (f *filter) fail(b *state.Batch, failure *effect.Failure, cause retry.Cause
 }
 
 func (f *filter) silent(w *state.Worker, quiet time.Duration) bool {
-	if w.Busy() && w.Starved() && w.Batches[0] == f.ledger.Filling { // it is waiting for us
+	if w.Busy() && (w.Starved() || f.early != nil) && w.Batches[0] == f.ledger.Filling { // it is waiting for us
 		w.Quiet = 0
 		return false
 	}

@@ -48,6 +48,7 @@ const (
 
 	ReadMore    // the producer may go on
 	Settled     // all input so far is delivered; Flag: the run could take more
+	Sated       // the command needs none of the input before the next Break
 	DropBacklog // the run takes no more input
 	Dealing     // the workers that had to be ready are
 	Ask         // whether the input may be split

@@ -102,6 +102,13 @@ func (in *Intake) Refuse() {
 	in.Emit(effect.Effect{Kind: effect.DropBacklog})
 }
 
+// SkipToBreak lets the producer leave out what comes before the next Break, unless it has got there.
+func (in *Intake) SkipToBreak() {
+	if len(in.Marks) == 0 {
+		in.Emit(effect.Effect{Kind: effect.Sated})
+	}
+}
+
 // Paused reports whether the input has gone quiet, or trickles so slowly that
 // what has come should not wait for more.
 func (in *Intake) Paused() bool {
