@@ -48,7 +48,8 @@ func (f *filter) judge(b *state.Batch, w *state.Worker, exit event.Exit, took ti
 		f.recovery.Tried(b, w, exit.Status, failure)
 		f.fail(b, failure, causeOf(&exit))
 	case unread && f.Undecided && exit.Consumed > 0: // like head, it may need no more
-		f.await(func() { f.judge(b, w, exit, took) })
+		held := exit // so that only this case allocates
+		f.await(func() { f.judge(b, w, held, took) })
 	case unread:
 		failure := &effect.Failure{Kind: effect.Unread, Slot: w.Slot, Batch: b.Batch, Through: b.Batch}
 		f.recovery.Tried(b, w, exit.Status, failure)
