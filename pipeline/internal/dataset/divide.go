@@ -165,10 +165,16 @@ func (d *divider) Offer(s span.Span, unread int64) error {
 			return err
 		}
 	}
-	if !d.sized() && d.shard != nil && d.offset > d.shard.at && d.run.Sated() {
+	if d.mayCut() && d.run.Sated() {
 		return errSated
 	}
 	return nil
+}
+
+// mayCut reports whether the rest of the file matters only to a command that has had its start.
+// Only the end of a compressed one shows whether that start was sound.
+func (d *divider) mayCut() bool {
+	return !d.sized() && !d.file.Compressed && d.shard != nil && d.offset > d.shard.at
 }
 
 // takeFrom moves records to the current shard, or to a new one.

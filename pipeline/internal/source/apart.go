@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/gomap/gomap/internal/buffer"
+	"github.com/gomap/gomap/internal/compression"
 	"github.com/gomap/gomap/pipeline/internal/failure"
 	"github.com/gomap/gomap/pipeline/internal/span"
 )
@@ -17,12 +18,16 @@ type File struct {
 	Path string // empty for stdin
 	Name string // as messages show it
 	Info fs.FileInfo
+
+	Compressed bool
 }
 
 // ReadsOnce reports whether f cannot be opened again, to give the same bytes.
 func (f File) ReadsOnce() bool { return f.Path == "" || !f.Info.Mode().IsRegular() }
 
-func (f *file) describe() File { return File{f.path, f.Name, f.info} }
+func (f *file) describe() File {
+	return File{f.path, f.Name, f.info, compression.ByName(f.path) != compression.None}
+}
 
 // Files returns the inputs.
 func (in *Input) Files() (files []File) {
